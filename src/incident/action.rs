@@ -1,0 +1,175 @@
+//! One action's whole life, from proposal to verdict to undo.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use strum::Display;
+
+use super::{IncidentId, Proposal, Target, Tier};
+
+pub type ActionId = i64;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Action {
+    /// 0 until the store has it.
+    pub id: ActionId,
+    /// Counts the store's updates, so that of two racing writers only one wins.
+    pub version: i64,
+    pub incident: IncidentId,
+    pub proposal: Proposal,
+    pub origin: Origin,
+    pub state: ActionState,
+    /// Policy's latest word.
+    pub ruling: Ruling,
+    pub proposed_at: Timestamp,
+    /// The top controller that cooldowns and verification look at, and its UID.
+    pub workload: Target,
+    pub workload_uid: String,
+    /// The target as it was when proposed. Drift from it voids an approval.
+    pub baseline: Baseline,
+    /// Who approved or refused it.
+    pub decision: Option<Decision>,
+    pub executed_at: Option<Timestamp>,
+    /// The exact prior and written state, for undo. Never shown unredacted.
+    pub record: Value,
+    pub checks: Vec<Check>,
+    /// Who undid it.
+    pub undone: Option<Decision>,
+    /// What last happened to it, in a sentence.
+    pub outcome: String,
+}
+
+impl Action {
+    /// Whether it was written, has an undo, and has not been undone.
+    pub fn can_undo(&self) -> bool {
+        use ActionState::{Failed, Verified, Verifying};
+        self.proposal.change.kind().spec().undo.is_some()
+            && self.executed_at.is_some()
+            && matches!(self.state, Verifying | Verified | Failed)
+    }
+
+    /// `scale_workload Deployment/web replicas=3`
+    pub fn title(&self) -> String {
+        let Proposal { change, target, .. } = &self.proposal;
+        format!("{} {target} {}", change.kind(), change.arguments_text())
+            .trim_end()
+            .to_owned()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Rules,
+    Model {
+        name: String,
+    },
+    /// The operator's stated reason stands in for findings.
+    Operator {
+        reason: String,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ActionState {
+    Proposed,
+    Denied,
+    Refused,
+    Expired,
+    DryRun,
+    Executing,
+    Unknown,
+    Verifying,
+    Verified,
+    Failed,
+    RolledBack,
+}
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Verdict {
+    Allow,
+    NeedsApproval,
+    #[default]
+    Deny,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ruling {
+    /// The strictest verdict of any gate.
+    pub verdict: Verdict,
+    pub tier: Tier,
+    /// Every gate, the passing ones too.
+    pub gates: Vec<Gate>,
+}
+
+impl Ruling {
+    /// The gates that did not simply pass.
+    pub fn reasons(&self) -> impl Iterator<Item = &Gate> {
+        self.gates
+            .iter()
+            .filter(|gate| gate.verdict != Verdict::Allow)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gate {
+    /// Such as `cooldown` or `irreversible`.
+    pub code: String,
+    pub verdict: Verdict,
+    /// What it saw and, for a denial, what would lift it.
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Baseline {
+    pub uid: String,
+    pub spec_hash: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Decision {
+    pub at: Timestamp,
+    pub by: String,
+    /// Policy decided, with no person.
+    pub automatic: bool,
+    pub reason: String,
+}
+
+/// One look at whether the predicted effect came about.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Check {
+    pub at: Timestamp,
+    pub passed: bool,
+    pub seen: String,
+}
+
+/// A line of the journal, which is only ever added to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JournalEntry {
+    pub at: Timestamp,
+    pub incident: IncidentId,
+    pub action: ActionId,
+    pub state: ActionState,
+    /// [`Action::title`], with the namespace.
+    pub title: String,
+    pub note: String,
+}
+
+/// A workload on which nothing may act for a while, because like actions did not last.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quarantine {
+    pub workload: Target,
+    pub until: Timestamp,
+    pub reason: String,
+}

@@ -1,0 +1,262 @@
+//! An incident, and how its state follows from what has happened to it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::{
+    Action, ActionId, ActionState, Category, FollowUp, Investigation, PreviewRisk, Series, Signal,
+    Step,
+};
+
+pub type IncidentId = i64;
+
+/// A failure older than this is chronic, and ranks below every new one.
+const CHRONIC_AFTER: SignedDuration = SignedDuration::from_hours(24);
+const MAX_TIMELINE: usize = 200;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Incident {
+    /// 0 until the store has it.
+    pub id: IncidentId,
+    /// The kube context through which it was seen.
+    pub context: String,
+    /// The latest signal, with the most specific kind and the earliest start.
+    pub signal: Signal,
+    pub state: IncidentState,
+    /// When it opened or last reopened. Earlier actions are what was tried before.
+    pub opened_at: Timestamp,
+    pub reopened: u32,
+    /// When the symptom was last seen to end.
+    pub recovered_at: Option<Timestamp>,
+    pub acknowledged: bool,
+    pub snoozed_until: Option<Timestamp>,
+    /// The operator closed it. It stays closed until it has recovered and returned.
+    pub dismissed: bool,
+    /// The incident of the dependency that this one fails on. It hangs under that one.
+    pub parent: Option<IncidentId>,
+    /// The steps of both investigators.
+    pub steps: Vec<Step>,
+    pub rules: Option<Investigation>,
+    pub model: Option<Investigation>,
+    pub follow_ups: Vec<FollowUp>,
+    /// The diff engine's risks between the target's last two revisions.
+    pub revision_risks: Vec<PreviewRisk>,
+    /// Restarts and memory, sampled while it is open.
+    pub trends: Vec<Series>,
+    /// What happened, but for its actions, which carry their own times.
+    pub moments: Vec<Moment>,
+    pub feedback: Option<Feedback>,
+    /// The evidence behind each proposal, so that a refused one is not made again for the same.
+    pub grounds: BTreeMap<ActionId, String>,
+    /// Kept apart in the store, and filled in on loading.
+    #[serde(skip)]
+    pub actions: Vec<Action>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum IncidentState {
+    #[default]
+    Investigating,
+    Diagnosed,
+    AwaitingApproval,
+    Acting,
+    Verifying,
+    Resolved,
+    Escalated,
+    Snoozed,
+    Closed,
+}
+
+impl IncidentState {
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Resolved | Self::Closed)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Moment {
+    pub at: Timestamp,
+    pub kind: MomentKind,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum MomentKind {
+    Change,
+    Failure,
+    Alert,
+    Finding,
+    Proposal,
+    Decision,
+    Check,
+    Recovery,
+}
+
+/// The operator's judgement, with what it judged, since a later investigation may replace that.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Feedback {
+    pub at: Timestamp,
+    pub right: bool,
+    pub note: String,
+    pub investigator: String,
+    pub category: Category,
+    pub confidence: f64,
+}
+
+impl Incident {
+    /// The model's conclusion when it survived grounding, and otherwise the rules'.
+    pub fn standing(&self) -> Option<&Investigation> {
+        self.model
+            .as_ref()
+            .filter(|model| model.primary().is_some())
+            .or(self.rules.as_ref())
+    }
+
+    /// Both investigators concluded, in different categories.
+    pub fn is_disputed(&self) -> bool {
+        let category = |side: &Option<Investigation>| Some(side.as_ref()?.primary()?.category);
+        matches!((category(&self.rules), category(&self.model)), (Some(rules), Some(model)) if rules != model)
+    }
+
+    pub fn step(&self, id: &str) -> Option<&Step> {
+        self.steps.iter().find(|step| step.id == id)
+    }
+
+    pub fn is_chronic(&self, now: Timestamp) -> bool {
+        now.duration_since(self.signal.since) > CHRONIC_AFTER
+    }
+
+    /// The actions since it last opened.
+    pub fn current_actions(&self) -> impl DoubleEndedIterator<Item = &Action> {
+        self.actions
+            .iter()
+            .filter(|action| action.proposed_at >= self.opened_at)
+    }
+
+    pub fn note(&mut self, at: Timestamp, kind: MomentKind, text: impl Into<String>) {
+        let moment = Moment {
+            at,
+            kind,
+            text: text.into(),
+        };
+        if self.moments.contains(&moment) {
+            return;
+        }
+        if self.moments.len() >= MAX_TIMELINE {
+            // The first moments say how it began, so the middle gives way.
+            self.moments.remove(MAX_TIMELINE / 2);
+        }
+        self.moments.push(moment);
+    }
+
+    /// Its moments and those of its actions, oldest first.
+    pub fn timeline(&self) -> Vec<Moment> {
+        let mut all = self.moments.clone();
+        let mut add = |at, kind, text| all.push(Moment { at, kind, text });
+        for action in &self.actions {
+            let title = action.title();
+            add(
+                action.proposed_at,
+                MomentKind::Proposal,
+                format!("Proposed {title}"),
+            );
+            let verb = if action.state == ActionState::Refused {
+                "refused"
+            } else {
+                "approved"
+            };
+            for (decision, verb) in [(&action.decision, verb), (&action.undone, "undid")] {
+                if let Some(decision) = decision {
+                    let why = if decision.reason.is_empty() {
+                        String::new()
+                    } else {
+                        format!(": {}", decision.reason)
+                    };
+                    add(
+                        decision.at,
+                        MomentKind::Decision,
+                        format!("{} {verb} {title}{why}", decision.by),
+                    );
+                }
+            }
+            for check in &action.checks {
+                let result = if check.passed { "passed" } else { "failed" };
+                add(
+                    check.at,
+                    MomentKind::Check,
+                    format!("Check {result}: {}", check.seen),
+                );
+            }
+        }
+        all.sort_by_key(|moment| moment.at);
+        all
+    }
+
+    /// The state that follows from its record. Deriving it leaves no state without an exit.
+    pub fn derived_state(&self, now: Timestamp) -> IncidentState {
+        let any = |states: &[ActionState]| {
+            self.current_actions()
+                .any(|action| states.contains(&action.state))
+        };
+        let last_written = self
+            .current_actions()
+            .filter(|action| action.executed_at.is_some())
+            .max_by_key(|action| action.executed_at);
+        let helped = last_written.is_some_and(|action| {
+            action.state == ActionState::Verified
+                || (action.state == ActionState::Verifying
+                    && action.checks.last().is_some_and(|check| check.passed))
+        });
+        // A passed check of a cure is itself proof of recovery, with no watch running to see it.
+        let cured = last_written.is_some_and(|action| action.proposal.change.kind().is_cure());
+        if self.dismissed {
+            IncidentState::Closed
+        } else if any(&[ActionState::Executing, ActionState::Unknown]) {
+            IncidentState::Acting
+        } else if helped && (cured || self.recovered_at.is_some()) {
+            IncidentState::Resolved
+        } else if any(&[ActionState::Verifying]) {
+            IncidentState::Verifying
+        } else if self.recovered_at.is_some() && !any(&[ActionState::Proposed]) {
+            IncidentState::Closed
+        } else if self.snoozed_until.is_some_and(|until| until > now) {
+            IncidentState::Snoozed
+        } else if any(&[ActionState::Proposed]) {
+            IncidentState::AwaitingApproval
+        } else if last_written.is_some_and(|action| {
+            action.state == ActionState::Failed
+                || action.undone.as_ref().is_some_and(|undo| undo.automatic)
+        }) {
+            IncidentState::Escalated
+        } else if self.rules.is_none() {
+            IncidentState::Investigating
+        } else {
+            IncidentState::Diagnosed
+        }
+    }
+
+    /// Sorts the queue: live before quiet, new before chronic, then by impact. It ignores what an investigation changes, so rows stay put while one runs.
+    pub fn rank(&self, now: Timestamp) -> impl Ord + use<> {
+        let impact = self.signal.impact;
+        let is_down = impact.failing >= impact.desired;
+        let reach = impact.failing as usize + self.signal.dependents.len();
+        (
+            self.state.is_over(),
+            self.state == IncidentState::Snoozed,
+            self.is_chronic(now),
+            self.acknowledged,
+            Reverse((is_down, reach)),
+            self.id,
+        )
+    }
+}

@@ -1,0 +1,42 @@
+//! Everything that the operator sees before committing. All text in it is already clean.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Action, Ruling, Tier};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Apply,
+    Undo,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Review {
+    pub action: Action,
+    pub intent: Intent,
+    pub context: String,
+    /// Policy's word just now.
+    pub ruling: Ruling,
+    /// The field diff: lines that begin with `+`, `-` or a space.
+    pub diff: String,
+    pub risks: Vec<PreviewRisk>,
+    /// What the server's dry run said.
+    pub dry_run: Result<String, String>,
+    pub pods: Vec<String>,
+    /// The same change as a `kubectl` command.
+    pub command: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PreviewRisk {
+    pub level: Tier,
+    pub description: String,
+    pub suggestion: String,
+}
+
+impl Review {
+    /// A high risk makes the operator type the target's name.
+    pub fn needs_typed_name(&self) -> bool {
+        self.risks.iter().any(|risk| risk.level == Tier::High)
+    }
+}
