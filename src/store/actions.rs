@@ -1,0 +1,130 @@
+//! Actions and their journal. Each change to an action and its journal line reach the disk together, or not at all.
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::incidents::NEXT_REVISION;
+use super::{Durability, Error, Store, bodies};
+use crate::incident::{Action, ActionId, ActionState, JournalEntry};
+
+impl Store {
+    /// Gives the action its id, and journals its `outcome`.
+    pub fn add_action(&self, mut action: Action, at: Timestamp) -> Result<Action, Error> {
+        self.write(Durability::Lazy, |transaction| {
+            let insert = "INSERT INTO actions (cluster, incident, version, state, body) VALUES (?1, ?2, 0, '', '')";
+            transaction.execute(insert, params![self.key(), action.incident])?;
+            (action.id, action.version) = (transaction.last_insert_rowid(), 0);
+            save(transaction, action, at)
+        })
+    }
+
+    /// Saves the action and journals its `outcome`, unless another writer has saved it since it was read.
+    pub fn update_action(&self, action: Action, at: Timestamp) -> Result<Action, Error> {
+        if let (Some(fault), ActionState::Executing) = (self.fault(), action.state) {
+            return Err(Error::NoJournal(fault.to_owned()));
+        }
+        self.write(Durability::Flushed, |transaction| {
+            save(transaction, action, at)
+        })
+    }
+
+    /// Refuses an action of another cluster than this handle's.
+    pub fn action(&self, id: ActionId) -> Result<Action, Error> {
+        let sql = "SELECT cluster, body FROM actions WHERE id = ?1";
+        let row: Option<(String, String)> = self.read(|connection| {
+            Ok(connection
+                .query_row(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))
+                .optional()?)
+        })?;
+        let (cluster, body) = row.ok_or(Error::NoAction(id))?;
+        let action: Action = serde_json::from_str(&body)?;
+        if self.cluster.as_deref().is_some_and(|own| own != cluster) {
+            return Err(Error::OtherCluster {
+                action: id,
+                context: self.incident(action.incident)?.context,
+            });
+        }
+        Ok(action)
+    }
+
+    /// Those written since then, oldest first.
+    pub fn actions_executed_since(&self, since: Timestamp) -> Result<Vec<Action>, Error> {
+        let sql = "SELECT body FROM actions WHERE cluster = ?1 AND executed_at >= ?2 ORDER BY executed_at, id";
+        self.read(|connection| bodies(connection, sql, params![self.key(), since.as_second()]))
+    }
+
+    pub fn actions_in(&self, states: &[ActionState]) -> Result<Vec<Action>, Error> {
+        let sql = "SELECT body FROM actions WHERE cluster = ?1 AND state IN (SELECT value FROM json_each(?2)) ORDER BY id";
+        self.read(|connection| {
+            bodies(
+                connection,
+                sql,
+                params![self.key(), serde_json::to_string(states)?],
+            )
+        })
+    }
+
+    /// Newest first.
+    pub fn journal(&self, limit: u32) -> Result<Vec<JournalEntry>, Error> {
+        let sql =
+            "SELECT body FROM journal WHERE COALESCE(cluster = ?1, 1) ORDER BY id DESC LIMIT ?2";
+        self.read(|connection| bodies(connection, sql, params![self.cluster.as_deref(), limit]))
+    }
+
+    /// A small named fact about this cluster, such as when a quarantine was lifted.
+    pub fn mark<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
+        let sql = "SELECT body FROM marks WHERE cluster = ?1 AND name = ?2";
+        self.read(|connection| Ok(bodies(connection, sql, [self.key(), name])?.pop()))
+    }
+
+    pub fn set_mark(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {
+        self.write(Durability::Flushed, |transaction| {
+            let sql = "INSERT OR REPLACE INTO marks (cluster, name, body) VALUES (?1, ?2, ?3)";
+            transaction.execute(sql, [self.key(), name, &serde_json::to_string(value)?])?;
+            Ok(())
+        })
+    }
+}
+
+fn save(connection: &Connection, mut action: Action, at: Timestamp) -> Result<Action, Error> {
+    action.version += 1;
+    let update = "UPDATE actions SET version = ?2, state = ?3, executed_at = ?4, body = ?5 WHERE id = ?1 AND version = ?2 - 1";
+    let executed_at = action.executed_at.map(Timestamp::as_second);
+    if connection.execute(
+        update,
+        params![
+            action.id,
+            action.version,
+            action.state.to_string(),
+            executed_at,
+            serde_json::to_string(&action)?
+        ],
+    )? == 0
+    {
+        return Err(Error::Conflict(action.id));
+    }
+    let namespace = &action.proposal.target.namespace;
+    let entry = JournalEntry {
+        at,
+        incident: action.incident,
+        action: action.id,
+        state: action.state,
+        title: if namespace.is_empty() {
+            action.title()
+        } else {
+            format!("{} in {namespace}", action.title())
+        },
+        note: action.outcome.clone(),
+    };
+    let insert = "INSERT INTO journal (cluster, incident, body) SELECT cluster, incident, ?2 FROM actions WHERE id = ?1";
+    connection.execute(insert, params![action.id, serde_json::to_string(&entry)?])?;
+    let touch =
+        format!("UPDATE incidents SET revision = {NEXT_REVISION}, saved_at = ?2 WHERE id = ?1");
+    connection.execute(
+        &touch,
+        params![action.incident, Timestamp::now().as_second()],
+    )?;
+    Ok(action)
+}

@@ -1,0 +1,168 @@
+use std::os::unix::fs::PermissionsExt;
+
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::*;
+use crate::incident::{Action, ActionState, Incident, Signal, Target};
+
+const THEN: Timestamp = Timestamp::UNIX_EPOCH;
+
+fn add_incident(store: &Store, name: &str) -> Incident {
+    let signal = Signal {
+        target: Target::new("shop", "Deployment", name),
+        ..Signal::default()
+    };
+    store
+        .find_or_add_incident(
+            Incident {
+                signal,
+                context: "eu".into(),
+                ..Incident::default()
+            },
+            |_| true,
+        )
+        .unwrap()
+}
+
+fn add_action(store: &Store, incident: &Incident) -> Action {
+    let target = &incident.signal.target;
+    let action = json!({
+        "id": 0, "version": 0, "incident": incident.id, "origin": "rules", "state": "proposed", "ruling": {},
+        "proposal": {"change": {"type": "scale_workload", "arguments": {"replicas": 2}}, "target": target, "predicted_effect": "", "evidence_finding_ids": []},
+        "proposed_at": THEN, "workload": target, "workload_uid": "u", "baseline": {}, "record": null, "checks": [], "outcome": "",
+    });
+    store
+        .add_action(serde_json::from_value(action).unwrap(), THEN)
+        .unwrap()
+}
+
+#[test]
+fn two_handles_on_one_folder_share_an_incident_and_only_one_wins_an_action() {
+    let folder = tempfile::tempdir().unwrap();
+    let [one, other] = [(); 2].map(|()| Store::open(folder.path()).unwrap().for_cluster("a"));
+    let incident = add_incident(&one, "web");
+    assert_eq!(add_incident(&other, "web").id, incident.id);
+
+    let action = Action {
+        state: ActionState::Executing,
+        ..add_action(&one, &incident)
+    };
+    one.update_action(action.clone(), THEN).unwrap();
+    assert!(matches!(
+        other.update_action(action, THEN),
+        Err(Error::Conflict(_))
+    ));
+    let states: Vec<_> = other
+        .journal(9)
+        .unwrap()
+        .iter()
+        .map(|entry| entry.state)
+        .collect();
+    assert_eq!(states, [ActionState::Executing, ActionState::Proposed]);
+    assert_eq!(other.changes_after(1).unwrap(), [(3, incident.id)]);
+}
+
+#[test]
+fn an_action_never_reaches_another_cluster() {
+    let all = Store::in_memory().unwrap();
+    let (eu, us) = (all.for_cluster("a"), all.for_cluster("b"));
+    let action = add_action(&eu, &add_incident(&eu, "web"));
+    assert!(
+        us.action(action.id)
+            .unwrap_err()
+            .to_string()
+            .ends_with("pass --context eu")
+    );
+    assert!(us.incidents_since(THEN).unwrap().is_empty());
+    assert_eq!(all.search("SHOP web", 9).unwrap().len(), 1);
+    assert_eq!(all.search("shop %", 9).unwrap().len(), 0);
+}
+
+#[test]
+fn the_file_is_private_and_the_stop_outlives_the_process() {
+    let folder = tempfile::tempdir().unwrap();
+    Store::open(folder.path())
+        .unwrap()
+        .set_stopped(true)
+        .unwrap();
+    assert!(Store::open(folder.path()).unwrap().is_stopped());
+    assert_eq!(
+        std::fs::metadata(folder.path().join(file::NAME))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
+}
+
+#[test]
+fn a_corrupt_store_is_set_aside_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let garbage = "not a database ".repeat(99);
+    std::fs::write(folder.path().join(file::NAME), &garbage).unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    assert_eq!(
+        std::fs::read_to_string(store.shared.set_aside.as_ref().unwrap()).unwrap(),
+        garbage
+    );
+    assert_eq!(store.fault(), None);
+}
+
+#[test]
+fn a_newer_store_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    Connection::open(folder.path().join(file::NAME))
+        .unwrap()
+        .pragma_update(None, "user_version", 99)
+        .unwrap();
+    assert!(matches!(Store::open(folder.path()), Err(Error::Newer(99))));
+}
+
+#[test]
+fn a_folder_that_takes_no_writes_is_still_read_and_journals_no_action() {
+    let folder = tempfile::tempdir().unwrap();
+    let before = Store::open(folder.path()).unwrap().for_cluster("a");
+    let action = add_action(&before, &add_incident(&before, "web"));
+    drop(before);
+    // Root ignores permissions, so the write is made to fail another way.
+    std::fs::remove_file(folder.path().join("lock")).unwrap();
+    std::fs::create_dir(folder.path().join("lock")).unwrap();
+
+    let store = Store::open(folder.path()).unwrap().for_cluster("a");
+    assert_eq!(store.action(action.id).unwrap(), action);
+    assert_eq!(add_incident(&store, "api").id, 2);
+    let executing = Action {
+        state: ActionState::Executing,
+        ..action
+    };
+    assert!(matches!(
+        store.update_action(executing, THEN),
+        Err(Error::NoJournal(_))
+    ));
+}
+
+#[test]
+fn retention_keeps_what_can_be_undone() {
+    let store = Store::in_memory().unwrap().for_cluster("a");
+    let (kept, gone) = (add_incident(&store, "web"), add_incident(&store, "api"));
+    add_action(&store, &gone);
+    let written = Action {
+        state: ActionState::Verified,
+        executed_at: Some(THEN),
+        ..add_action(&store, &kept)
+    };
+    store.update_action(written, THEN).unwrap();
+
+    assert_eq!(store.forget_before(THEN).unwrap(), 0);
+    assert_eq!(store.forget_before(Timestamp::MAX).unwrap(), 1);
+    assert!(store.incident(kept.id).is_ok() && store.incident(gone.id).is_err());
+    assert!(
+        store
+            .journal(9)
+            .unwrap()
+            .iter()
+            .all(|entry| entry.incident == kept.id)
+    );
+}
