@@ -1,1 +1,1 @@
-//! The `engine` module.
+//! The running service.

@@ -1,1 +1,22 @@
-//! The `investigate` module.
+//! Finding the cause. Both investigators read through a [`Notebook`], and both answer to [`grounding`].
+
+pub mod grounding;
+
+use jiff::Timestamp;
+
+use crate::incident::{Action, Signal};
+
+/// What an investigator is asked about.
+#[derive(Debug, Clone, Default)]
+pub struct Case {
+    /// Its kind is `Requested` when the operator named an object in which detection sees nothing wrong.
+    pub signal: Signal,
+    /// The cluster's time.
+    pub now: Timestamp,
+    pub context: String,
+    /// The namespaces in scope. Empty means all.
+    pub scope: Vec<String>,
+    pub protected: Vec<String>,
+    /// This incident's earlier actions, refused and failed ones included.
+    pub tried: Vec<Action>,
+}
