@@ -1,0 +1,362 @@
+//! The `[llm]` section: which model is used, where its key comes from, and what it may spend.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer};
+use url::Url;
+
+use crate::text;
+
+const MIN_CONTEXT_WINDOW: u32 = 4096;
+const MAX_STEPS: u32 = 200;
+const MAX_SPAN: Duration = Duration::from_secs(24 * 3600);
+const OLLAMA_PORT: u16 = 11434;
+
+/// The servers that a vendor's well-known variable belongs to.
+const VENDOR_KEYS: [(&str, &str); 6] = [
+    ("api.openai.com", "OPENAI_API_KEY"),
+    ("api.anthropic.com", "ANTHROPIC_API_KEY"),
+    ("generativelanguage.googleapis.com", "GEMINI_API_KEY"),
+    ("api.deepseek.com", "DEEPSEEK_API_KEY"),
+    ("api.mistral.ai", "MISTRAL_API_KEY"),
+    ("openrouter.ai", "OPENROUTER_API_KEY"),
+];
+
+#[derive(Debug, thiserror::Error)]
+#[error("{setting}: {problem}")]
+pub struct LlmSettingError {
+    setting: String,
+    problem: String,
+}
+
+fn invalid(setting: &str, problem: impl Into<String>) -> LlmSettingError {
+    LlmSettingError {
+        setting: setting.to_owned(),
+        problem: problem.into(),
+    }
+}
+
+/// The wire protocol that the server speaks.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, strum::Display)]
+#[serde(try_from = "String")]
+pub enum Provider {
+    #[default]
+    #[strum(to_string = "openai")]
+    Chat,
+    #[strum(to_string = "openai-responses")]
+    Responses,
+    #[strum(to_string = "anthropic")]
+    Anthropic,
+}
+
+impl FromStr for Provider {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name.trim().to_ascii_lowercase().replace('_', "-").as_str() {
+            "openai" => Ok(Self::Chat),
+            "openai-responses" => Ok(Self::Responses),
+            "anthropic" => Ok(Self::Anthropic),
+            _ => Err(format!(
+                "{name:?} is not a provider: use openai (any Chat Completions server, such as \
+                 Ollama, llama.cpp or vLLM), openai-responses or anthropic"
+            )),
+        }
+    }
+}
+
+impl TryFrom<String> for Provider {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse()
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Llm {
+    pub provider: Provider,
+    pub base_url: Option<String>,
+    /// Naming a model is the operator's consent to send it cluster data.
+    pub model: Option<String>,
+    pub api_key_env: Option<String>,
+    pub api_key_command: Option<String>,
+    pub auth_header: Option<String>,
+    #[serde(deserialize_with = "optional_span")]
+    pub timeout: Option<Duration>,
+    pub max_tokens: Option<u32>,
+    pub context_window: Option<u32>,
+    pub temperature: Option<f64>,
+    pub reasoning_effort: Option<String>,
+    pub prices: Option<Prices>,
+    pub budget: LlmBudget,
+    /// What the operator wants the model to know about this cluster.
+    pub notes: Option<String>,
+    pub opening_message: Option<String>,
+    pub stall_nudge: Option<String>,
+    pub final_nudge: Option<String>,
+}
+
+/// US dollars for a million tokens.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub struct Prices {
+    pub input: f64,
+    pub output: f64,
+    pub cached_input: Option<f64>,
+}
+
+/// Whatever is unset is derived from `steps`, so that no limit starves another.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct LlmBudget {
+    pub steps: u32,
+    pub tokens: Option<u64>,
+    pub cost: Option<f64>,
+    #[serde(deserialize_with = "optional_span")]
+    pub time: Option<Duration>,
+    pub investigations_per_hour: u32,
+    pub tokens_per_hour: Option<u64>,
+    pub cost_per_hour: Option<f64>,
+}
+
+impl Default for LlmBudget {
+    fn default() -> Self {
+        Self {
+            steps: 12,
+            tokens: None,
+            cost: None,
+            time: None,
+            investigations_per_hour: 20,
+            tokens_per_hour: None,
+            cost_per_hour: None,
+        }
+    }
+}
+
+/// The `--llm-*` flags, as typed.
+#[derive(Clone, Debug, Default)]
+pub struct LlmOverrides {
+    pub provider: Option<String>,
+    pub base_url: Option<String>,
+    pub model: Option<String>,
+    pub timeout: Option<String>,
+    pub max_tokens: Option<String>,
+}
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub enum KeySource {
+    /// The operator named this variable, so it must be set.
+    Variable(String),
+    Command(String),
+    /// The usual variable of the vendor whose own server is being called.
+    Vendor(&'static str),
+    None,
+}
+
+impl Llm {
+    /// Lays the variables `{prefix}_PROVIDER`, `_BASE_URL`, `_MODEL`, `_TIMEOUT`, `_MAX_TOKENS`
+    /// and `_API_KEY` over the file's settings, then the flags, and checks the result.
+    pub fn overridden(
+        mut self,
+        prefix: &str,
+        env: &dyn Fn(&str) -> Option<String>,
+        flags: &LlmOverrides,
+    ) -> Result<Self, LlmSettingError> {
+        let chose_a_server = self.model.is_some() || self.base_url.is_some();
+        let server = self.endpoint().ok().map(|url| url.origin());
+        let given = |flag: &Option<String>, name: &str| {
+            let variable = format!("{prefix}_{}", name.to_uppercase().replace('-', "_"));
+            let from_flag = filled(flag.as_deref()).map(|value| (format!("--llm-{name}"), value));
+            from_flag.or_else(|| filled(env(&variable).as_deref()).map(|value| (variable, value)))
+        };
+        if let Some((from, name)) = given(&flags.provider, "provider") {
+            self.provider = name.parse().map_err(|why: String| invalid(&from, why))?;
+        }
+        if let Some((from, url)) = given(&flags.base_url, "base-url") {
+            parse_url(&url).map_err(|why| invalid(&from, why))?;
+            self.base_url = Some(url);
+        }
+        if let Some((from, span)) = given(&flags.timeout, "timeout") {
+            self.timeout = Some(parse_span(&span).map_err(|why| invalid(&from, why))?);
+        }
+        if let Some((from, count)) = given(&flags.max_tokens, "max-tokens") {
+            let positive = count.parse().ok().filter(|count| *count > 0);
+            let problem = || invalid(&from, format!("{count:?} is not a count, such as 4096"));
+            self.max_tokens = Some(positive.ok_or_else(problem)?);
+        }
+        let named = given(&flags.model, "model").map(|(_, model)| model);
+        self.model = named.or_else(|| filled(self.model.as_deref()));
+
+        // The file's key was meant for the file's server.
+        if chose_a_server && server != Some(self.endpoint()?.origin()) {
+            (self.api_key_env, self.api_key_command, self.auth_header) = (None, None, None);
+        }
+        if let Some((variable, _)) = given(&None, "api-key") {
+            (self.api_key_env, self.api_key_command) = (Some(variable), None);
+        }
+        self.check()?;
+        Ok(self)
+    }
+
+    fn check(&self) -> Result<(), LlmSettingError> {
+        self.endpoint()?;
+        let ensure = |holds: bool, setting: &str, problem: &str| {
+            if holds {
+                Ok(())
+            } else {
+                Err(invalid(setting, problem))
+            }
+        };
+        ensure(
+            self.api_key_env.is_none() || self.api_key_command.is_none(),
+            "llm.api_key_command",
+            "llm.api_key_env is set too: keep one of them",
+        )?;
+        ensure(
+            self.api_key_env.as_deref().is_none_or(is_variable_name),
+            "llm.api_key_env",
+            "give the name of a variable, such as MY_MODEL_KEY, and not the key itself",
+        )?;
+        ensure(
+            self.context_window() >= MIN_CONTEXT_WINDOW,
+            "llm.context_window",
+            "the prompts need at least 4096 tokens, and 8192 or more works better",
+        )?;
+        ensure(
+            self.max_tokens() > 0 && self.max_tokens() < self.context_window(),
+            "llm.max_tokens",
+            "must be above 0 and below llm.context_window",
+        )?;
+        ensure(
+            (1..=MAX_STEPS).contains(&self.budget.steps),
+            "llm.budget.steps",
+            "must be from 1 to 200",
+        )?;
+        let costs = [self.budget.cost, self.budget.cost_per_hour];
+        ensure(
+            self.prices.is_some() || costs.iter().all(Option::is_none),
+            "llm.budget",
+            "a limit on cost needs [llm.prices] with input and output, in dollars a million tokens",
+        )?;
+        let prices = self
+            .prices
+            .iter()
+            .flat_map(|p| [Some(p.input), Some(p.output), p.cached_input]);
+        let mut numbers = prices.chain(costs).chain([self.temperature]).flatten();
+        ensure(
+            numbers.all(|number| number.is_finite() && number >= 0.0),
+            "llm",
+            "prices, costs and temperature must be numbers from 0 up",
+        )
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.model.is_some()
+    }
+
+    /// The configured base URL, or the provider's own.
+    pub fn endpoint(&self) -> Result<Url, LlmSettingError> {
+        let url = self.base_url.as_deref().unwrap_or(match self.provider {
+            Provider::Chat | Provider::Responses => "https://api.openai.com/v1",
+            Provider::Anthropic => "https://api.anthropic.com/v1",
+        });
+        parse_url(url).map_err(|why| invalid("llm.base_url", why))
+    }
+
+    pub fn key_source(&self) -> KeySource {
+        match (&self.api_key_env, &self.api_key_command) {
+            (Some(variable), _) => KeySource::Variable(variable.clone()),
+            (None, Some(command)) => KeySource::Command(command.clone()),
+            (None, None) => self
+                .vendor_variable()
+                .map_or(KeySource::None, KeySource::Vendor),
+        }
+    }
+
+    fn vendor_variable(&self) -> Option<&'static str> {
+        let url = self.endpoint().ok()?;
+        let official = url.scheme() == "https" && url.port().is_none();
+        let (_, variable) = VENDOR_KEYS
+            .iter()
+            .find(|(host, _)| url.host_str() == Some(host))?;
+        official.then_some(variable)
+    }
+
+    /// How long one reply may take, retries included.
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(120))
+    }
+
+    pub fn context_window(&self) -> u32 {
+        let usual = if self.vendor_variable().is_some() {
+            128_000
+        } else if self.is_ollama() {
+            8192
+        } else {
+            32_768
+        };
+        let room_for_replies = self.max_tokens.unwrap_or(0).saturating_mul(2);
+        self.context_window.unwrap_or(room_for_replies.max(usual))
+    }
+
+    pub fn max_tokens(&self) -> u32 {
+        self.max_tokens
+            .unwrap_or_else(|| (self.context_window() / 8).clamp(768, 8192))
+    }
+
+    pub fn is_ollama(&self) -> bool {
+        self.endpoint()
+            .is_ok_and(|url| url.port() == Some(OLLAMA_PORT))
+    }
+}
+
+fn filled(value: Option<&str>) -> Option<String> {
+    value
+        .map(str::trim)
+        .filter(|value| !value.is_empty())
+        .map(str::to_owned)
+}
+
+fn is_variable_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// The error never repeats the URL, which may hold a credential.
+fn parse_url(url: &str) -> Result<Url, &'static str> {
+    Url::parse(url.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host())
+        .ok_or("not an http or https URL, such as http://localhost:11434/v1")
+}
+
+/// A span such as `90s`, or a bare number of seconds.
+fn parse_span(span: &str) -> Result<Duration, String> {
+    let seconds = span
+        .trim()
+        .parse()
+        .ok()
+        .and_then(|s| Duration::try_from_secs_f64(s).ok());
+    seconds
+        .or_else(|| text::parse_span(span).ok())
+        .filter(|parsed| !parsed.is_zero() && *parsed <= MAX_SPAN)
+        .ok_or_else(|| {
+            format!("{span:?} is not a time above zero and up to 24h, such as 90s or 2m")
+        })
+}
+
+fn optional_span<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
+    let span = match toml::Value::deserialize(input)? {
+        toml::Value::String(span) => span,
+        other => other.to_string(),
+    };
+    parse_span(&span)
+        .map(Some)
+        .map_err(serde::de::Error::custom)
+}
+
+#[cfg(test)]
+#[path = "llm_tests.rs"]
+mod tests;
