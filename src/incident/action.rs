@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use strum::Display;
 
-use super::{IncidentId, Proposal, Target, Tier};
+use super::{ActionType, IncidentId, Proposal, Target, Tier, Trace};
 
 pub type ActionId = i64;
 
@@ -30,8 +29,8 @@ pub struct Action {
     /// Who approved or refused it.
     pub decision: Option<Decision>,
     pub executed_at: Option<Timestamp>,
-    /// The exact prior and written state, for undo. Never shown unredacted.
-    pub record: Value,
+    /// It holds the exact prior state, so it is never shown unredacted.
+    pub record: Trace,
     pub checks: Vec<Check>,
     /// Who undid it.
     pub undone: Option<Decision>,
@@ -40,6 +39,50 @@ pub struct Action {
 }
 
 impl Action {
+    /// A proposal that policy has not seen, and that is therefore denied.
+    pub fn new(incident: IncidentId, proposal: Proposal, origin: Origin, at: Timestamp) -> Self {
+        Self {
+            id: 0,
+            version: 0,
+            incident,
+            workload: proposal.target.clone(),
+            workload_uid: proposal.target.qualified(),
+            proposal,
+            origin,
+            state: ActionState::Denied,
+            ruling: Ruling::default(),
+            proposed_at: at,
+            baseline: Baseline::default(),
+            decision: None,
+            executed_at: None,
+            record: Trace::default(),
+            checks: Vec::new(),
+            undone: None,
+            outcome: String::new(),
+        }
+    }
+
+    pub fn kind(&self) -> ActionType {
+        self.proposal.change.kind()
+    }
+
+    /// Whether it is still to be decided. A denial can be lifted, and a dry run changed nothing.
+    pub fn is_open(&self) -> bool {
+        use ActionState::{Denied, DryRun, Proposed};
+        matches!(self.state, Proposed | Denied | DryRun)
+    }
+
+    /// A failed automatic action is undone automatically, unless that would bring back a revision known to be bad.
+    pub fn undoes_itself(&self) -> bool {
+        self.state == ActionState::Failed
+            && self.can_undo()
+            && !self.kind().is_rollback()
+            && self
+                .decision
+                .as_ref()
+                .is_some_and(|decision| decision.automatic)
+    }
+
     /// Whether it was written, has an undo, and has not been undone.
     pub fn can_undo(&self) -> bool {
         use ActionState::{Failed, Verified, Verifying};

@@ -221,6 +221,10 @@ impl ActionType {
         )
     }
 
+    pub fn is_restart(self) -> bool {
+        matches!(self, Self::RestartPod | Self::RolloutRestart)
+    }
+
     pub fn is_rollback(self) -> bool {
         matches!(
             self,

@@ -12,6 +12,7 @@ mod review;
 mod signal;
 mod step;
 mod target;
+mod trace;
 
 pub use action::*;
 pub use calibration::*;
@@ -25,3 +26,4 @@ pub use review::*;
 pub use signal::*;
 pub use step::*;
 pub use target::*;
+pub use trace::*;

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Action, Ruling, Tier};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Intent {
     Apply,
     Undo,

@@ -1,13 +1,21 @@
 //! Actions and their journal. Each change to an action and its journal line reach the disk together, or not at all.
 
+use std::fs::{File, TryLockError};
+
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::incidents::NEXT_REVISION;
-use super::{Durability, Error, Store, bodies};
+use super::{Durability, Error, Store, bodies, file};
 use crate::incident::{Action, ActionId, ActionState, JournalEntry};
+
+/// Held from before policy is asked until the write is recorded. The system releases it when its
+/// holder dies, so an action that is executing while nobody has the turn was left by a crash.
+pub struct Turn {
+    _lock: Option<File>,
+}
 
 impl Store {
     /// Gives the action its id, and journals its `outcome`.
@@ -53,6 +61,31 @@ impl Store {
     pub fn actions_executed_since(&self, since: Timestamp) -> Result<Vec<Action>, Error> {
         let sql = "SELECT body FROM actions WHERE cluster = ?1 AND executed_at >= ?2 ORDER BY executed_at, id";
         self.read(|connection| bodies(connection, sql, params![self.key(), since.as_second()]))
+    }
+
+    /// Every action on one workload, written or not.
+    pub fn actions_on(&self, workload_uid: &str) -> Result<Vec<Action>, Error> {
+        let sql = "SELECT body FROM actions WHERE cluster = ?1 AND body ->> 'workload_uid' = ?2 ORDER BY id";
+        self.read(|connection| bodies(connection, sql, [self.key(), workload_uid]))
+    }
+
+    /// Takes the turn to act on this cluster, unless another process has it.
+    pub fn try_turn(&self) -> Result<Option<Turn>, Error> {
+        let Some(folder) = self
+            .shared
+            .folder
+            .as_ref()
+            .filter(|_| self.fault().is_none())
+        else {
+            return Ok(Some(Turn { _lock: None }));
+        };
+        let path = folder.join(format!("acting-{}.lock", self.key()));
+        let file = file::private_file(&path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Turn { _lock: Some(file) })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(source)) => Err(Error::Io { path, source }),
+        }
     }
 
     pub fn actions_in(&self, states: &[ActionState]) -> Result<Vec<Action>, Error> {

@@ -41,7 +41,7 @@ fn failed(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
     }
 }
 
-fn private_file(path: &Path) -> Result<File, Error> {
+pub fn private_file(path: &Path) -> Result<File, Error> {
     OpenOptions::new()
         .create(true)
         .append(true)

@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use serde::de::DeserializeOwned;
 
+pub use self::actions::Turn;
 use crate::incident::{ActionId, IncidentId};
 
 const STOP_FILE: &str = "stopped";

@@ -30,7 +30,7 @@ fn add_action(store: &Store, incident: &Incident) -> Action {
     let action = json!({
         "id": 0, "version": 0, "incident": incident.id, "origin": "rules", "state": "proposed", "ruling": {},
         "proposal": {"change": {"type": "scale_workload", "arguments": {"replicas": 2}}, "target": target, "predicted_effect": "", "evidence_finding_ids": []},
-        "proposed_at": THEN, "workload": target, "workload_uid": "u", "baseline": {}, "record": null, "checks": [], "outcome": "",
+        "proposed_at": THEN, "workload": target, "workload_uid": "u", "baseline": {}, "record": {}, "checks": [], "outcome": "",
     });
     store
         .add_action(serde_json::from_value(action).unwrap(), THEN)

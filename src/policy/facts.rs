@@ -1,0 +1,89 @@
+//! What policy is told. A fact that could not be read is an `Err` that says why, never a default.
+
+use jiff::Timestamp;
+
+use crate::incident::{Action, ActionType, Target, Tier};
+
+#[derive(Debug, Clone)]
+pub struct Facts {
+    pub now: Timestamp,
+    /// The stop key is down.
+    pub stopped: bool,
+    pub permission: Permission,
+    pub subject: Result<Subject, String>,
+    pub nodes: Result<Nodes, String>,
+}
+
+/// What the user's own RBAC says about the write.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Permission {
+    /// Asking is a POST, which a scan must not send. Nothing is approved on this.
+    NotAsked,
+    Granted,
+    /// The right that is lacking, such as `patch deployments`.
+    Lacking(String),
+    Unknown(String),
+}
+
+/// The action's own target, as it is now.
+#[derive(Debug, Clone)]
+pub struct Subject {
+    /// The target, then each of its controllers.
+    pub lineage: Vec<Target>,
+    /// The object around the target that is labelled as protected, if one is.
+    pub protected: Result<Option<Target>, String>,
+    /// How the target differs from what was previewed or, for an undo, from what was written.
+    pub drift: Option<String>,
+    /// Why the change cannot be made at all, such as a container that does not exist.
+    pub obstacle: Option<String>,
+    /// Every image in the workload's revision history.
+    pub known_images: Vec<String>,
+    pub impact: Result<Impact, String>,
+    pub budgets: Result<Vec<Budget>, String>,
+    /// How far a rollout has come, if one is making progress.
+    pub rollout: Option<String>,
+    /// Whatever else manages the changed fields.
+    pub other_owners: Result<Vec<String>, String>,
+    /// The highest risk in the preview's diff report.
+    pub diff_risk: Tier,
+}
+
+/// Counts of Ready pods.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Impact {
+    pub ready: u32,
+    /// Replaced or removed in all.
+    pub disturbed: u32,
+    /// Down at the same moment.
+    pub at_once: u32,
+}
+
+/// A PodDisruptionBudget that covers an affected pod.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Budget {
+    pub name: String,
+    pub disruptions_allowed: u32,
+    /// The API server would refuse to evict even a pod that is not Ready.
+    pub holds_unready: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Nodes {
+    pub total: u32,
+    pub not_ready: u32,
+}
+
+#[derive(Debug, Clone)]
+pub struct History {
+    /// The store's recent actions. The one being judged may be among them.
+    pub actions: Vec<Action>,
+    /// Writes to the same workload that Kubernetes Events record, whoever made them.
+    pub sightings: Result<Vec<Sighting>, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sighting {
+    pub kind: ActionType,
+    pub at: Timestamp,
+    pub by: String,
+}
