@@ -1,1 +1,163 @@
-//! The `telemetry` module.
+//! Alertmanager, Prometheus, Loki and Tempo, by URL or through a proxy that the caller supplies.
+//!
+//! [`Telemetry`] can only read, and is what tools hold. [`Silencer`] alone writes.
+
+mod alerts;
+mod backend;
+mod error;
+mod http;
+mod loki;
+mod prometheus;
+mod silences;
+mod tempo;
+#[cfg(test)]
+pub(crate) mod tests;
+mod webhook;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use self::backend::Backend;
+pub use self::backend::Proxy;
+pub use self::error::Error;
+pub use self::loki::LogEntry;
+pub use self::prometheus::Metric;
+pub use self::silences::{Silence, Silencer};
+pub use self::tempo::{Span, TraceSummary};
+pub use self::webhook::Webhook;
+use crate::{config, text};
+
+pub type Labels = BTreeMap<String, String>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Source {
+    Alertmanager,
+    Prometheus,
+    Loki,
+    Tempo,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Health {
+    pub source: Source,
+    /// Why it is degraded, if its last request failed.
+    pub problem: Option<String>,
+}
+
+/// The time that a query covers.
+#[derive(Debug, Clone, Copy)]
+pub struct Window {
+    start: i64,
+    end: i64,
+}
+
+impl Window {
+    pub const LONGEST: Duration = Duration::from_secs(7 * 86_400);
+
+    pub fn ending(end: Timestamp, length: Duration) -> Self {
+        let seconds = length.min(Self::LONGEST).as_secs().max(1);
+        Self { start: end.as_second().saturating_sub_unsigned(seconds), end: end.as_second() }
+    }
+
+    fn parameters(self) -> Vec<(&'static str, String)> {
+        vec![("start", self.start.to_string()), ("end", self.end.to_string())]
+    }
+
+    /// The bounds, and a step that gives about as many points as a chart has columns.
+    fn sampled(self) -> Vec<(&'static str, String)> {
+        const POINTS: i64 = 120;
+        let step = ((self.end - self.start) / POINTS).max(1);
+        // Samples count from the start, and the last must fall on the end to show the present.
+        let start = self.end - (self.end - self.start) / step * step;
+        let mut parameters = Self { start, ..self }.parameters();
+        parameters.push(("step", step.to_string()));
+        parameters
+    }
+}
+
+/// The configured sources. The default has none. Clones share their health.
+#[derive(Clone, Default)]
+pub struct Telemetry {
+    backends: Arc<Vec<Backend>>,
+    alert_labels: Labels,
+}
+
+impl Telemetry {
+    pub fn new(settings: &config::Telemetry, proxy: Proxy) -> Result<Self, Error> {
+        let endpoints = [
+            (Source::Alertmanager, &settings.alertmanager),
+            (Source::Prometheus, &settings.prometheus),
+            (Source::Loki, &settings.loki),
+            (Source::Tempo, &settings.tempo),
+        ];
+        let backends = endpoints.into_iter().filter_map(|(source, endpoint)| {
+            Some(Backend::new(source, endpoint.as_ref()?, settings.timeout, &proxy))
+        });
+        Ok(Self {
+            backends: Arc::new(backends.collect::<Result<_, _>>()?),
+            alert_labels: settings.alert_labels.clone(),
+        })
+    }
+
+    pub fn has(&self, source: Source) -> bool {
+        self.backend(source).is_ok()
+    }
+
+    pub fn has_alertmanager(&self) -> bool {
+        self.has(Source::Alertmanager)
+    }
+
+    /// How each configured source last answered. It makes no request.
+    pub fn health(&self) -> Vec<Health> {
+        self.backends.iter().map(Backend::health).collect()
+    }
+
+    /// Asks each configured source something cheap.
+    pub async fn probe(&self) -> Vec<Health> {
+        let probes = self.backends.iter().map(|backend| async move {
+            let (path, field) = match backend.source {
+                Source::Alertmanager => ("/api/v2/status", "versionInfo"),
+                Source::Prometheus => ("/api/v1/query?query=1", "data"),
+                Source::Loki => ("/loki/api/v1/labels", "status"),
+                Source::Tempo => ("/api/search?limit=1", "metrics"),
+            };
+            let answer = backend.request(path, &[]).await;
+            let answer = answer.and_then(|answer| match answer.get(field) {
+                Some(_) => Ok(()),
+                None => Err(Error::Malformed(backend.source)),
+            });
+            Health { source: backend.source, problem: answer.err().map(|error| error.to_string()) }
+        });
+        join_all(probes).await
+    }
+
+    fn backend(&self, source: Source) -> Result<&Backend, Error> {
+        let configured = self.backends.iter().find(|backend| backend.source == source);
+        configured.ok_or(Error::NotConfigured(source))
+    }
+}
+
+/// A string literal of PromQL, LogQL or TraceQL that holds exactly this text.
+pub fn quoted(text: &str) -> String {
+    // All three take Go's escapes, of which JSON's are a subset.
+    Value::from(text).to_string()
+}
+
+/// A JSON object of strings, cleaned and of bounded size.
+fn labels_of(object: &Value) -> Labels {
+    const MOST_LABELS: usize = 100;
+    const LONGEST_VALUE: usize = 2_000;
+    let mut object = object.clone();
+    text::clean_object(&mut object);
+    let entries = object.as_object().into_iter().flatten().take(MOST_LABELS);
+    entries
+        .filter_map(|(name, value)| {
+            Some((text::clip(name, LONGEST_VALUE), text::clip(value.as_str()?, LONGEST_VALUE)))
+        })
+        .collect()
+}
