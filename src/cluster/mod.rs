@@ -1,1 +1,258 @@
-//! The `cluster` module.
+//! Access to one Kubernetes cluster, live or recorded: a reader, a write channel and a slim watch cache.
+
+mod clock;
+mod connection;
+mod error;
+#[cfg(test)]
+mod fake;
+mod family;
+mod kinds;
+mod kubeconfig;
+mod labels;
+mod login;
+mod logs;
+mod path;
+mod reader;
+mod recording;
+mod replay;
+mod scope;
+mod write;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use http::Method;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use tokio::sync::OnceCell;
+
+use self::clock::Clock;
+use self::connection::{Connection, JSON};
+pub use self::error::Error;
+#[cfg(test)]
+pub use self::fake::Fake;
+pub use self::family::{Revision, controller_of, selector_text};
+pub use self::kinds::Resource;
+pub use self::kubeconfig::{Options, contexts};
+pub use self::labels::Requirement;
+pub use self::logs::LogQuery;
+pub use self::reader::{Reader, Selector};
+use self::recording::Recording;
+pub use self::recording::{Captured, record};
+use self::replay::Server;
+pub use self::scope::Scope;
+pub use self::write::WriteChannel;
+use crate::text::{self, Json};
+
+const DEMO: &[u8] = include_bytes!("../../assets/demo/recording.json.gz");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Live,
+    /// A recording, which can only be read.
+    Snapshot,
+    /// A recording that answers writes with recorded outcomes.
+    Demo,
+}
+
+/// A handle on one cluster. Clones share the connection.
+#[derive(Clone)]
+pub struct Cluster {
+    context: String,
+    key: String,
+    scope: Scope,
+    source: Source,
+    /// The kubeconfig's name for the user, for servers that cannot say who we are.
+    login_name: String,
+    user: Arc<OnceCell<String>>,
+    reader: Reader,
+}
+
+/// The context's name and the [`Cluster::key`] that connecting would give, without any request.
+pub async fn identify(options: &Options) -> Result<(String, String), Error> {
+    let chosen = kubeconfig::choose(options).await?;
+    Ok((
+        text::clean(&chosen.context),
+        kubeconfig::identity(&chosen.config),
+    ))
+}
+
+impl Cluster {
+    pub async fn connect(options: &Options) -> Result<Self, Error> {
+        let chosen = kubeconfig::choose(options).await?;
+        let connection = Connection::open(options, &chosen).await?;
+        let wanted = Scope::of(&options.namespaces);
+        let (scope, clock) =
+            scope::settle(&connection, wanted, &chosen.config.default_namespace).await?;
+        Ok(Self {
+            context: text::clean(&chosen.context),
+            key: kubeconfig::identity(&chosen.config),
+            scope,
+            source: Source::Live,
+            login_name: chosen.user,
+            user: Arc::default(),
+            reader: Reader::new(Arc::new(connection), clock),
+        })
+    }
+
+    /// Like the other recordings, it must be opened inside the tokio runtime.
+    pub fn open_snapshot(path: &Path) -> Result<Self, Error> {
+        let opened =
+            Recording::read_file(path).and_then(|bytes| Self::replay(&bytes, Source::Snapshot));
+        opened.map_err(|cause| Error::Recording {
+            name: path.display().to_string(),
+            cause,
+        })
+    }
+
+    pub fn from_recording(bytes: &[u8]) -> Result<Self, Error> {
+        Self::replay(bytes, Source::Snapshot).map_err(|cause| Error::Recording {
+            name: "that was given".into(),
+            cause,
+        })
+    }
+
+    /// The bundled recording. Its clock runs on from the moment of recording.
+    pub fn demo() -> Result<Self, Error> {
+        Self::replay(DEMO, Source::Demo).map_err(|cause| Error::Recording {
+            name: "of the demo".into(),
+            cause,
+        })
+    }
+
+    fn replay(bytes: &[u8], source: Source) -> Result<Self, String> {
+        let recording = Recording::decode(bytes)?;
+        let (clock, key) = match source {
+            Source::Demo => (
+                Clock::running_from(recording.recorded_at),
+                "demo".to_owned(),
+            ),
+            _ => (
+                Clock::Stopped(recording.recorded_at),
+                format!("snapshot-{}", kubeconfig::short_hex(&Sha256::digest(bytes))),
+            ),
+        };
+        let (context, scope) = (
+            text::clean(&recording.context),
+            Scope::of(&recording.namespaces),
+        );
+        Ok(Self::served_by(
+            Server::new(recording, clock),
+            clock,
+            &context,
+            &key,
+            scope,
+            source,
+        ))
+    }
+
+    fn served_by(
+        server: Arc<Server>,
+        clock: Clock,
+        context: &str,
+        key: &str,
+        scope: Scope,
+        source: Source,
+    ) -> Self {
+        Self {
+            context: context.to_owned(),
+            key: key.to_owned(),
+            scope,
+            source,
+            login_name: "operator".into(),
+            user: Arc::default(),
+            reader: Reader::new(Arc::new(Connection::in_process(server.client())), clock),
+        }
+    }
+
+    pub fn context(&self) -> &str {
+        &self.context
+    }
+
+    /// Names the cluster itself, whichever context or user reaches it. Safe in a file name.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// The same cluster, looked at through other namespaces. With none, the scope stays as it is.
+    pub fn with_namespaces(&self, namespaces: &[String]) -> Self {
+        if namespaces.is_empty() {
+            return self.clone();
+        }
+        Self {
+            scope: Scope::of(namespaces),
+            ..self.clone()
+        }
+    }
+
+    pub fn source(&self) -> Source {
+        self.source
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.reader.now()
+    }
+
+    pub fn reader(&self) -> Reader {
+        self.reader.clone()
+    }
+
+    /// A snapshot has none.
+    pub fn write_channel(&self) -> Option<WriteChannel> {
+        (self.source != Source::Snapshot).then(|| WriteChannel {
+            connection: self.reader.connection.clone(),
+        })
+    }
+
+    /// Who the API server takes us for. The first call is a POST, though one that stores nothing.
+    pub async fn user(&self) -> String {
+        let ask = || async {
+            let answer = self
+                .review("authentication.k8s.io", "SelfSubjectReview", json!({}))
+                .await;
+            let answer = answer.unwrap_or_default();
+            let name = answer.text("/status/userInfo/username");
+            text::clean(if name.is_empty() {
+                &self.login_name
+            } else {
+                name
+            })
+        };
+        self.user.get_or_init(ask).await.clone()
+    }
+
+    /// Whether RBAC lets the user do this. It is a POST, though one that stores nothing.
+    pub async fn can_i(
+        &self,
+        verb: &str,
+        group: &str,
+        resource: &str,
+        subresource: &str,
+        namespace: Option<&str>,
+        name: Option<&str>,
+    ) -> Result<bool, Error> {
+        let request = json!({"spec": {"resourceAttributes": {
+            "verb": verb, "group": group, "resource": resource, "subresource": subresource,
+            "namespace": namespace, "name": name,
+        }}});
+        let answer = self
+            .review("authorization.k8s.io", "SelfSubjectAccessReview", request)
+            .await?;
+        Ok(answer.flag("/status/allowed"))
+    }
+
+    async fn review(&self, group: &str, kind: &str, mut request: Value) -> Result<Value, Error> {
+        request["apiVersion"] = format!("{group}/v1").into();
+        request["kind"] = kind.into();
+        let path = format!("/apis/{group}/v1/{}s", kind.to_lowercase());
+        let channel = WriteChannel {
+            connection: self.reader.connection.clone(),
+        };
+        channel.send(Method::POST, &path, JSON, &request).await
+    }
+}

@@ -1,0 +1,158 @@
+//! What can go wrong between us and an API server. Each message names the cause and the next step.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::text::{self, Json};
+
+/// A server's or a plugin's own words are quoted up to this length.
+const QUOTE_CHARS: usize = 1_000;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "no kubeconfig found at {searched}. Set KUBECONFIG or pass --kubeconfig FILE, or try it without a cluster: `watchstand demo`"
+    )]
+    NoKubeconfig { searched: String },
+    #[error("the kubeconfig {path} cannot be used: {cause}. Check it with `kubectl config view`")]
+    BadKubeconfig { path: String, cause: String },
+    #[error("{problem}. Pick one with --context: {known}")]
+    NoContext { problem: String, known: String },
+    #[error("the namespace {name} does not exist. {advice}")]
+    NoNamespace { name: String, advice: String },
+    #[error("cannot reach the API server at {server}: {cause}. {advice}")]
+    Unreachable {
+        server: String,
+        cause: String,
+        advice: &'static str,
+    },
+    #[error(
+        "the login plugin `{command}` {problem}. Your login may have expired: log in again (`kubectl version` shows the plugin's prompts), then retry"
+    )]
+    LoginPlugin { command: String, problem: String },
+    #[error(
+        "the API server rejected your credentials (401 Unauthorized): the login has expired or is invalid. Log in again, or renew the token or certificate in your kubeconfig"
+    )]
+    Unauthorized,
+    #[error(
+        "forbidden: {message}. Ask a cluster administrator for that permission, or choose a namespace that you may use with -n"
+    )]
+    Forbidden { message: String },
+    #[error("{message}")]
+    Refused { status: u16, message: String },
+    #[error("the API server did not answer within {}. Check the network and the control plane's health", text::span(*.0))]
+    TimedOut(Duration),
+    #[error("the connection to the API server broke: {0}")]
+    Interrupted(String),
+    #[error("the server's answer is not what a Kubernetes API server sends: {0}")]
+    Malformed(String),
+    #[error("the answer is larger than {0}. Narrow the request with a namespace or a selector")]
+    TooLarge(String),
+    #[error("Watchstand never reads Secrets")]
+    Secret,
+    #[error("this cluster has no kind named {kind}{hint}")]
+    UnknownKind { kind: String, hint: String },
+    #[error("{0}")]
+    BadRequest(String),
+    #[error("the container runtime no longer has this log")]
+    LogGone,
+    #[error("cannot use the recording {name}: {cause}")]
+    Recording { name: String, cause: String },
+}
+
+impl Error {
+    /// The HTTP status, if the server answered.
+    pub fn status(&self) -> Option<u16> {
+        match self {
+            Self::Unauthorized => Some(401),
+            Self::Forbidden { .. } => Some(403),
+            Self::Refused { status, .. } => Some(*status),
+            _ => None,
+        }
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        self.status() == Some(404)
+    }
+
+    pub fn is_forbidden(&self) -> bool {
+        self.status() == Some(403)
+    }
+
+    pub fn is_conflict(&self) -> bool {
+        self.status() == Some(409)
+    }
+
+    /// Whether a write that ended in this error may have been applied all the same.
+    /// Otherwise it was never sent, or the server turned it down.
+    pub fn outcome_unknown(&self) -> bool {
+        match self {
+            Self::TimedOut(_) | Self::Interrupted(_) | Self::Malformed(_) | Self::TooLarge(_) => {
+                true
+            }
+            Self::Refused { status, .. } => *status >= 500,
+            _ => false,
+        }
+    }
+
+    /// The server's own words where it gave any, without our advice.
+    pub fn message(&self) -> String {
+        match self {
+            Self::Forbidden { message } => message.clone(),
+            other => other.to_string(),
+        }
+    }
+
+    pub(super) fn from_answer(status: u16, body: &[u8]) -> Self {
+        let parsed: Value = serde_json::from_slice(body).unwrap_or_default();
+        let message = match parsed.text("/message") {
+            "" => format!("HTTP {status} {}", quote(&String::from_utf8_lossy(body))),
+            message => quote(message),
+        };
+        match status {
+            401 => Self::Unauthorized,
+            403 => Self::Forbidden { message },
+            _ => Self::Refused { status, message },
+        }
+    }
+
+    pub(super) fn from_transport(server: &str, error: &kube::Error) -> Self {
+        let causes: Vec<String> =
+            std::iter::successors(Some(error as &dyn std::error::Error), |error| {
+                error.source()
+            })
+            .map(ToString::to_string)
+            .collect();
+        let cause = quote(causes.last().map_or("", String::as_str));
+        let all = causes.join(": ");
+        if matches!(error, kube::Error::Auth(_)) || all.contains("OIDC") {
+            return Self::LoginPlugin {
+                command: "auth-provider".into(),
+                problem: format!("failed: {cause}"),
+            };
+        }
+        // hyper's error type is not public through kube, so its kind is read from the text.
+        if !all.contains("(Connect)") {
+            return Self::Interrupted(cause);
+        }
+        let advice = if all.to_lowercase().contains("certificate") {
+            "Check the certificate authority and the server's name in your kubeconfig"
+        } else {
+            NETWORK_ADVICE
+        };
+        Self::Unreachable {
+            server: server.to_owned(),
+            cause,
+            advice,
+        }
+    }
+}
+
+pub(super) const NETWORK_ADVICE: &str =
+    "Check your network or VPN and that the cluster is running, or choose another with --context";
+
+/// Someone else's words, made safe and short enough for a message of ours.
+pub(super) fn quote(words: &str) -> String {
+    text::clip(text::clean(words).trim(), QUOTE_CHARS)
+}

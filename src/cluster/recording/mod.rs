@@ -1,0 +1,234 @@
+//! The snapshot file: one gzipped JSON document, described in docs/snapshots.md.
+
+mod capture;
+
+use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+pub use self::capture::{Captured, record};
+use super::error::quote;
+use crate::text;
+
+const FORMAT: &str = "watchstand-snapshot";
+const VERSION: u32 = 1;
+const MAX_BYTES: usize = 512 << 20;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const REMAKE: &str = "Make one with `watchstand snapshot FILE`";
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Recording {
+    format: String,
+    version: u32,
+    pub context: String,
+    pub recorded_at: Timestamp,
+    /// Empty when every namespace was recorded.
+    #[serde(default)]
+    pub namespaces: Vec<String>,
+    /// Kept as text, which takes a tenth of the memory of parsed JSON.
+    pub objects: Vec<Box<RawValue>>,
+    #[serde(default)]
+    pub logs: Vec<Log>,
+    /// Answers to other reads, such as the kubelet's statistics, by path.
+    #[serde(default)]
+    pub paths: BTreeMap<String, Value>,
+    #[serde(default)]
+    pub unread: Vec<Unread>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outcomes: Vec<Outcome>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Log {
+    pub namespace: String,
+    pub pod: String,
+    pub container: String,
+    pub previous: bool,
+    /// The lines, each of which may begin with the kubelet's timestamp, or else the server's refusal.
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused_with: Option<u16>,
+}
+
+/// A kind that could not be listed. Replay refuses it too, so that it does not pass for empty.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Unread {
+    pub kind: String,
+    /// Empty for all of them.
+    pub namespace: String,
+    pub reason: String,
+}
+
+/// What one namespace looked like after a change was really made to it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Outcome {
+    pub namespace: String,
+    /// The pod that was evicted. Without one, a write leads here by leaving the spec that is recorded here.
+    pub evicted: Option<String>,
+    pub recorded_at: Timestamp,
+    pub objects: Vec<Value>,
+    pub logs: Vec<Log>,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    #[serde(default)]
+    format: String,
+    #[serde(default)]
+    version: u32,
+}
+
+impl Recording {
+    pub fn new(context: &str, recorded_at: Timestamp) -> Self {
+        Self {
+            format: FORMAT.into(),
+            version: VERSION,
+            context: context.into(),
+            recorded_at,
+            ..Self::default()
+        }
+    }
+
+    pub fn read_file(path: &Path) -> Result<Vec<u8>, String> {
+        let unreadable = |error| format!("{error}. {REMAKE}");
+        let file = std::fs::File::open(path).map_err(unreadable)?;
+        if file.metadata().map_err(unreadable)?.len() > MAX_BYTES as u64 {
+            return Err(too_large());
+        }
+        read_limited(file, unreadable)
+    }
+
+    /// Takes the file gzipped or not, and says what is wrong with one that it cannot take.
+    pub fn decode(bytes: &[u8]) -> Result<Self, String> {
+        let damaged = |error: &dyn std::fmt::Display| {
+            format!(
+                "it is damaged or cut short ({}). {REMAKE}",
+                quote(&error.to_string())
+            )
+        };
+        let json = if bytes.starts_with(&GZIP_MAGIC) {
+            text::decode(&read_limited(MultiGzDecoder::new(bytes), |error| {
+                damaged(&error)
+            })?)
+        } else {
+            text::decode(bytes)
+        };
+        let foreign = || format!("it is not a Watchstand snapshot. {REMAKE}");
+        let json = json.map_err(|_| foreign())?;
+        match serde_json::from_str::<Header>(&json) {
+            Ok(header) if header.format != FORMAT => Err(foreign()),
+            Ok(header) if header.version > VERSION => Err(format!(
+                "it has format version {}, and this Watchstand reads up to {VERSION}. Upgrade Watchstand",
+                header.version
+            )),
+            Ok(_) => serde_json::from_str(&json).map_err(|error| damaged(&error)),
+            Err(error) if json.contains(FORMAT) => Err(damaged(&error)),
+            Err(_) => Err(foreign()),
+        }
+    }
+
+    pub fn encode(&self) -> Result<Vec<u8>, String> {
+        let json = serde_json::to_vec(self).map_err(|error| error.to_string())?;
+        if json.len() > MAX_BYTES {
+            return Err(too_large());
+        }
+        let mut packer = GzEncoder::new(Vec::new(), Compression::default());
+        packer
+            .write_all(&json)
+            .and_then(|()| packer.finish())
+            .map_err(|error| error.to_string())
+    }
+}
+
+fn read_limited(
+    source: impl Read,
+    explain: impl Fn(std::io::Error) -> String,
+) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    source
+        .take(MAX_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(explain)?;
+    if bytes.len() > MAX_BYTES {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
+}
+
+fn too_large() -> String {
+    format!(
+        "it holds more than {} MiB. Record fewer namespaces, with -n",
+        MAX_BYTES >> 20
+    )
+}
+
+/// A log line's leading timestamp, if it has one, and the rest.
+pub(super) fn split_timestamp(line: &str) -> (Option<Timestamp>, &str) {
+    let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+    first
+        .parse()
+        .map_or((None, line), |time| (Some(time), rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn complaint(bytes: &[u8]) -> String {
+        Recording::decode(bytes).err().unwrap()
+    }
+
+    #[test]
+    fn a_file_reads_back_packed_or_as_an_editor_saved_it() {
+        let recording = Recording::new("prod", Timestamp::UNIX_EPOCH);
+        assert_eq!(
+            Recording::decode(&recording.encode().unwrap())
+                .unwrap()
+                .context,
+            "prod"
+        );
+        let edited = format!(
+            "\u{feff}{}",
+            serde_json::to_string_pretty(&recording)
+                .unwrap()
+                .replace('\n', "\r\n")
+        );
+        assert_eq!(
+            Recording::decode(edited.as_bytes()).unwrap().context,
+            "prod"
+        );
+    }
+
+    #[test]
+    fn each_kind_of_bad_file_is_named() {
+        let packed = Recording::new("prod", Timestamp::UNIX_EPOCH)
+            .encode()
+            .unwrap();
+        assert!(complaint(&packed[..packed.len() / 2]).contains("cut short"));
+        assert!(
+            complaint(br#"{"format": "watchstand-snapshot", "version": 1, "con"#)
+                .contains("cut short")
+        );
+        assert!(
+            complaint(br#"{"format": "watchstand-snapshot", "version": 2}"#).contains("Upgrade")
+        );
+        for foreign in [
+            &b""[..],
+            b"kind: Pod",
+            br#"{"kind": "List"}"#,
+            b"\x00\xff\x13",
+        ] {
+            assert!(complaint(foreign).contains("not a Watchstand snapshot"));
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Which namespaces we look at, settled by the first requests to the server.
+
+use std::fmt;
+use std::time::Duration;
+
+use http::header::DATE;
+
+use super::clock::Clock;
+use super::connection::{self, Connection, JSON};
+use super::error::{Error, NETWORK_ADVICE, quote};
+use super::path;
+use crate::text::{self, Json};
+
+const FIRST_ANSWER_DEADLINE: Duration = Duration::from_millis(4_300);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    Namespaces(Vec<String>),
+}
+
+impl Scope {
+    pub(super) fn of(namespaces: &[String]) -> Self {
+        let mut names = namespaces.to_vec();
+        names.sort();
+        names.dedup();
+        if names.is_empty() {
+            Self::All
+        } else {
+            Self::Namespaces(names)
+        }
+    }
+
+    /// An object without a namespace, such as a node, is within every scope.
+    pub fn contains(&self, namespace: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Namespaces(names) => {
+                namespace.is_empty() || names.iter().any(|name| name == namespace)
+            }
+        }
+    }
+
+    /// What to pass to each list call that together cover the scope.
+    pub fn parts(&self) -> Vec<Option<&str>> {
+        match self {
+            Self::All => vec![None],
+            Self::Namespaces(names) => names.iter().map(|name| Some(name.as_str())).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All => formatter.write_str("all namespaces"),
+            Self::Namespaces(names) => formatter.write_str(&text::sanitize(&names.join(", "))),
+        }
+    }
+}
+
+/// Proves that the server answers and takes our login, and narrows the scope to what we may list.
+pub(super) async fn settle(
+    connection: &Connection,
+    wanted: Scope,
+    home: &str,
+) -> Result<(Scope, Clock), Error> {
+    let outcome = connection::within(FIRST_ANSWER_DEADLINE, async {
+        let mut clock = Clock::of_server(None);
+        for namespace in wanted.parts() {
+            let probe = match namespace {
+                Some(name) => format!("/api/v1/namespaces/{}", path::segment(name)?),
+                None => "/api/v1/pods?limit=1".to_owned(),
+            };
+            match (greet(connection, &probe).await, namespace) {
+                (Ok(of_server), _) => clock = of_server,
+                (Err(error), None) if error.is_forbidden() => {
+                    return Ok((Scope::of(&[home.to_owned()]), clock));
+                }
+                (Err(error), Some(_)) if error.is_forbidden() => {}
+                (
+                    Err(Error::Refused {
+                        status: 404,
+                        message,
+                    }),
+                    Some(name),
+                ) if message.starts_with("namespaces ") => {
+                    return Err(no_namespace(connection, name).await);
+                }
+                (Err(error), _) => return Err(error),
+            }
+        }
+        Ok((wanted.clone(), clock))
+    })
+    .await;
+    outcome.map_err(|error| {
+        let cause = match error {
+            Error::TimedOut(deadline) => format!("no answer within {} s", deadline.as_secs()),
+            Error::Interrupted(_) | Error::Malformed(_) | Error::Refused { .. } => {
+                error.to_string()
+            }
+            other => return other,
+        };
+        Error::Unreachable {
+            server: connection.server.clone(),
+            cause,
+            advice: NETWORK_ADVICE,
+        }
+    })
+}
+
+async fn greet(connection: &Connection, path: &str) -> Result<Clock, Error> {
+    let response = connection.begin_get(path, JSON).await?;
+    let clock = Clock::of_server(
+        response
+            .headers()
+            .get(DATE)
+            .and_then(|date| date.to_str().ok()),
+    );
+    connection::parse(&connection::collect(response.into_body()).await?)?;
+    Ok(clock)
+}
+
+async fn no_namespace(connection: &Connection, name: &str) -> Error {
+    let list = connection
+        .get_json("/api/v1/namespaces?limit=2000")
+        .await
+        .unwrap_or_default();
+    let names: Vec<&str> = list
+        .list("/items")
+        .iter()
+        .map(|item| item.text("/metadata/name"))
+        .collect();
+    let advice = match text::near_miss(name, names) {
+        Some(near) => format!("Did you mean {}?", quote(near)),
+        None => "`kubectl get namespaces` lists them".to_owned(),
+    };
+    Error::NoNamespace {
+        name: quote(name),
+        advice,
+    }
+}
