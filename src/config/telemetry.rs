@@ -54,7 +54,10 @@ pub struct Webhook {
 
 impl Default for Webhook {
     fn default() -> Self {
-        Self { listen: None, token_env: "WATCHSTAND_WEBHOOK_TOKEN".into() }
+        Self {
+            listen: None,
+            token_env: "WATCHSTAND_WEBHOOK_TOKEN".into(),
+        }
     }
 }
 
@@ -91,19 +94,33 @@ impl TryFrom<WrittenEndpoint> for Endpoint {
     type Error = &'static str;
 
     fn try_from(written: WrittenEndpoint) -> Result<Self, Self::Error> {
-        let WrittenEndpoint { url, service, headers, headers_env, token_env, ca_file } = written;
-        let access = Access { headers, headers_env, token_env, ca_file };
+        let WrittenEndpoint {
+            url,
+            service,
+            headers,
+            headers_env,
+            token_env,
+            ca_file,
+        } = written;
+        let access = Access {
+            headers,
+            headers_env,
+            token_env,
+            ca_file,
+        };
         match (url, service) {
             (Some(url), None) => match Url::parse(&url) {
                 Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self::Url(url, access)),
-                _ => Err("`url` must be an http or https address, such as \"http://localhost:9090\""),
+                _ => {
+                    Err("`url` must be an http or https address, such as \"http://localhost:9090\"")
+                }
             },
-            (None, Some(_)) if access != Access::default() => {
-                Err("a `service` is reached with your cluster login; headers, tokens and `ca_file` need a `url`")
-            }
-            (None, Some(service)) => proxy_path(&service)
-                .map(Self::Proxy)
-                .ok_or("write `service` as NAMESPACE/NAME:PORT, such as \"monitoring/prometheus:9090\""),
+            (None, Some(_)) if access != Access::default() => Err(
+                "a `service` is reached with your cluster login; headers, tokens and `ca_file` need a `url`",
+            ),
+            (None, Some(service)) => proxy_path(&service).map(Self::Proxy).ok_or(
+                "write `service` as NAMESPACE/NAME:PORT, such as \"monitoring/prometheus:9090\"",
+            ),
             _ => Err("give either `url` or `service`"),
         }
     }
@@ -112,7 +129,10 @@ impl TryFrom<WrittenEndpoint> for Endpoint {
 /// `monitoring/prometheus:9090`, with any path prefix after it.
 fn proxy_path(service: &str) -> Option<String> {
     let is_name = |part: &str| {
-        !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+        !part.is_empty()
+            && part
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
     };
     let parts: Vec<&str> = service.trim_end_matches('/').split('/').collect();
     let [namespace, name, prefix @ ..] = parts.as_slice() else {
@@ -125,17 +145,22 @@ fn proxy_path(service: &str) -> Option<String> {
 
 /// Reads `--listen`. A port alone is on loopback.
 pub fn listen_address(written: &str) -> Result<SocketAddr, String> {
-    let port = written.strip_prefix("localhost").unwrap_or(written).trim_start_matches(':');
+    let port = written
+        .strip_prefix("localhost")
+        .unwrap_or(written)
+        .trim_start_matches(':');
     match port.parse::<u16>() {
         Ok(port) => Ok((Ipv4Addr::LOCALHOST, port).into()),
-        Err(_) => written
-            .parse()
-            .map_err(|_| format!("{written:?} is no address to listen on; write a port, or IP:PORT")),
+        Err(_) => written.parse().map_err(|_| {
+            format!("{written:?} is no address to listen on; write a port, or IP:PORT")
+        }),
     }
 }
 
 fn listen<'de, D: Deserializer<'de>>(input: D) -> Result<Option<SocketAddr>, D::Error> {
-    listen_address(&String::deserialize(input)?).map(Some).map_err(D::Error::custom)
+    listen_address(&String::deserialize(input)?)
+        .map(Some)
+        .map_err(D::Error::custom)
 }
 
 fn wait<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
@@ -153,7 +178,8 @@ mod tests {
 
     #[test]
     fn a_service_becomes_its_proxy_path() {
-        let read: Telemetry = toml::from_str("prometheus.service = 'obs/mimir:8080/prometheus'").unwrap();
+        let read: Telemetry =
+            toml::from_str("prometheus.service = 'obs/mimir:8080/prometheus'").unwrap();
         let path = "/api/v1/namespaces/obs/services/mimir:8080/proxy/prometheus";
         assert_eq!(read.prometheus, Some(Endpoint::Proxy(path.into())));
     }
@@ -177,7 +203,10 @@ mod tests {
     #[test]
     fn a_port_alone_is_on_loopback() {
         for written in ["9095", ":9095", "localhost:9095", "127.0.0.1:9095"] {
-            assert_eq!(listen_address(written).unwrap().to_string(), "127.0.0.1:9095");
+            assert_eq!(
+                listen_address(written).unwrap().to_string(),
+                "127.0.0.1:9095"
+            );
         }
     }
 }

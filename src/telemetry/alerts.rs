@@ -14,13 +14,24 @@ impl Telemetry {
     /// Every alert that is firing, and is neither silenced nor inhibited.
     pub async fn alerts(&self) -> Result<Vec<Alert>, Error> {
         let backend = self.backend(Source::Alertmanager)?;
-        let mut parameters = vec![("silenced", "false".to_owned()), ("inhibited", "false".to_owned())];
-        let filters = self.alert_labels.iter().map(|(name, value)| format!("{name}={}", quoted(value)));
+        let mut parameters = vec![
+            ("silenced", "false".to_owned()),
+            ("inhibited", "false".to_owned()),
+        ];
+        let filters = self
+            .alert_labels
+            .iter()
+            .map(|(name, value)| format!("{name}={}", quoted(value)));
         parameters.extend(filters.map(|filter| ("filter", filter)));
-        let alerts = backend.request("/api/v2/alerts", &parameters).await.and_then(|answer| {
-            let listed = answer.as_array().ok_or(Error::Malformed(Source::Alertmanager))?;
-            Ok(listed.iter().filter_map(read_alert).collect())
-        });
+        let alerts = backend
+            .request("/api/v2/alerts", &parameters)
+            .await
+            .and_then(|answer| {
+                let listed = answer
+                    .as_array()
+                    .ok_or(Error::Malformed(Source::Alertmanager))?;
+                Ok(listed.iter().filter_map(read_alert).collect())
+            });
         // This request is always the same, so any failure is the source's.
         backend.record(alerts.as_ref().err());
         alerts
@@ -30,8 +41,14 @@ impl Telemetry {
 /// `None` for what has no labels, and for the alerts that fire forever to prove that alerting works.
 pub(super) fn read_alert(raw: &Value) -> Option<Alert> {
     let labels = labels_of(raw.at("/labels"));
-    let name = labels.get("alertname").map_or("Alert", String::as_str).replace(['\n', '\t'], " ");
-    let is_heartbeat = matches!(name.as_str(), "Watchdog" | "DeadMansSwitch" | "InfoInhibitor");
+    let name = labels
+        .get("alertname")
+        .map_or("Alert", String::as_str)
+        .replace(['\n', '\t'], " ");
+    let is_heartbeat = matches!(
+        name.as_str(),
+        "Watchdog" | "DeadMansSwitch" | "InfoInhibitor"
+    );
     if labels.is_empty() || is_heartbeat {
         return None;
     }
@@ -43,7 +60,10 @@ pub(super) fn read_alert(raw: &Value) -> Option<Alert> {
         fingerprint,
         name,
         firing: raw.text("/status") != "resolved",
-        since: raw.time("/startsAt").filter(|at| at.as_second() > 0).unwrap_or_else(jiff::Timestamp::now),
+        since: raw
+            .time("/startsAt")
+            .filter(|at| at.as_second() > 0)
+            .unwrap_or_else(jiff::Timestamp::now),
         labels,
         annotations: labels_of(raw.at("/annotations")),
         expression: expression_in(raw.text("/generatorURL")),
@@ -52,12 +72,17 @@ pub(super) fn read_alert(raw: &Value) -> Option<Alert> {
 
 fn fingerprint_of(labels: &Labels) -> String {
     let digest = Sha256::digest(format!("{labels:?}"));
-    digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    digest
+        .iter()
+        .take(8)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// The address itself is never requested: whoever sent the alert chose it.
 fn expression_in(generator_url: &str) -> Option<String> {
     let (_, query) = generator_url.split_once('?')?;
-    let (_, expression) = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "g0.expr")?;
+    let (_, expression) =
+        url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "g0.expr")?;
     (expression.len() <= LONGEST_EXPRESSION).then(|| text::clean(&expression))
 }

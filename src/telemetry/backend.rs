@@ -17,7 +17,8 @@ use crate::config::Endpoint;
 const REST_AFTER_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Gets a path from the API server. A failure is its HTTP status, if any, and its message.
-pub type Proxy = Arc<dyn Fn(String) -> BoxFuture<'static, Result<Value, (Option<u16>, String)>> + Send + Sync>;
+pub type Proxy =
+    Arc<dyn Fn(String) -> BoxFuture<'static, Result<Value, (Option<u16>, String)>> + Send + Sync>;
 
 enum Route {
     Direct(Box<Http>),
@@ -32,37 +33,77 @@ pub(super) struct Backend {
 }
 
 impl Backend {
-    pub(super) fn new(source: Source, endpoint: &Endpoint, timeout: Duration, proxy: &Proxy) -> Result<Self, Error> {
+    pub(super) fn new(
+        source: Source,
+        endpoint: &Endpoint,
+        timeout: Duration,
+        proxy: &Proxy,
+    ) -> Result<Self, Error> {
         let route = match endpoint {
-            Endpoint::Url(url, access) => Route::Direct(Box::new(Http::new(source, url, access, timeout)?)),
-            Endpoint::Proxy(base) => Route::Proxied { proxy: proxy.clone(), base: base.clone() },
+            Endpoint::Url(url, access) => {
+                Route::Direct(Box::new(Http::new(source, url, access, timeout)?))
+            }
+            Endpoint::Proxy(base) => Route::Proxied {
+                proxy: proxy.clone(),
+                base: base.clone(),
+            },
         };
-        Ok(Self { source, route, timeout, last_failure: Mutex::default() })
+        Ok(Self {
+            source,
+            route,
+            timeout,
+            last_failure: Mutex::default(),
+        })
     }
 
     pub(super) fn health(&self) -> Health {
-        let problem = self.last_failure.lock().as_ref().map(|(_, error)| error.to_string());
-        Health { source: self.source, problem }
+        let problem = self
+            .last_failure
+            .lock()
+            .as_ref()
+            .map(|(_, error)| error.to_string());
+        Health {
+            source: self.source,
+            problem,
+        }
     }
 
     /// A request that is spared while the source is known to be slow.
-    pub(super) async fn query(&self, path: &str, parameters: &[(&str, String)]) -> Result<Value, Error> {
+    pub(super) async fn query(
+        &self,
+        path: &str,
+        parameters: &[(&str, String)],
+    ) -> Result<Value, Error> {
         let failure = self.last_failure.lock().clone();
         match failure {
-            Some((at, error @ Error::TimedOut(..))) if at.elapsed() < REST_AFTER_TIMEOUT => Err(error),
+            Some((at, error @ Error::TimedOut(..))) if at.elapsed() < REST_AFTER_TIMEOUT => {
+                Err(error)
+            }
             _ => self.request(path, parameters).await,
         }
     }
 
-    pub(super) async fn request(&self, path: &str, parameters: &[(&str, String)]) -> Result<Value, Error> {
-        let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(parameters).finish();
-        let path = if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") };
+    pub(super) async fn request(
+        &self,
+        path: &str,
+        parameters: &[(&str, String)],
+    ) -> Result<Value, Error> {
+        let query = url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(parameters)
+            .finish();
+        let path = if query.is_empty() {
+            path.to_owned()
+        } else {
+            format!("{path}?{query}")
+        };
         let answer = match &self.route {
             Route::Direct(http) => http.send(Method::GET, &path, None).await,
             Route::Proxied { proxy, base } => {
                 match tokio::time::timeout(self.timeout, proxy(format!("{base}{path}"))).await {
                     Ok(Ok(answer)) => Ok(answer),
-                    Ok(Err((Some(status), said))) => Err(Error::Refused(self.source, status, quote(&said))),
+                    Ok(Err((Some(status), said))) => {
+                        Err(Error::Refused(self.source, status, quote(&said)))
+                    }
                     Ok(Err((None, said))) => Err(Error::Unreachable(self.source, quote(&said))),
                     Err(_) => Err(Error::TimedOut(self.source, self.timeout)),
                 }

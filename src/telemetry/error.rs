@@ -26,7 +26,9 @@ pub enum Error {
     BadRequest(&'static str),
     #[error("cannot listen on {0}: {1}. Choose another address with --listen")]
     Listen(SocketAddr, String),
-    #[error("{0} can be reached from other machines, so it needs a bearer token. Set {1}, or listen on 127.0.0.1")]
+    #[error(
+        "{0} can be reached from other machines, so it needs a bearer token. Set {1}, or listen on 127.0.0.1"
+    )]
     NeedsToken(SocketAddr, String),
 }
 
@@ -41,7 +43,10 @@ impl Error {
 
     /// Whether the source is at fault, and not one query.
     pub(super) fn degrades(&self) -> bool {
-        !matches!(self, Self::TooLarge(..) | Self::Refused(_, 400 | 404 | 422, _))
+        !matches!(
+            self,
+            Self::TooLarge(..) | Self::Refused(_, 400 | 404 | 422, _)
+        )
     }
 }
 

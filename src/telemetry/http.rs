@@ -8,8 +8,8 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::error::{Error, quote};
 use super::Source;
+use super::error::{Error, quote};
 use crate::config::Access;
 use crate::text::{self, Json};
 
@@ -26,7 +26,12 @@ pub(super) struct Http {
 }
 
 impl Http {
-    pub(super) fn new(source: Source, base: &Url, access: &Access, timeout: Duration) -> Result<Self, Error> {
+    pub(super) fn new(
+        source: Source,
+        base: &Url,
+        access: &Access,
+        timeout: Duration,
+    ) -> Result<Self, Error> {
         let unusable = |problem| Error::Settings(source, problem);
         Ok(Self {
             source,
@@ -39,16 +44,31 @@ impl Http {
     }
 
     /// One attempt. An empty answer is `Null`.
-    pub(super) async fn send(&self, method: Method, path_and_query: &str, body: Option<&Value>) -> Result<Value, Error> {
-        let client = self.client.get_or_try_init(|| async { self.build_client() }).await?;
-        let url = format!("{}{path_and_query}", self.base.as_str().trim_end_matches('/'));
+    pub(super) async fn send(
+        &self,
+        method: Method,
+        path_and_query: &str,
+        body: Option<&Value>,
+    ) -> Result<Value, Error> {
+        let client = self
+            .client
+            .get_or_try_init(|| async { self.build_client() })
+            .await?;
+        let url = format!(
+            "{}{path_and_query}",
+            self.base.as_str().trim_end_matches('/')
+        );
         let mut request = client.request(method, url).headers(self.headers.clone());
         if let Some(body) = body {
             request = request.json(body);
         }
         let mut response = request.send().await.map_err(|error| self.failure(error))?;
         let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.failure(error))? {
+        while let Some(chunk) = response
+            .chunk()
+            .await
+            .map_err(|error| self.failure(error))?
+        {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > MAX_ANSWER_MIB << 20 {
                 return Err(Error::TooLarge(self.source, MAX_ANSWER_MIB));
@@ -57,20 +77,35 @@ impl Http {
         match response.status().as_u16() {
             200..300 if bytes.is_empty() => Ok(Value::Null),
             200..300 => serde_json::from_slice(&bytes).map_err(|_| Error::Malformed(self.source)),
-            status => Err(Error::Refused(self.source, status, self.reason(status, &bytes))),
+            status => Err(Error::Refused(
+                self.source,
+                status,
+                self.reason(status, &bytes),
+            )),
         }
     }
 
     fn build_client(&self) -> Result<Client, Error> {
         // A redirect would carry our headers to a server that nobody configured.
-        let builder = Client::builder().timeout(self.timeout).redirect(redirect::Policy::none());
+        let builder = Client::builder()
+            .timeout(self.timeout)
+            .redirect(redirect::Policy::none());
         let builder = match self.base.scheme() {
             "http" => builder.tls_certs_only([]),
             _ => builder.tls_certs_merge(self.authorities.clone()),
         };
-        let on_loopback = matches!(self.base.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        let builder = if on_loopback { builder.no_proxy() } else { builder };
-        builder.build().map_err(|error| Error::Settings(self.source, quote(&error.to_string())))
+        let on_loopback = matches!(
+            self.base.host_str(),
+            Some("localhost" | "127.0.0.1" | "[::1]")
+        );
+        let builder = if on_loopback {
+            builder.no_proxy()
+        } else {
+            builder
+        };
+        builder
+            .build()
+            .map_err(|error| Error::Settings(self.source, quote(&error.to_string())))
     }
 
     fn failure(&self, error: reqwest::Error) -> Error {
@@ -78,7 +113,9 @@ impl Http {
             return Error::TimedOut(self.source, self.timeout);
         }
         let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+            error.source()
+        });
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
         let origin = self.base.origin().ascii_serialization();
         Error::Unreachable(self.source, format!("{origin}: {}", quote(&cause)))
@@ -96,22 +133,33 @@ impl Http {
             said = said.replace(credential, text::MASK);
         }
         match status {
-            300..400 => "a redirect, which is not followed. Set `url` to the API's own address".into(),
+            300..400 => {
+                "a redirect, which is not followed. Set `url` to the API's own address".into()
+            }
             401 | 403 => format!("{}. Check its `token_env` and headers", quote(&said)),
             _ => quote(&said),
         }
     }
 }
 
-fn headers(access: &Access, variable: impl Fn(&str) -> Option<String>) -> Result<HeaderMap, String> {
+fn headers(
+    access: &Access,
+    variable: impl Fn(&str) -> Option<String>,
+) -> Result<HeaderMap, String> {
     let secret = |name: &str| {
         let value = variable(name).map(|value| value.trim().to_owned());
-        value.filter(|value| !value.is_empty()).ok_or_else(|| format!("the variable {} is not set", quote(name)))
+        value
+            .filter(|value| !value.is_empty())
+            .ok_or_else(|| format!("the variable {} is not set", quote(name)))
     };
     let mut headers = HeaderMap::new();
     let mut add = |name: &str, value: &str, sensitive: bool| {
-        let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
-            return Err(format!("the header {:?} or its value is not valid in HTTP", quote(name)));
+        let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
+        else {
+            return Err(format!(
+                "the header {:?} or its value is not valid in HTTP",
+                quote(name)
+            ));
         };
         value.set_sensitive(sensitive && !value.is_empty());
         headers.insert(name, value);
@@ -124,7 +172,11 @@ fn headers(access: &Access, variable: impl Fn(&str) -> Option<String>) -> Result
         add(name, &secret(holder)?, true)?;
     }
     if let Some(holder) = &access.token_env {
-        add(AUTHORIZATION.as_str(), &format!("Bearer {}", secret(holder)?), true)?;
+        add(
+            AUTHORIZATION.as_str(),
+            &format!("Bearer {}", secret(holder)?),
+            true,
+        )?;
     }
     Ok(headers)
 }
@@ -133,8 +185,11 @@ fn authorities(access: &Access) -> Result<Vec<Certificate>, String> {
     let Some(path) = &access.ca_file else {
         return Ok(Vec::new());
     };
-    let pem = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let found = Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
+    let pem =
+        std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let found = Certificate::from_pem_bundle(&pem)
+        .ok()
+        .filter(|found| !found.is_empty());
     found.ok_or_else(|| format!("{} holds no PEM certificate", path.display()))
 }
 
@@ -144,9 +199,15 @@ mod tests {
 
     #[test]
     fn a_token_comes_from_the_variable_that_is_named() {
-        let access = Access { token_env: Some("PROM".into()), ..Access::default() };
+        let access = Access {
+            token_env: Some("PROM".into()),
+            ..Access::default()
+        };
         let sent = headers(&access, |_| Some("abc\n".into())).unwrap();
         assert_eq!(sent[AUTHORIZATION], "Bearer abc");
-        assert_eq!(headers(&access, |_| None).unwrap_err(), "the variable PROM is not set");
+        assert_eq!(
+            headers(&access, |_| None).unwrap_err(),
+            "the variable PROM is not set"
+        );
     }
 }

@@ -61,11 +61,17 @@ impl Window {
 
     pub fn ending(end: Timestamp, length: Duration) -> Self {
         let seconds = length.min(Self::LONGEST).as_secs().max(1);
-        Self { start: end.as_second().saturating_sub_unsigned(seconds), end: end.as_second() }
+        Self {
+            start: end.as_second().saturating_sub_unsigned(seconds),
+            end: end.as_second(),
+        }
     }
 
     fn parameters(self) -> Vec<(&'static str, String)> {
-        vec![("start", self.start.to_string()), ("end", self.end.to_string())]
+        vec![
+            ("start", self.start.to_string()),
+            ("end", self.end.to_string()),
+        ]
     }
 
     /// The bounds, and a step that gives about as many points as a chart has columns.
@@ -96,7 +102,12 @@ impl Telemetry {
             (Source::Tempo, &settings.tempo),
         ];
         let backends = endpoints.into_iter().filter_map(|(source, endpoint)| {
-            Some(Backend::new(source, endpoint.as_ref()?, settings.timeout, &proxy))
+            Some(Backend::new(
+                source,
+                endpoint.as_ref()?,
+                settings.timeout,
+                &proxy,
+            ))
         });
         Ok(Self {
             backends: Arc::new(backends.collect::<Result<_, _>>()?),
@@ -131,13 +142,19 @@ impl Telemetry {
                 Some(_) => Ok(()),
                 None => Err(Error::Malformed(backend.source)),
             });
-            Health { source: backend.source, problem: answer.err().map(|error| error.to_string()) }
+            Health {
+                source: backend.source,
+                problem: answer.err().map(|error| error.to_string()),
+            }
         });
         join_all(probes).await
     }
 
     fn backend(&self, source: Source) -> Result<&Backend, Error> {
-        let configured = self.backends.iter().find(|backend| backend.source == source);
+        let configured = self
+            .backends
+            .iter()
+            .find(|backend| backend.source == source);
         configured.ok_or(Error::NotConfigured(source))
     }
 }
@@ -157,7 +174,10 @@ fn labels_of(object: &Value) -> Labels {
     let entries = object.as_object().into_iter().flatten().take(MOST_LABELS);
     entries
         .filter_map(|(name, value)| {
-            Some((text::clip(name, LONGEST_VALUE), text::clip(value.as_str()?, LONGEST_VALUE)))
+            Some((
+                text::clip(name, LONGEST_VALUE),
+                text::clip(value.as_str()?, LONGEST_VALUE),
+            ))
         })
         .collect()
 }

@@ -33,9 +33,17 @@ impl Silencer {
     }
 
     /// Silences the alerts that have exactly these label values, and returns the silence's id.
-    pub async fn create_silence(&self, labels: &Labels, until: Timestamp, created_by: &str, comment: &str) -> Result<String, Error> {
+    pub async fn create_silence(
+        &self,
+        labels: &Labels,
+        until: Timestamp,
+        created_by: &str,
+        comment: &str,
+    ) -> Result<String, Error> {
         if labels.values().all(String::is_empty) {
-            return Err(Error::BadRequest("a silence without labels would hide every alert"));
+            return Err(Error::BadRequest(
+                "a silence without labels would hide every alert",
+            ));
         }
         let matcher = |(name, value)| json!({"name": name, "value": value, "isEqual": true, "isRegex": false});
         let silence = json!({
@@ -45,14 +53,21 @@ impl Silencer {
             "createdBy": created_by,
             "comment": comment,
         });
-        let answer = self.0.send(Method::POST, "/api/v2/silences", Some(&silence)).await?;
+        let answer = self
+            .0
+            .send(Method::POST, "/api/v2/silences", Some(&silence))
+            .await?;
         let id = answer.text("/silenceID");
-        is_id(id).then(|| id.to_owned()).ok_or(Error::Malformed(Source::Alertmanager))
+        is_id(id)
+            .then(|| id.to_owned())
+            .ok_or(Error::Malformed(Source::Alertmanager))
     }
 
     pub async fn silences(&self) -> Result<Vec<Silence>, Error> {
         let answer = self.0.send(Method::GET, "/api/v2/silences", None).await?;
-        let listed = answer.as_array().ok_or(Error::Malformed(Source::Alertmanager))?;
+        let listed = answer
+            .as_array()
+            .ok_or(Error::Malformed(Source::Alertmanager))?;
         let read = |silence: &Value| Silence {
             id: text::clean(silence.text("/id")),
             comment: text::clean(silence.text("/comment")),
@@ -65,7 +80,10 @@ impl Silencer {
         if !is_id(id) {
             return Err(Error::BadRequest("that is not the id of a silence"));
         }
-        self.0.send(Method::DELETE, &format!("/api/v2/silence/{id}"), None).await.map(drop)
+        self.0
+            .send(Method::DELETE, &format!("/api/v2/silence/{id}"), None)
+            .await
+            .map(drop)
     }
 }
 

@@ -33,7 +33,9 @@ pub struct Webhook {
 
 impl Webhook {
     pub async fn bind(address: SocketAddr, settings: &config::Webhook) -> Result<Self, Error> {
-        let token = std::env::var(&settings.token_env).ok().map(|token| token.trim().to_owned());
+        let token = std::env::var(&settings.token_env)
+            .ok()
+            .map(|token| token.trim().to_owned());
         let token = token.filter(|token| !token.is_empty());
         if token.is_none() && !address.ip().is_loopback() {
             return Err(Error::NeedsToken(address, settings.token_env.clone()));
@@ -41,10 +43,17 @@ impl Webhook {
         Self::bind_with(address, token).await
     }
 
-    pub(super) async fn bind_with(address: SocketAddr, token: Option<String>) -> Result<Self, Error> {
+    pub(super) async fn bind_with(
+        address: SocketAddr,
+        token: Option<String>,
+    ) -> Result<Self, Error> {
         let failed = |error: std::io::Error| Error::Listen(address, error.to_string());
         let listener = TcpListener::bind(address).await.map_err(failed)?;
-        Ok(Self { address: listener.local_addr().map_err(failed)?, listener, token })
+        Ok(Self {
+            address: listener.local_addr().map_err(failed)?,
+            listener,
+            token,
+        })
     }
 
     /// Where it listens, with the port that the system chose for port 0.
@@ -67,7 +76,10 @@ impl Webhook {
             let alerts = read_body(request).await?;
             store(alerts).await.map_err(|problem| {
                 tracing::warn!("could not store posted alerts: {problem}");
-                (StatusCode::SERVICE_UNAVAILABLE, "the alerts were not stored; send them again\n")
+                (
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "the alerts were not stored; send them again\n",
+                )
             })
         };
         let router = axum::Router::new().fallback_service(post(receive));
@@ -85,14 +97,20 @@ fn admit(headers: &HeaderMap, token: Option<&str>) -> Result<(), Refusal> {
     let Some(token) = token else {
         return Ok(());
     };
-    let given = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let given = headers
+        .get(header::AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.split_once(' '));
     match given {
         Some((scheme, given))
-            if scheme.eq_ignore_ascii_case("bearer") && bool::from(given.as_bytes().ct_eq(token.as_bytes())) =>
+            if scheme.eq_ignore_ascii_case("bearer")
+                && bool::from(given.as_bytes().ct_eq(token.as_bytes())) =>
         {
             Ok(())
         }
-        _ => Err((StatusCode::UNAUTHORIZED, "the bearer token is missing or wrong\n")),
+        _ => Err((
+            StatusCode::UNAUTHORIZED,
+            "the bearer token is missing or wrong\n",
+        )),
     }
 }
 
@@ -101,13 +119,28 @@ async fn read_body(request: Request) -> Result<Vec<Alert>, Refusal> {
     let body = tokio::time::timeout(BODY_DEADLINE, body)
         .await
         .map_err(|_| (StatusCode::REQUEST_TIMEOUT, "the body came too slowly\n"))?
-        .map_err(|_| (StatusCode::PAYLOAD_TOO_LARGE, "the body is over 4 MiB; set max_alerts on the receiver\n"))?;
+        .map_err(|_| {
+            (
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "the body is over 4 MiB; set max_alerts on the receiver\n",
+            )
+        })?;
     let message: Value = serde_json::from_slice(&body).unwrap_or_default();
-    if message.text("/version").parse::<u32>().is_ok_and(|version| version > 4) {
-        return Err((StatusCode::BAD_REQUEST, "only version 4 of the webhook format is understood\n"));
+    if message
+        .text("/version")
+        .parse::<u32>()
+        .is_ok_and(|version| version > 4)
+    {
+        return Err((
+            StatusCode::BAD_REQUEST,
+            "only version 4 of the webhook format is understood\n",
+        ));
     }
     match message.at("/alerts").as_array() {
         Some(alerts) => Ok(alerts.iter().filter_map(read_alert).collect()),
-        None => Err((StatusCode::BAD_REQUEST, "expected Alertmanager's webhook JSON, with an `alerts` list\n")),
+        None => Err((
+            StatusCode::BAD_REQUEST,
+            "expected Alertmanager's webhook JSON, with an `alerts` list\n",
+        )),
     }
 }
