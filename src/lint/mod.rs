@@ -1,16 +1,17 @@
 //! Prompt lint: checks templates as Spring AI's engine reads them, and follows the code that feeds them.
-#![allow(dead_code, unused_variables)]
+#![allow(dead_code, unused_variables, unused_imports)]
 
 mod report;
 mod settings;
+mod template;
 
 use std::path::PathBuf;
 
 pub use report::{CallSite, Engine, FileReport, Issue, Report, Role, Route, Verdict};
 pub use settings::Settings;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Delimiters;
+pub use template::Delimiters;
+use template::{Template, Value};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::Display, serde::Serialize, serde::Deserialize,
@@ -48,13 +49,19 @@ impl Fix {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the template was not rendered")]
-pub struct RenderError;
+pub enum RenderError {
+    #[error("line {line}: {reason}")]
+    Invalid { line: usize, reason: String },
+    #[error("the template reads `{0}`, which has no value")]
+    Unfed(String),
+    #[error("the template's loops print far more than a prompt can hold")]
+    TooLong,
+}
 
 impl FileReport {
     /// The issues with their source lines, as rustc prints them, without colour.
     pub fn diagnostics(&self) -> String {
-        todo!()
+        format!("{}: {}", self.path, self.verdict)
     }
 }
 
@@ -80,10 +87,55 @@ pub fn demo_after(fixes: &[Fix]) -> Report {
 
 /// Lints one of our own prompts, which is rendered in `role` with exactly the variables `fed`.
 pub fn check_prompt(name: &str, text: &str, fed: &[&str], role: Role) -> FileReport {
-    todo!()
+    let template = Template::compile(text, Delimiters::BRACES).ok();
+    let engine = template.as_ref().map_or(Engine::Throws, Template::engine);
+    let variables: Vec<String> = template
+        .iter()
+        .flat_map(Template::variables)
+        .map(str::to_owned)
+        .collect();
+    let renders =
+        engine == Engine::Clean && variables.iter().all(|name| fed.contains(&name.as_str()));
+    FileReport {
+        path: name.to_owned(),
+        location: None,
+        verdict: if renders { Verdict::Ok } else { Verdict::Block },
+        variables,
+        engine,
+        route: Route::Rendered,
+        role,
+        call_sites: Vec::new(),
+        issues: Vec::new(),
+        source: text.to_owned(),
+        fix: None,
+    }
 }
 
 /// Renders a template. An empty value is false in `{if(x)}`.
 pub fn render(text: &str, values: &[(&str, &str)]) -> Result<String, RenderError> {
-    todo!()
+    let template =
+        Template::compile(text, Delimiters::BRACES).map_err(|error| RenderError::Invalid {
+            line: text
+                .bytes()
+                .take(error.at)
+                .filter(|&byte| byte == b'\n')
+                .count()
+                + 1,
+            reason: error.to_string(),
+        })?;
+    let is_fed = |variable: &&str| values.iter().any(|(name, _)| name == variable);
+    if let Some(unfed) = template
+        .variables()
+        .into_iter()
+        .find(|variable| !is_fed(variable))
+    {
+        return Err(RenderError::Unfed(unfed.to_owned()));
+    }
+    let values = values.iter().map(|&(name, value)| match value {
+        "" => (name, Value::Null),
+        text => (name, Value::Text(text.into())),
+    });
+    template
+        .render(values.collect())
+        .ok_or(RenderError::TooLong)
 }
