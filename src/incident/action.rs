@@ -113,6 +113,16 @@ pub enum Origin {
     },
 }
 
+impl Origin {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Rules => super::RULES,
+            Self::Model { name } => name,
+            Self::Operator { .. } => "operator",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

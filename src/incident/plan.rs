@@ -29,6 +29,17 @@ pub struct Proposal {
     pub evidence_finding_ids: Vec<String>,
 }
 
+impl Proposal {
+    /// Whether `made` is this proposal. A rollback that names no revision gets one when it is made.
+    pub fn asks_for(&self, made: &Self) -> bool {
+        let (asked, given) = (self.change.arguments(), made.change.arguments());
+        let is_open_ended = self.change.kind().is_rollback() && asked.is_empty();
+        self.target == made.target
+            && self.change.kind() == made.change.kind()
+            && (asked == given || is_open_ended)
+    }
+}
+
 /// A proposal that never reached policy: an invented type, bad arguments, or no surviving finding.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

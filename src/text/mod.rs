@@ -9,6 +9,7 @@ mod object;
 mod orders;
 mod redact;
 mod sanitize;
+mod table;
 mod units;
 mod words;
 
@@ -20,5 +21,6 @@ pub use object::clean_object;
 pub use orders::looks_like_order;
 pub use redact::{MASK, Redacted, find_secrets, is_placeholder, is_secret_name, redact};
 pub use sanitize::sanitize;
+pub use table::table;
 pub use units::{SpanError, bytes_quantity, parse_span, quantity, span};
 pub use words::{clip, count, near_miss};
