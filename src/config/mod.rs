@@ -1,7 +1,66 @@
-//! The `config` module.
+//! Settings, and where they come from. Flags beat the environment, which beats the file.
 
+mod console;
+mod file;
 mod llm;
+mod paths;
+mod sections;
 mod telemetry;
 
-pub use llm::{KeySource, Llm, LlmBudget, LlmOverrides, LlmSettingError, Prices, Provider};
-pub use telemetry::{Access, Endpoint, Telemetry, Webhook, listen_address};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub use console::*;
+pub use file::Error;
+pub use llm::*;
+pub use paths::state_folder;
+pub use sections::{Detection, Diff, Storage};
+use serde::Deserialize;
+pub use telemetry::*;
+
+use crate::policy;
+
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    /// The file that was read, or where one would be.
+    pub path: Option<PathBuf>,
+    pub console: Console,
+    pub llm: Llm,
+    pub detection: Detection,
+    pub store: Storage,
+    pub diff: Diff,
+    every_context: Context,
+    contexts: BTreeMap<String, Context>,
+}
+
+/// What may differ from one kube context to another.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Context {
+    pub production: bool,
+    /// Told to the model, in place of `llm.notes`.
+    pub notes: Option<String>,
+    pub policy: policy::Settings,
+    pub telemetry: Telemetry,
+}
+
+impl Config {
+    pub fn context(&self, name: &str) -> &Context {
+        self.contexts.get(name).unwrap_or(&self.every_context)
+    }
+
+    /// The contexts that have settings of their own.
+    pub fn context_names(&self) -> impl Iterator<Item = &str> {
+        self.contexts.keys().map(String::as_str)
+    }
+
+    /// Where the user's own themes are.
+    pub fn theme_folder(&self) -> Option<PathBuf> {
+        Some(self.path.as_ref()?.with_file_name("themes"))
+    }
+
+    /// Where the user's prompt and runbook overrides are.
+    pub fn prompt_folder(&self) -> Option<PathBuf> {
+        Some(self.path.as_ref()?.with_file_name("prompts"))
+    }
+}

@@ -1,0 +1,50 @@
+//! The small sections of the config file.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::{diff, text};
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Detection {
+    /// How long a condition that may be an ordinary start or rollout must last.
+    #[serde(deserialize_with = "span")]
+    pub hold: Duration,
+}
+
+impl Default for Detection {
+    fn default() -> Self {
+        Self {
+            hold: Duration::from_secs(60),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Storage {
+    #[serde(deserialize_with = "span")]
+    pub retention: Duration,
+}
+
+impl Default for Storage {
+    fn default() -> Self {
+        Self {
+            retention: Duration::from_secs(30 * 24 * 3600),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Diff {
+    /// The program and arguments whose output the diff pane shows.
+    pub command: Vec<String>,
+    pub waive: Vec<diff::Waiver>,
+}
+
+fn span<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
+    text::parse_span(&String::deserialize(input)?).map_err(serde::de::Error::custom)
+}
