@@ -20,3 +20,5 @@ pub mod store;
 pub mod telemetry;
 pub mod text;
 pub mod tools;
+
+pub use cli::run;

@@ -1,0 +1,271 @@
+//! The JSON that scripts rely on. Fields are added, and never renamed or removed.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::incident::{
+    Action, ActionState, Check, Decision, Discarded, Feedback, Finding, Impact, Inaction, Incident,
+    IncidentKind, IncidentState, Investigation, Origin, RULES, Rejected, Rollout, Step, Usage,
+    Verdict,
+};
+
+#[derive(Serialize)]
+pub struct IncidentJson<'a> {
+    id: String,
+    context: &'a str,
+    namespace: &'a str,
+    target: String,
+    kind: IncidentKind,
+    state: IncidentState,
+    since: Timestamp,
+    symptom: &'a str,
+    impact: Impact,
+    reopened: u32,
+    parent: Option<String>,
+    dependents: Vec<String>,
+    alerts: Vec<&'a str>,
+    last_change: Option<&'a Rollout>,
+    #[serde(flatten)]
+    standing: Opinion<'a>,
+    discarded: Vec<&'a Discarded>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    llm_error: Option<&'a str>,
+    usage: Option<Usage>,
+    prompts_hash: Option<&'a str>,
+    /// The rules' conclusion, when the model's stands.
+    second_opinion: Option<Opinion<'a>>,
+    disputed: bool,
+    feedback: Option<&'a Feedback>,
+    steps: &'a [Step],
+}
+
+#[derive(Default, Serialize)]
+struct Opinion<'a> {
+    investigator: &'a str,
+    summary: &'a str,
+    findings: &'a [Finding],
+    ruled_out: &'a [String],
+    no_action_required: bool,
+    inaction: Option<Inaction>,
+    plan_reason: &'a str,
+    actions: Vec<ActionJson<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct ActionJson<'a> {
+    id: String,
+    incident: String,
+    #[serde(rename = "type")]
+    kind: String,
+    namespace: &'a str,
+    target: String,
+    arguments: Value,
+    predicted_effect: &'a str,
+    evidence_finding_ids: &'a [String],
+    rollback: Option<&'static str>,
+    verdict: Verdict,
+    reasons: Vec<Reason<'a>>,
+    state: ActionState,
+    proposed_by: &'a str,
+    outcome: &'a str,
+    decision: Option<&'a Decision>,
+    checks: &'a [Check],
+    undone: Option<&'a Decision>,
+}
+
+#[derive(Serialize)]
+struct Reason<'a> {
+    code: &'a str,
+    verdict: Verdict,
+    message: &'a str,
+}
+
+impl<'a> IncidentJson<'a> {
+    pub fn new(incident: &'a Incident, all: &[Arc<Incident>]) -> Self {
+        let signal = &incident.signal;
+        let sides = || incident.rules.iter().chain(&incident.model);
+        let mut standing = incident.standing().map_or_else(
+            || Opinion {
+                investigator: RULES,
+                ..Opinion::default()
+            },
+            Opinion::new,
+        );
+        let mut second_opinion = incident
+            .rules
+            .as_ref()
+            .filter(|rules| rules.investigator != standing.investigator)
+            .map(Opinion::new);
+
+        for action in &incident.actions {
+            let mut json = ActionJson::new(action);
+            let asked = incident.standing().and_then(|side| {
+                side.plan
+                    .proposals
+                    .iter()
+                    .find(|proposal| proposal.asks_for(&action.proposal))
+            });
+            match (&mut second_opinion, asked) {
+                // Both asked for it, so it is one action, told here in the standing investigator's terms.
+                (Some(_), Some(proposal)) => {
+                    json.predicted_effect = &proposal.predicted_effect;
+                    json.evidence_finding_ids = &proposal.evidence_finding_ids;
+                    standing.actions.push(json);
+                }
+                (Some(rules), None)
+                    if action.origin == Origin::Rules
+                        && action.is_open()
+                        && standing.has_plan() =>
+                {
+                    rules.actions.push(json)
+                }
+                _ => standing.actions.push(json),
+            }
+        }
+        // What can still be decided comes first.
+        standing
+            .actions
+            .sort_by_key(|action| action.state == ActionState::Expired);
+        let rejected = sides().flat_map(|side| {
+            side.plan
+                .rejected
+                .iter()
+                .map(move |rejected| (side, rejected))
+        });
+        standing
+            .actions
+            .extend(rejected.enumerate().map(|(index, (side, rejected))| {
+                ActionJson::rejected(incident, index, side, rejected)
+            }));
+
+        Self {
+            id: incident.id.to_string(),
+            context: &incident.context,
+            namespace: &signal.target.namespace,
+            target: signal.target.to_string(),
+            kind: signal.kind,
+            state: incident.state,
+            since: signal.since,
+            symptom: &signal.message,
+            impact: signal.impact,
+            reopened: incident.reopened,
+            parent: incident.parent.map(|id| id.to_string()),
+            dependents: super::dependents(incident, all),
+            alerts: signal
+                .alerts
+                .iter()
+                .map(|alert| alert.name.as_str())
+                .collect(),
+            last_change: sides().find_map(|side| side.last_change.as_ref()),
+            standing,
+            discarded: sides().flat_map(|side| &side.discarded).collect(),
+            llm_error: incident
+                .model
+                .as_ref()
+                .and_then(|model| model.error.as_deref()),
+            usage: incident.model.as_ref().map(|model| model.usage),
+            prompts_hash: incident
+                .model
+                .as_ref()
+                .and_then(|model| model.prompts_hash.as_deref()),
+            second_opinion,
+            disputed: incident.is_disputed(),
+            feedback: incident.feedback.as_ref(),
+            steps: &incident.steps,
+        }
+    }
+}
+
+impl<'a> Opinion<'a> {
+    fn new(investigation: &'a Investigation) -> Self {
+        let plan = &investigation.plan;
+        Self {
+            investigator: &investigation.investigator,
+            summary: &investigation.summary,
+            findings: &investigation.findings,
+            ruled_out: &investigation.ruled_out,
+            no_action_required: matches!(
+                plan.inaction,
+                Some(Inaction::NothingToDo | Inaction::NotConfident)
+            ),
+            inaction: plan.inaction,
+            plan_reason: &plan.reason,
+            actions: Vec::new(),
+        }
+    }
+
+    fn has_plan(&self) -> bool {
+        !matches!(
+            self.inaction,
+            Some(Inaction::PlannerFailed | Inaction::OutOfBudget)
+        )
+    }
+}
+
+impl<'a> ActionJson<'a> {
+    pub fn new(action: &'a Action) -> Self {
+        let proposal = &action.proposal;
+        Self {
+            id: action.id.to_string(),
+            incident: action.incident.to_string(),
+            kind: action.kind().to_string(),
+            namespace: &proposal.target.namespace,
+            target: proposal.target.to_string(),
+            arguments: proposal.change.arguments().into(),
+            predicted_effect: &proposal.predicted_effect,
+            evidence_finding_ids: &proposal.evidence_finding_ids,
+            rollback: action.kind().spec().undo,
+            verdict: action.ruling.verdict,
+            reasons: action
+                .ruling
+                .reasons()
+                .map(|gate| Reason {
+                    code: &gate.code,
+                    verdict: gate.verdict,
+                    message: &gate.message,
+                })
+                .collect(),
+            state: action.state,
+            proposed_by: action.origin.name(),
+            outcome: &action.outcome,
+            decision: action.decision.as_ref(),
+            checks: &action.checks,
+            undone: action.undone.as_ref(),
+        }
+    }
+
+    /// It is in no journal, so its id is one that no command accepts.
+    fn rejected(
+        incident: &Incident,
+        index: usize,
+        by: &'a Investigation,
+        rejected: &'a Rejected,
+    ) -> Self {
+        Self {
+            id: format!("{}-r{}", incident.id, index + 1),
+            incident: incident.id.to_string(),
+            kind: rejected.kind.clone(),
+            namespace: &rejected.namespace,
+            target: rejected.target.clone(),
+            arguments: rejected.arguments.clone(),
+            predicted_effect: &rejected.predicted_effect,
+            evidence_finding_ids: &rejected.evidence_finding_ids,
+            rollback: None,
+            verdict: Verdict::Deny,
+            reasons: vec![Reason {
+                code: &rejected.code,
+                verdict: Verdict::Deny,
+                message: &rejected.reason,
+            }],
+            state: ActionState::Denied,
+            proposed_by: &by.investigator,
+            outcome: &rejected.reason,
+            decision: None,
+            checks: &[],
+            undone: None,
+        }
+    }
+}
