@@ -1,0 +1,1 @@
+//! Tests on a real cluster. `tests/lab/e2e` runs them.

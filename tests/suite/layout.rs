@@ -1,0 +1,92 @@
+//! A module imports only from the rows above its own.
+
+use regex::Regex;
+
+use crate::support::repository;
+
+const ROWS: &[&[&str]] = &[
+    &["text"],
+    &["incident"],
+    &["policy", "diff", "lint"],
+    &["config"],
+    &["cluster", "telemetry", "llm", "prompts", "store"],
+    &["detect", "tools", "remedy"],
+    &["investigate", "review", "handover"],
+    &["engine"],
+    &["console", "eval"],
+    &["cli"],
+];
+
+fn row(module: &str) -> Option<usize> {
+    ROWS.iter().position(|row| row.contains(&module))
+}
+
+/// Each file in a module's folder: the module, the path and the source.
+fn sources() -> Vec<(String, String, String)> {
+    let root = repository("src");
+    let files = ignore::Walk::new(&root)
+        .flatten()
+        .filter(|file| file.depth() > 1 && file.path().extension().is_some_and(|it| it == "rs"));
+    files
+        .map(|file| {
+            let path = file
+                .path()
+                .strip_prefix(&root)
+                .unwrap()
+                .display()
+                .to_string();
+            (
+                path.split('/').next().unwrap().to_owned(),
+                path,
+                std::fs::read_to_string(file.path()).unwrap(),
+            )
+        })
+        .collect()
+}
+
+fn imports(source: &str) -> Vec<String> {
+    let reference = Regex::new(r"\bcrate::(?:(\w+)|\{([^;]*);)").unwrap();
+    let first_segment = Regex::new(r"(?:^|[\s,])(\w+)").unwrap();
+    let mut modules = Vec::new();
+    for found in reference.captures_iter(source) {
+        modules.extend(found.get(1).map(|name| name.as_str().to_owned()));
+        let group = found.get(2).map_or("", |group| group.as_str());
+        modules.extend(
+            first_segment
+                .captures_iter(group)
+                .map(|name| name[1].to_owned()),
+        );
+    }
+    modules
+}
+
+#[test]
+fn imports_go_only_upwards() {
+    assert_eq!(
+        imports("use crate::{diff, lint::Report};\ncrate::text::clean()"),
+        ["diff", "lint", "text"]
+    );
+    let mut wrong = Vec::new();
+    for (module, path, source) in sources() {
+        let own = row(&module).unwrap_or_else(|| panic!("give `{module}` a row"));
+        let is_wrong =
+            |import: &String| *import != module && row(import).is_some_and(|row| row >= own);
+        wrong.extend(
+            imports(&source)
+                .into_iter()
+                .filter(is_wrong)
+                .map(|import| format!("{path} imports {import}")),
+        );
+    }
+    assert_eq!(wrong, Vec::<String>::new());
+}
+
+#[test]
+fn only_remedy_takes_the_write_channel() {
+    let takers = sources()
+        .into_iter()
+        .filter(|(module, _, source)| module != "cluster" && source.contains(".write_channel()"));
+    let mut modules: Vec<_> = takers.map(|(module, ..)| module).collect();
+    modules.dedup();
+    assert_eq!(modules, ["remedy"]);
+}

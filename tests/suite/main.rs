@@ -1,0 +1,5 @@
+//! Tests of the real binary, in one program so that it is linked once.
+
+mod lab;
+mod layout;
+mod support;
