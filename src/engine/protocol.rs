@@ -9,10 +9,11 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use crate::incident::{
-    ActionId, Calibration, Incident, IncidentId, Intent, JournalEntry, Mode, Progress, Quarantine,
+    ActionId, Calibration, Incident, IncidentId, Intent, JournalEntry, Progress, Quarantine,
     Review, Target,
 };
 
+use crate::policy::Mode;
 use crate::text::Clean;
 use crate::{diff, lint};
 
