@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use super::{Config, Console, Context, Detection, Diff, Llm, Storage, Telemetry, paths};
-use crate::{policy, text};
+use crate::{lint, policy, text};
 
 const VERSION: i64 = 1;
 const MAX_BYTES: u64 = 1 << 20;
@@ -41,6 +41,7 @@ struct Written {
     detection: Detection,
     store: Storage,
     diff: Diff,
+    lint: lint::Settings,
     contexts: BTreeMap<String, Context>,
 }
 
@@ -125,6 +126,7 @@ fn parse(source: &str, path: PathBuf) -> Result<Config, Error> {
         detection: written.detection,
         store: written.store,
         diff: written.diff,
+        lint: written.lint,
         every_context: Context {
             policy: written.policy,
             telemetry: written.telemetry,

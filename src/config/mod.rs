@@ -18,7 +18,7 @@ pub use sections::{Detection, Diff, Storage};
 use serde::Deserialize;
 pub use telemetry::*;
 
-use crate::policy;
+use crate::{lint, policy};
 
 #[derive(Debug, Clone, Default)]
 pub struct Config {
@@ -29,6 +29,7 @@ pub struct Config {
     pub detection: Detection,
     pub store: Storage,
     pub diff: Diff,
+    pub lint: lint::Settings,
     every_context: Context,
     contexts: BTreeMap<String, Context>,
 }
