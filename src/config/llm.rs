@@ -1,5 +1,6 @@
 //! The `[llm]` section: which model is used, where its key comes from, and what it may spend.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -94,6 +95,8 @@ pub struct Llm {
     pub budget: LlmBudget,
     /// What the operator wants the model to know about this cluster.
     pub notes: Option<String>,
+    /// Who owns a `namespace`, or a `namespace/workload`.
+    pub owners: BTreeMap<String, String>,
     pub opening_message: Option<String>,
     pub stall_nudge: Option<String>,
     pub final_nudge: Option<String>,
@@ -129,7 +132,7 @@ impl Default for LlmBudget {
             tokens: None,
             cost: None,
             time: None,
-            investigations_per_hour: 20,
+            investigations_per_hour: 30,
             tokens_per_hour: None,
             cost_per_hour: None,
         }

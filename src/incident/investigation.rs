@@ -30,6 +30,8 @@ pub struct Investigation {
     pub prompts_hash: Option<String>,
     /// Why a model's investigation has no conclusion, or no plan.
     pub error: Option<String>,
+    /// What the operator should know about how a model's investigation ran, a sentence each.
+    pub notices: Vec<String>,
 }
 
 impl Investigation {

@@ -33,10 +33,16 @@ impl Request {
     }
 }
 
-/// Errs high for prose, since logs and manifests break into more tokens than prose does.
+/// Low for prose, since logs and manifests break into more tokens than prose does.
+const BYTES_IN_TEN_TOKENS: u64 = 35;
+
+pub fn estimate_bytes(tokens: u64) -> usize {
+    usize::try_from(tokens.saturating_mul(BYTES_IN_TEN_TOKENS) / 10).unwrap_or(usize::MAX)
+}
+
 pub fn estimate_tokens(text: &str) -> u64 {
     const FRAMING: u64 = 4;
-    (text.len() as u64 * 10).div_ceil(35) + FRAMING
+    (text.len() as u64 * 10).div_ceil(BYTES_IN_TEN_TOKENS) + FRAMING
 }
 
 /// Not every server can enforce a schema, so the prompt must describe the reply as well.

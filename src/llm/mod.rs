@@ -19,7 +19,7 @@ mod stream_tests;
 pub use client::Client;
 pub use conversation::{
     Call, Event, JsonFormat, Message, Reply, Request, Stop, Tool, ToolResult, Usage,
-    estimate_tokens,
+    estimate_bytes, estimate_tokens,
 };
 pub use error::Error;
 pub use loose_json::json_objects;

@@ -1,0 +1,148 @@
+//! What the model is told before its first turn. Cluster text goes in the user message, as JSON.
+
+use serde_json::{Value, json};
+
+use super::budget::Budget;
+use super::transcript;
+use crate::config::Llm;
+use crate::incident::{Action, Alert, Incident, IncidentKind};
+use crate::investigate::Case;
+use crate::investigate::notebook::clean_arguments;
+use crate::prompts::{Environment, Prompts};
+use crate::text;
+use crate::tools::ToolSpec;
+
+const MAX_LISTED: usize = 5;
+const MAX_QUESTION: usize = 4000;
+
+pub(super) struct Brief {
+    pub system: String,
+    /// The first user message, up to the steps.
+    pub task: String,
+    pub stall_nudge: String,
+    pub final_nudge: String,
+}
+
+impl Brief {
+    pub fn for_diagnosis(prompts: &Prompts, case: &Case, hint: Option<&str>, steps: u32) -> Self {
+        let mut task = vec![prompts.render("opening", &[]), data("The incident", &facts(case))];
+        task.extend(hint.map(question));
+        Self::new(prompts, case, Some(case.signal.kind), steps, &task)
+    }
+
+    pub fn for_follow_up(prompts: &Prompts, case: &Case, incident: &Incident, asked: &str, steps: u32) -> Self {
+        let standing = incident.standing();
+        let exchanges: Vec<_> = newest(&incident.follow_ups)
+            .map(|earlier| json!({"question": text::clip(&earlier.question, 300), "answer": text::clip(&earlier.answer.summary, 400)}))
+            .collect();
+        let so_far = json!({
+            "summary": standing.map(|found| &found.summary),
+            "cause": standing.and_then(|found| found.primary()).map(|finding| &finding.hypothesis),
+            "earlier_questions": exchanges,
+        });
+        let task = [
+            prompts.render("follow-up", &[]),
+            data("The incident", &facts(case)),
+            data("What was concluded so far, which may be wrong", &so_far),
+            question(asked),
+        ];
+        // A question can be about anything, so the incident's own runbook might mislead.
+        Self::new(prompts, case, None, steps, &task)
+    }
+
+    fn new(prompts: &Prompts, case: &Case, runbook: Option<IncidentKind>, steps: u32, task: &[String]) -> Self {
+        Self {
+            system: prompts.investigation(&environment(case), runbook, steps),
+            task: task.join("\n\n"),
+            stall_nudge: prompts.render("stall-nudge", &[]),
+            final_nudge: prompts.render("final-nudge", &[]),
+        }
+    }
+}
+
+pub(super) fn environment(case: &Case) -> Environment<'_> {
+    Environment { cluster: &case.context, scope: &case.scope, protected: &case.protected }
+}
+
+/// A titled block of JSON, with every string in it cleaned.
+pub(super) fn data(title: &str, value: &Value) -> String {
+    let block = text::code_block(&clean_arguments(value).to_string(), "json");
+    format!("{title}:\n{}", block.trim_end())
+}
+
+fn question(asked: &str) -> String {
+    let block = text::code_block(&text::clip(&text::clean(asked.trim()), MAX_QUESTION), "");
+    format!("The operator's question or hint:\n{}", block.trim_end())
+}
+
+pub(super) fn facts(case: &Case) -> Value {
+    let signal = &case.signal;
+    let dependents = signal.dependents.iter().take(MAX_LISTED).map(|target| target.qualified());
+    let mut facts = json!({
+        "namespace": signal.target.namespace,
+        "target": signal.target.to_string(),
+        "kind": signal.kind,
+        "symptom": text::clip(&signal.message, 400),
+        "since": signal.since,
+        "now": case.now,
+        "impact": signal.impact,
+    });
+    let lists: [(&str, Vec<Value>); 4] = [
+        ("pods", signal.pods.iter().take(MAX_LISTED).map(|pod| json!(pod)).collect()),
+        ("also_affected", dependents.map(Value::from).collect()),
+        ("alerts", signal.alerts.iter().take(MAX_LISTED).map(alert).collect()),
+        ("earlier_actions", newest(&case.tried).map(earlier_action).collect()),
+    ];
+    for (name, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
+        facts[name] = items.into();
+    }
+    facts
+}
+
+fn newest<T>(items: &[T]) -> impl Iterator<Item = &T> {
+    items.iter().skip(items.len().saturating_sub(MAX_LISTED))
+}
+
+fn alert(alert: &Alert) -> Value {
+    let pairs = alert.labels.iter().chain(&alert.annotations).map(|(name, value)| format!("{name}={value}"));
+    json!({
+        "name": text::clip(&alert.name, 100),
+        "expression": alert.expression.as_deref().map(|expression| text::clip(expression, 400)),
+        "details": text::clip(&pairs.collect::<Vec<_>>().join(", "), 500),
+    })
+}
+
+fn earlier_action(action: &Action) -> Value {
+    let reason = action.decision.as_ref().map(|decision| text::clip(&decision.reason, 1000));
+    json!({
+        "action": action.title(),
+        "state": action.state,
+        "outcome": text::clip(&action.outcome, 200),
+        "operators_reason": reason.filter(|reason| !reason.is_empty()),
+    })
+}
+
+/// Everything that the model is told about `case`, but for the steps, which the console shows anyway.
+/// A case with no target stands for any incident of its kind.
+pub fn what_is_told(prompts: &Prompts, settings: &Llm, case: &Case, tools: &[ToolSpec]) -> String {
+    let steps = Budget::derive(settings).steps;
+    let mut brief = Brief::for_diagnosis(prompts, case, None, steps);
+    if case.signal.target.name.is_empty() {
+        let kind = Some(case.signal.kind);
+        brief = Brief::new(prompts, case, kind, steps, &[prompts.render("opening", &[])]);
+    }
+    let limit = settings.context_window().saturating_sub(settings.max_tokens());
+    let offered = transcript::offered_tools(tools, &brief, limit.into());
+    let offered: Vec<_> = offered.iter().map(|tool| format!("{}: {}\n  {}", tool.name, tool.description, tool.schema)).collect();
+    let sections = [
+        ("Investigation: system prompt", brief.system),
+        ("Investigation: tools", offered.join("\n")),
+        ("Investigation: first message, which the steps so far follow", brief.task),
+        ("After a turn with no call", brief.stall_nudge),
+        ("When the budget is spent", brief.final_nudge),
+        ("A follow-up question: first message", prompts.render("follow-up", &[])),
+        ("Planning: system prompt", prompts.planning(&environment(case))),
+    ];
+    let told: String = sections.iter().map(|(title, body)| format!("\n===== {title} =====\n\n{body}\n")).collect();
+    format!("Prompts {}\n{told}", prompts.hash())
+}
