@@ -8,11 +8,29 @@ use crate::incident::{ActionType, Argument, Shape};
 pub(super) fn list() -> String {
     let line = |kind: ActionType| {
         let spec = kind.spec();
-        let name = |argument: &Argument| format!("{}{}", argument.name, if argument.required { "" } else { "?" });
+        let name = |argument: &Argument| {
+            format!(
+                "{}{}",
+                argument.name,
+                if argument.required { "" } else { "?" }
+            )
+        };
         let arguments: Vec<_> = spec.arguments.iter().map(name).collect();
-        let targets = if spec.kinds.is_empty() { "any target".to_owned() } else { spec.kinds.join(", ") };
-        let undo = if spec.undo.is_some() { "" } else { "; cannot be undone" };
-        format!("- {kind}({}) on {targets}: {}{undo}", arguments.join(", "), spec.does)
+        let targets = if spec.kinds.is_empty() {
+            "any target".to_owned()
+        } else {
+            spec.kinds.join(", ")
+        };
+        let undo = if spec.undo.is_some() {
+            ""
+        } else {
+            "; cannot be undone"
+        };
+        format!(
+            "- {kind}({}) on {targets}: {}{undo}",
+            arguments.join(", "),
+            spec.does
+        )
     };
     ActionType::iter().map(line).collect::<Vec<_>>().join("\n")
 }

@@ -14,7 +14,11 @@ const TABLE: &[(&str, Role, &[&str])] = &[
     ("2-tools", Role::System, &["steps"]),
     ("3-conclusion", Role::System, &[]),
     ("4-planning", Role::System, &["actions", "format"]),
-    ("environment", Role::System, &["cluster", "scope", "protected", "owners", "notes"]),
+    (
+        "environment",
+        Role::System,
+        &["cluster", "scope", "protected", "owners", "notes"],
+    ),
     ("opening", Role::User, &[]),
     ("follow-up", Role::User, &[]),
     ("stall-nudge", Role::User, &[]),
@@ -38,9 +42,17 @@ impl Entry {
 }
 
 pub(super) fn entries() -> impl Iterator<Item = Entry> {
-    let listed = TABLE.iter().map(|&(name, role, fed)| Entry { name: name.to_owned(), role, fed });
+    let listed = TABLE.iter().map(|&(name, role, fed)| Entry {
+        name: name.to_owned(),
+        role,
+        fed,
+    });
     let kinds = IncidentKind::iter().map(Some).chain([None]);
-    listed.chain(kinds.map(|kind| Entry { name: runbook(kind), role: Role::System, fed: &[] }))
+    listed.chain(kinds.map(|kind| Entry {
+        name: runbook(kind),
+        role: Role::System,
+        fed: &[],
+    }))
 }
 
 pub(super) fn runbook(kind: Option<IncidentKind>) -> String {
@@ -49,7 +61,8 @@ pub(super) fn runbook(kind: Option<IncidentKind>) -> String {
 
 pub(super) fn shipped(name: &str) -> &'static str {
     let file = SHIPPED.get_file(format!("{name}.md"));
-    file.and_then(|file| file.contents_utf8()).unwrap_or_default()
+    file.and_then(|file| file.contents_utf8())
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -59,8 +72,12 @@ mod tests {
     #[test]
     fn the_table_and_the_folder_hold_the_same_files() {
         let files = SHIPPED.files().chain(SHIPPED.dirs().flat_map(Dir::files));
-        let mut in_folder: Vec<_> = files.map(|file| file.path().display().to_string()).collect();
-        let mut in_table: Vec<_> = entries().map(|entry| format!("{}.md", entry.name)).collect();
+        let mut in_folder: Vec<_> = files
+            .map(|file| file.path().display().to_string())
+            .collect();
+        let mut in_table: Vec<_> = entries()
+            .map(|entry| format!("{}.md", entry.name))
+            .collect();
         in_folder.sort();
         in_table.sort();
         assert_eq!(in_folder, in_table);

@@ -44,7 +44,9 @@ impl Prompts {
     /// The shipped prompts, under any overrides in `folder`. A faulty override becomes a warning.
     pub fn load(folder: Option<&Path>, settings: &Llm) -> Self {
         let found = folder.map(overrides::read).unwrap_or_default();
-        let filled = |text: &Option<String>| Some(text::clean(text.as_deref()?.trim())).filter(|text| !text.is_empty());
+        let filled = |text: &Option<String>| {
+            Some(text::clean(text.as_deref()?.trim())).filter(|text| !text.is_empty())
+        };
         let messages = [
             ("opening", &settings.opening_message),
             ("stall-nudge", &settings.stall_nudge),
@@ -52,7 +54,10 @@ impl Prompts {
         ];
         Self {
             overrides: found.accepted,
-            messages: messages.into_iter().filter_map(|(name, text)| Some((name, filled(text)?))).collect(),
+            messages: messages
+                .into_iter()
+                .filter_map(|(name, text)| Some((name, filled(text)?)))
+                .collect(),
             notes: filled(&settings.notes).unwrap_or_else(|| "none".into()),
             owners: settings.owners.clone(),
             override_reports: found.reports,
@@ -69,17 +74,33 @@ impl Prompts {
     pub fn lint_reports(&self) -> Vec<FileReport> {
         let report = |entry: Entry| {
             let shipped = || entry.lint(&format!("prompts/{}.md", entry.name), entry.shipped());
-            self.override_reports.get(&entry.name).cloned().unwrap_or_else(shipped)
+            self.override_reports
+                .get(&entry.name)
+                .cloned()
+                .unwrap_or_else(shipped)
         };
         catalog::entries().map(report).collect()
     }
 
     /// Names the wording in use, so that results can be compared across changes to it.
     pub fn hash(&self) -> String {
-        let texts: Vec<_> = catalog::entries().map(|entry| self.template(&entry.name)).collect();
-        let all = json!([texts, self.messages, self.notes, self.owners, actions::list(), plan_schema()]);
+        let texts: Vec<_> = catalog::entries()
+            .map(|entry| self.template(&entry.name))
+            .collect();
+        let all = json!([
+            texts,
+            self.messages,
+            self.notes,
+            self.owners,
+            actions::list(),
+            plan_schema()
+        ]);
         let digest = Sha256::digest(all.to_string());
-        digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect()
+        digest
+            .iter()
+            .take(6)
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
     }
 
     /// Fills the slots of the prompt `name`, a row of the catalog.
@@ -94,7 +115,12 @@ impl Prompts {
     }
 
     /// The system prompt of an investigation. With no kind, it has the default runbook.
-    pub fn investigation(&self, environment: &Environment, kind: Option<IncidentKind>, steps: u32) -> String {
+    pub fn investigation(
+        &self,
+        environment: &Environment,
+        kind: Option<IncidentKind>,
+        steps: u32,
+    ) -> String {
         [
             self.render("1-role", &[]),
             self.render("2-tools", &[("steps", &steps.to_string())]),
@@ -115,10 +141,17 @@ impl Prompts {
         // Names are quoted as JSON, since a recording or a kubeconfig can call a cluster anything.
         let quoted = |name: &str| json!(text::clip(&text::clean(name), 253)).to_string();
         let listed = |items: Vec<String>, otherwise: &str| {
-            if items.is_empty() { otherwise.to_owned() } else { items.join(", ") }
+            if items.is_empty() {
+                otherwise.to_owned()
+            } else {
+                items.join(", ")
+            }
         };
         let names = |names: &[String]| names.iter().map(|name| quoted(name)).collect();
-        let owners = self.owners.iter().map(|(what, who)| format!("{} belongs to {}", quoted(what), quoted(who)));
+        let owners = self
+            .owners
+            .iter()
+            .map(|(what, who)| format!("{} belongs to {}", quoted(what), quoted(who)));
         self.render(
             "environment",
             &[
@@ -132,6 +165,8 @@ impl Prompts {
     }
 
     fn template(&self, name: &str) -> &str {
-        self.overrides.get(name).map_or_else(|| catalog::shipped(name), String::as_str)
+        self.overrides
+            .get(name)
+            .map_or_else(|| catalog::shipped(name), String::as_str)
     }
 }

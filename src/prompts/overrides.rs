@@ -22,15 +22,31 @@ pub(super) struct Overrides {
 pub(super) fn read(folder: &Path) -> Overrides {
     let entries: Vec<Entry> = catalog::entries().collect();
     let mut found = Overrides::default();
-    for (within, prefix) in [(folder.to_owned(), ""), (folder.join("runbooks"), "runbooks/")] {
+    for (within, prefix) in [
+        (folder.to_owned(), ""),
+        (folder.join("runbooks"), "runbooks/"),
+    ] {
         for path in found.files_in(&within) {
-            let name = format!("{prefix}{}", path.file_stem().unwrap_or_default().to_string_lossy().trim());
-            let outcome = match entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(&name)) {
+            let name = format!(
+                "{prefix}{}",
+                path.file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .trim()
+            );
+            let outcome = match entries
+                .iter()
+                .find(|entry| entry.name.eq_ignore_ascii_case(&name))
+            {
                 Some(entry) => found.take(entry, &path),
-                None => Err(match text::near_miss(&name, entries.iter().map(|entry| entry.name.as_str())) {
-                    Some(near) => format!("no prompt has that name. Did you mean {near}.md?"),
-                    None => "no prompt has that name. `watchstand prompts --list` names them".into(),
-                }),
+                None => Err(
+                    match text::near_miss(&name, entries.iter().map(|entry| entry.name.as_str())) {
+                        Some(near) => format!("no prompt has that name. Did you mean {near}.md?"),
+                        None => {
+                            "no prompt has that name. `watchstand prompts --list` names them".into()
+                        }
+                    },
+                ),
             };
             if let Err(why) = outcome {
                 found.warn(&path, &why);
@@ -48,11 +64,20 @@ impl Overrides {
             }
         });
         let is_prompt = |path: &PathBuf| {
-            let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            let hidden = path
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             let extension = path.extension().unwrap_or_default();
-            !hidden && ["md", "txt", "st"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+            !hidden
+                && ["md", "txt", "st"]
+                    .iter()
+                    .any(|known| extension.eq_ignore_ascii_case(known))
         };
-        let paths = listing.into_iter().flatten().flatten().map(|file| file.path());
+        let paths = listing
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|file| file.path());
         let mut paths: Vec<_> = paths.filter(is_prompt).collect();
         paths.sort();
         paths
@@ -68,14 +93,19 @@ impl Overrides {
         let refusal = (report.verdict == Verdict::Block).then(|| report.diagnostics());
         self.reports.insert(entry.name.clone(), report);
         if let Some(diagnostics) = refusal {
-            return Err(format!("the lint gives it BLOCK, so the shipped prompt is used\n{diagnostics}"));
+            return Err(format!(
+                "the lint gives it BLOCK, so the shipped prompt is used\n{diagnostics}"
+            ));
         }
         self.accepted.insert(entry.name.clone(), template);
         Ok(())
     }
 
     fn warn(&mut self, path: &Path, why: &str) {
-        self.warnings.push(text::clean(&format!("the override {} is not used: {why}", path.display())));
+        self.warnings.push(text::clean(&format!(
+            "the override {} is not used: {why}",
+            path.display()
+        )));
     }
 }
 

@@ -6,7 +6,11 @@ use super::*;
 use crate::incident::{ActionType, Category};
 use crate::lint::Verdict;
 
-const LAB: Environment = Environment { cluster: "lab", scope: &[], protected: &[] };
+const LAB: Environment = Environment {
+    cluster: "lab",
+    scope: &[],
+    protected: &[],
+};
 
 fn shipped() -> Prompts {
     Prompts::load(None, &Llm::default())
@@ -32,11 +36,21 @@ fn every_slot_in_the_table_is_really_filled() {
     let mut told = prompts.planning(&LAB);
     for kind in IncidentKind::iter().map(Some).chain([None]) {
         let system = prompts.investigation(&LAB, kind, 17);
-        assert!(system.contains("17 more tool calls") && system.contains("# Runbook"), "{kind:?}");
-        assert!(system.len() < 4500, "{kind:?} is too long for a small window");
+        assert!(
+            system.contains("17 more tool calls") && system.contains("# Runbook"),
+            "{kind:?}"
+        );
+        assert!(
+            system.len() < 4500,
+            "{kind:?} is too long for a small window"
+        );
         told += &system;
     }
-    for variable in prompts.lint_reports().iter().flat_map(|report| &report.variables) {
+    for variable in prompts
+        .lint_reports()
+        .iter()
+        .flat_map(|report| &report.variables)
+    {
         assert!(!told.contains(&format!("{{{variable}}}")), "{variable}");
     }
     assert!(told.contains("Cluster: \"lab\"\n- Namespaces in scope: all"));
@@ -47,8 +61,15 @@ fn every_slot_in_the_table_is_really_filled() {
 #[test]
 fn an_override_is_used_however_it_was_saved() {
     let plain = overriding("runbooks/OOMKilled.md", "Ask the heap team.\nThen wait.\n");
-    let saved = overriding("runbooks/oomkilled.MD", "\u{feff}Ask the heap team.\r\nThen wait.\r\n");
-    assert!(saved.investigation(&LAB, Some(IncidentKind::OomKilled), 1).ends_with("heap team.\nThen wait."));
+    let saved = overriding(
+        "runbooks/oomkilled.MD",
+        "\u{feff}Ask the heap team.\r\nThen wait.\r\n",
+    );
+    assert!(
+        saved
+            .investigation(&LAB, Some(IncidentKind::OomKilled), 1)
+            .ends_with("heap team.\nThen wait.")
+    );
     assert_eq!(saved.hash(), plain.hash());
     assert_ne!(saved.hash(), shipped().hash());
 }
@@ -64,7 +85,11 @@ fn a_faulty_override_is_refused_and_the_shipped_prompt_stands() {
         ("1-roles.md", "You help.", "Did you mean 1-role.md?"),
     ] {
         let prompts = overriding(name, content);
-        assert!(prompts.warnings().concat().contains(why), "{why}: {:?}", prompts.warnings());
+        assert!(
+            prompts.warnings().concat().contains(why),
+            "{why}: {:?}",
+            prompts.warnings()
+        );
         assert_eq!(prompts.hash(), shipped().hash());
     }
 }

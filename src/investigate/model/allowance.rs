@@ -17,8 +17,13 @@ const REST: Duration = Duration::from_secs(60);
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(super) enum Refusal {
-    #[error("the hourly budget of {limit} is spent. It refills as the hour passes, or raise llm.budget.{setting}")]
-    Spent { limit: String, setting: &'static str },
+    #[error(
+        "the hourly budget of {limit} is spent. It refills as the hour passes, or raise llm.budget.{setting}"
+    )]
+    Spent {
+        limit: String,
+        setting: &'static str,
+    },
     #[error("it timed out {TIMEOUTS_TO_REST} times in a row, and is left alone for a minute")]
     Resting,
 }
@@ -41,13 +46,22 @@ impl Allowance {
     pub fn derive(settings: &Llm, each: &Budget) -> Self {
         let given = settings.budget;
         let in_full = given.investigations_per_hour.div_ceil(FULL_SHARE);
-        let cost = given.cost_per_hour.or(each.cost.map(|cost| cost * f64::from(in_full)));
+        let cost = given
+            .cost_per_hour
+            .or(each.cost.map(|cost| cost * f64::from(in_full)));
         let limit = Charge {
             investigations: given.investigations_per_hour,
-            tokens: given.tokens_per_hour.unwrap_or(each.tokens.saturating_mul(in_full.into())),
+            tokens: given
+                .tokens_per_hour
+                .unwrap_or(each.tokens.saturating_mul(in_full.into())),
             cost: cost.unwrap_or(f64::INFINITY),
         };
-        Self { limit, charges: VecDeque::new(), timeouts: 0, rests_until: None }
+        Self {
+            limit,
+            charges: VecDeque::new(),
+            timeouts: 0,
+            rests_until: None,
+        }
     }
 
     /// Counts one more investigation, if the hour has room for it.
@@ -57,10 +71,19 @@ impl Allowance {
         }
         if self.used().investigations >= self.limit.investigations {
             let limit = crate::text::count(self.limit.investigations as usize, "investigation");
-            return Err(Refusal::Spent { limit, setting: "investigations_per_hour" });
+            return Err(Refusal::Spent {
+                limit,
+                setting: "investigations_per_hour",
+            });
         }
         self.check()?;
-        self.charges.push_back((Instant::now(), Charge { investigations: 1, ..Charge::default() }));
+        self.charges.push_back((
+            Instant::now(),
+            Charge {
+                investigations: 1,
+                ..Charge::default()
+            },
+        ));
         Ok(())
     }
 
@@ -78,7 +101,14 @@ impl Allowance {
     }
 
     pub fn charge(&mut self, tokens: u64, cost: f64) {
-        self.charges.push_back((Instant::now(), Charge { investigations: 0, tokens, cost }));
+        self.charges.push_back((
+            Instant::now(),
+            Charge {
+                investigations: 0,
+                tokens,
+                cost,
+            },
+        ));
     }
 
     pub fn note_turn(&mut self, timed_out: bool) {
@@ -88,11 +118,13 @@ impl Allowance {
 
     fn used(&mut self) -> Charge {
         self.charges.retain(|(at, _)| at.elapsed() < HOUR);
-        self.charges.iter().fold(Charge::default(), |sum, (_, charge)| Charge {
-            investigations: sum.investigations + charge.investigations,
-            tokens: sum.tokens + charge.tokens,
-            cost: sum.cost + charge.cost,
-        })
+        self.charges
+            .iter()
+            .fold(Charge::default(), |sum, (_, charge)| Charge {
+                investigations: sum.investigations + charge.investigations,
+                tokens: sum.tokens + charge.tokens,
+                cost: sum.cost + charge.cost,
+            })
     }
 }
 
@@ -111,7 +143,12 @@ mod tests {
     async fn the_hour_fills_and_refills() {
         let mut hour = allowance("budget = {investigations_per_hour = 1, tokens_per_hour = 100}");
         assert_eq!((hour.admit(), hour.check()), (Ok(()), Ok(())));
-        assert!(hour.admit().unwrap_err().to_string().contains("1 investigation"));
+        assert!(
+            hour.admit()
+                .unwrap_err()
+                .to_string()
+                .contains("1 investigation")
+        );
         hour.charge(100, 0.0);
         assert!(hour.check().unwrap_err().to_string().contains("100 tokens"));
         advance(HOUR).await;
@@ -121,7 +158,9 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_server_that_keeps_timing_out_gets_a_rest() {
         let mut hour = allowance("");
-        for timed_out in [true, true, false, true, true] { hour.note_turn(timed_out); }
+        for timed_out in [true, true, false, true, true] {
+            hour.note_turn(timed_out);
+        }
         assert_eq!(hour.admit(), Ok(()));
         hour.note_turn(true);
         assert_eq!(hour.admit(), Err(Refusal::Resting));

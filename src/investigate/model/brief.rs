@@ -25,12 +25,21 @@ pub(super) struct Brief {
 
 impl Brief {
     pub fn for_diagnosis(prompts: &Prompts, case: &Case, hint: Option<&str>, steps: u32) -> Self {
-        let mut task = vec![prompts.render("opening", &[]), data("The incident", &facts(case))];
+        let mut task = vec![
+            prompts.render("opening", &[]),
+            data("The incident", &facts(case)),
+        ];
         task.extend(hint.map(question));
         Self::new(prompts, case, Some(case.signal.kind), steps, &task)
     }
 
-    pub fn for_follow_up(prompts: &Prompts, case: &Case, incident: &Incident, asked: &str, steps: u32) -> Self {
+    pub fn for_follow_up(
+        prompts: &Prompts,
+        case: &Case,
+        incident: &Incident,
+        asked: &str,
+        steps: u32,
+    ) -> Self {
         let standing = incident.standing();
         let exchanges: Vec<_> = newest(&incident.follow_ups)
             .map(|earlier| json!({"question": text::clip(&earlier.question, 300), "answer": text::clip(&earlier.answer.summary, 400)}))
@@ -50,7 +59,13 @@ impl Brief {
         Self::new(prompts, case, None, steps, &task)
     }
 
-    fn new(prompts: &Prompts, case: &Case, runbook: Option<IncidentKind>, steps: u32, task: &[String]) -> Self {
+    fn new(
+        prompts: &Prompts,
+        case: &Case,
+        runbook: Option<IncidentKind>,
+        steps: u32,
+        task: &[String],
+    ) -> Self {
         Self {
             system: prompts.investigation(&environment(case), runbook, steps),
             task: task.join("\n\n"),
@@ -61,7 +76,11 @@ impl Brief {
 }
 
 pub(super) fn environment(case: &Case) -> Environment<'_> {
-    Environment { cluster: &case.context, scope: &case.scope, protected: &case.protected }
+    Environment {
+        cluster: &case.context,
+        scope: &case.scope,
+        protected: &case.protected,
+    }
 }
 
 /// A titled block of JSON, with every string in it cleaned.
@@ -77,7 +96,11 @@ fn question(asked: &str) -> String {
 
 pub(super) fn facts(case: &Case) -> Value {
     let signal = &case.signal;
-    let dependents = signal.dependents.iter().take(MAX_LISTED).map(|target| target.qualified());
+    let dependents = signal
+        .dependents
+        .iter()
+        .take(MAX_LISTED)
+        .map(|target| target.qualified());
     let mut facts = json!({
         "namespace": signal.target.namespace,
         "target": signal.target.to_string(),
@@ -88,10 +111,24 @@ pub(super) fn facts(case: &Case) -> Value {
         "impact": signal.impact,
     });
     let lists: [(&str, Vec<Value>); 4] = [
-        ("pods", signal.pods.iter().take(MAX_LISTED).map(|pod| json!(pod)).collect()),
+        (
+            "pods",
+            signal
+                .pods
+                .iter()
+                .take(MAX_LISTED)
+                .map(|pod| json!(pod))
+                .collect(),
+        ),
         ("also_affected", dependents.map(Value::from).collect()),
-        ("alerts", signal.alerts.iter().take(MAX_LISTED).map(alert).collect()),
-        ("earlier_actions", newest(&case.tried).map(earlier_action).collect()),
+        (
+            "alerts",
+            signal.alerts.iter().take(MAX_LISTED).map(alert).collect(),
+        ),
+        (
+            "earlier_actions",
+            newest(&case.tried).map(earlier_action).collect(),
+        ),
     ];
     for (name, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
         facts[name] = items.into();
@@ -104,7 +141,11 @@ fn newest<T>(items: &[T]) -> impl Iterator<Item = &T> {
 }
 
 fn alert(alert: &Alert) -> Value {
-    let pairs = alert.labels.iter().chain(&alert.annotations).map(|(name, value)| format!("{name}={value}"));
+    let pairs = alert
+        .labels
+        .iter()
+        .chain(&alert.annotations)
+        .map(|(name, value)| format!("{name}={value}"));
     json!({
         "name": text::clip(&alert.name, 100),
         "expression": alert.expression.as_deref().map(|expression| text::clip(expression, 400)),
@@ -113,7 +154,10 @@ fn alert(alert: &Alert) -> Value {
 }
 
 fn earlier_action(action: &Action) -> Value {
-    let reason = action.decision.as_ref().map(|decision| text::clip(&decision.reason, 1000));
+    let reason = action
+        .decision
+        .as_ref()
+        .map(|decision| text::clip(&decision.reason, 1000));
     json!({
         "action": action.title(),
         "state": action.state,
@@ -129,20 +173,43 @@ pub fn what_is_told(prompts: &Prompts, settings: &Llm, case: &Case, tools: &[Too
     let mut brief = Brief::for_diagnosis(prompts, case, None, steps);
     if case.signal.target.name.is_empty() {
         let kind = Some(case.signal.kind);
-        brief = Brief::new(prompts, case, kind, steps, &[prompts.render("opening", &[])]);
+        brief = Brief::new(
+            prompts,
+            case,
+            kind,
+            steps,
+            &[prompts.render("opening", &[])],
+        );
     }
-    let limit = settings.context_window().saturating_sub(settings.max_tokens());
+    let limit = settings
+        .context_window()
+        .saturating_sub(settings.max_tokens());
     let offered = transcript::offered_tools(tools, &brief, limit.into());
-    let offered: Vec<_> = offered.iter().map(|tool| format!("{}: {}\n  {}", tool.name, tool.description, tool.schema)).collect();
+    let offered: Vec<_> = offered
+        .iter()
+        .map(|tool| format!("{}: {}\n  {}", tool.name, tool.description, tool.schema))
+        .collect();
     let sections = [
         ("Investigation: system prompt", brief.system),
         ("Investigation: tools", offered.join("\n")),
-        ("Investigation: first message, which the steps so far follow", brief.task),
+        (
+            "Investigation: first message, which the steps so far follow",
+            brief.task,
+        ),
         ("After a turn with no call", brief.stall_nudge),
         ("When the budget is spent", brief.final_nudge),
-        ("A follow-up question: first message", prompts.render("follow-up", &[])),
-        ("Planning: system prompt", prompts.planning(&environment(case))),
+        (
+            "A follow-up question: first message",
+            prompts.render("follow-up", &[]),
+        ),
+        (
+            "Planning: system prompt",
+            prompts.planning(&environment(case)),
+        ),
     ];
-    let told: String = sections.iter().map(|(title, body)| format!("\n===== {title} =====\n\n{body}\n")).collect();
+    let told: String = sections
+        .iter()
+        .map(|(title, body)| format!("\n===== {title} =====\n\n{body}\n"))
+        .collect();
     format!("Prompts {}\n{told}", prompts.hash())
 }

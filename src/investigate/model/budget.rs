@@ -29,16 +29,23 @@ impl Budget {
     pub fn derive(settings: &Llm) -> Self {
         let given = settings.budget;
         let turns = u64::from(given.steps) + SPARE_TURNS;
-        let fullest = (OPENING_TOKENS + TOKENS_A_STEP * u64::from(given.steps)).min(settings.context_window().into());
+        let fullest = (OPENING_TOKENS + TOKENS_A_STEP * u64::from(given.steps))
+            .min(settings.context_window().into());
         let tokens = given.tokens.unwrap_or(turns * fullest);
         let output = (turns * REPLY_TOKENS).min(tokens);
-        let uncached = llm::Usage { input: tokens - output, output, ..llm::Usage::default() };
+        let uncached = llm::Usage {
+            input: tokens - output,
+            output,
+            ..llm::Usage::default()
+        };
         let priced = settings.prices.map(|prices| uncached.cost(&prices));
         Self {
             steps: given.steps,
             tokens,
             cost: given.cost.or(priced.filter(|cost| *cost > 0.0)),
-            time: given.time.unwrap_or(settings.timeout() * 2 + TIME_A_STEP * given.steps),
+            time: given
+                .time
+                .unwrap_or(settings.timeout() * 2 + TIME_A_STEP * given.steps),
         }
     }
 
@@ -79,23 +86,37 @@ mod tests {
     #[test]
     fn more_steps_bring_more_of_everything() {
         let prices = "prices = {input = 3, output = 15}\n";
-        let (few, many) = (derived(prices), derived(&format!("{prices}budget.steps = 40")));
+        let (few, many) = (
+            derived(prices),
+            derived(&format!("{prices}budget.steps = 40")),
+        );
         assert!(many.tokens > few.tokens && many.cost > few.cost && many.time > few.time);
         assert_eq!(derived("prices = {input = 0, output = 0}").cost, None);
     }
 
     #[test]
     fn each_limit_is_named_when_it_is_reached() {
-        let budget = derived("prices = {input = 1, output = 1}\nbudget = {steps = 2, tokens = 10, cost = 0.5, time = '1m'}");
+        let budget = derived(
+            "prices = {input = 1, output = 1}\nbudget = {steps = 2, tokens = 10, cost = 0.5, time = '1m'}",
+        );
         let none = Usage::default();
         assert_eq!(budget.reached(&none), None);
         for (used, limit) in [
             (Usage { steps: 2, ..none }, "2 steps"),
             (Usage { tokens: 10, ..none }, "10 tokens"),
             (Usage { cost: 0.5, ..none }, "$0.50"),
-            (Usage { millis: 60_000, ..none }, "1m"),
+            (
+                Usage {
+                    millis: 60_000,
+                    ..none
+                },
+                "1m",
+            ),
         ] {
-            assert_eq!(budget.reached(&used).unwrap(), format!("the budget of {limit} was spent"));
+            assert_eq!(
+                budget.reached(&used).unwrap(),
+                format!("the budget of {limit} was spent")
+            );
         }
     }
 }

@@ -48,16 +48,29 @@ pub(super) fn tool() -> Tool {
         },
         "required": ["summary", "findings"],
     });
-    Tool { name: TOOL.into(), description: "End the investigation with your findings.".into(), schema }
+    Tool {
+        name: TOOL.into(),
+        description: "End the investigation with your findings.".into(),
+        schema,
+    }
 }
 
 /// The reply's conclusion if it tried to give one, or what is wrong with it.
 pub(super) fn find(reply: &Reply) -> Option<Result<Conclusion, String>> {
     if let Some(call) = reply.calls.iter().find(|call| call.name == TOOL) {
-        return Some(call.arguments.clone().and_then(|arguments| read(&arguments)));
+        return Some(
+            call.arguments
+                .clone()
+                .and_then(|arguments| read(&arguments)),
+        );
     }
-    let printed = json_objects(&reply.text).into_iter().rfind(|object| object.get("findings").is_some());
-    printed.filter(|_| reply.calls.is_empty()).as_ref().map(read)
+    let printed = json_objects(&reply.text)
+        .into_iter()
+        .rfind(|object| object.get("findings").is_some());
+    printed
+        .filter(|_| reply.calls.is_empty())
+        .as_ref()
+        .map(read)
 }
 
 fn read(arguments: &Value) -> Result<Conclusion, String> {
@@ -66,25 +79,48 @@ fn read(arguments: &Value) -> Result<Conclusion, String> {
         claimed.push(arguments.clone());
     }
     if !(1..=MAX_ITEMS).contains(&claimed.len()) {
-        return Err(format!("`findings` must be a list of 1 to {MAX_ITEMS} findings"));
+        return Err(format!(
+            "`findings` must be a list of 1 to {MAX_ITEMS} findings"
+        ));
     }
-    let findings = claimed.iter().zip(1..).map(|(claim, number)| finding(claim).map_err(|fault| format!("finding {number}: {fault}")));
+    let findings = claimed.iter().zip(1..).map(|(claim, number)| {
+        finding(claim).map_err(|fault| format!("finding {number}: {fault}"))
+    });
     let findings: Vec<_> = findings.collect::<Result<_, _>>()?;
     let summary = prose(arguments.text("/summary"));
     if summary.is_empty() {
         return Err("`summary` is missing".into());
     }
     let ruled_out = items(arguments.at("/ruled_out"));
-    let ruled_out = ruled_out.iter().filter_map(Value::as_str).take(MAX_ITEMS).map(prose).collect();
-    Ok(Conclusion { summary, findings, ruled_out })
+    let ruled_out = ruled_out
+        .iter()
+        .filter_map(Value::as_str)
+        .take(MAX_ITEMS)
+        .map(prose)
+        .collect();
+    Ok(Conclusion {
+        summary,
+        findings,
+        ruled_out,
+    })
 }
 
 fn finding(claim: &Value) -> Result<Finding, String> {
-    let category = claim.text("/category").trim().replace(['_', ' '], "-").parse().map_err(|_| {
-        let names: Vec<_> = Category::iter().map(|category| category.to_string()).collect();
-        format!("`category` must be one of {}", names.join(", "))
-    })?;
-    let confidence = scalar(claim.at("/confidence")).parse().ok().filter(|number| (0.0..=1.0).contains(number));
+    let category = claim
+        .text("/category")
+        .trim()
+        .replace(['_', ' '], "-")
+        .parse()
+        .map_err(|_| {
+            let names: Vec<_> = Category::iter()
+                .map(|category| category.to_string())
+                .collect();
+            format!("`category` must be one of {}", names.join(", "))
+        })?;
+    let confidence = scalar(claim.at("/confidence"))
+        .parse()
+        .ok()
+        .filter(|number| (0.0..=1.0).contains(number));
     let hypothesis = prose(claim.text("/hypothesis"));
     if hypothesis.is_empty() {
         return Err("`hypothesis` is missing".into());
@@ -94,7 +130,9 @@ fn finding(claim: &Value) -> Result<Finding, String> {
         quotes.push(claim.clone());
     }
     if quotes.len() > MAX_ITEMS || !quotes.iter().all(Value::is_object) {
-        return Err(format!("`evidence` must be a list of up to {MAX_ITEMS} objects, each with step_id and excerpt"));
+        return Err(format!(
+            "`evidence` must be a list of up to {MAX_ITEMS} objects, each with step_id and excerpt"
+        ));
     }
     Ok(Finding {
         id: String::new(),
@@ -115,7 +153,9 @@ fn evidence(quote: &Value) -> Evidence {
 
 /// A list, whether it came as one, as its only item, or as JSON inside a string.
 pub(super) fn items(value: &Value) -> Vec<Value> {
-    let nested = value.as_str().and_then(|text| serde_json::from_str(text).ok());
+    let nested = value
+        .as_str()
+        .and_then(|text| serde_json::from_str(text).ok());
     match nested.unwrap_or_else(|| value.clone()) {
         Value::Array(items) => items,
         Value::Null => Vec::new(),
@@ -126,7 +166,11 @@ pub(super) fn items(value: &Value) -> Vec<Value> {
 /// An id such as `s3`, also when it came as `S3` or `3`.
 pub(super) fn prefixed_id(prefix: char, value: &Value) -> String {
     let id = text::clip(&text::clean(&scalar(value)), 40).to_lowercase();
-    if id.parse::<u32>().is_ok() { format!("{prefix}{id}") } else { id }
+    if id.parse::<u32>().is_ok() {
+        format!("{prefix}{id}")
+    } else {
+        id
+    }
 }
 
 pub(super) fn is_true(value: &Value) -> bool {
@@ -139,7 +183,9 @@ pub(super) fn prose(written: &str) -> String {
 }
 
 fn scalar(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned())
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), |text| text.trim().to_owned())
 }
 
 #[cfg(test)]
@@ -153,7 +199,9 @@ mod tests {
 
     #[test]
     fn a_small_models_habits_read_like_the_proper_form() {
-        let expected = read(&json!({"summary": "s", "findings": [proper()]})).unwrap().findings;
+        let expected = read(&json!({"summary": "s", "findings": [proper()]}))
+            .unwrap()
+            .findings;
         for habit in [
             json!({"summary": "s", "findings": json!([proper()]).to_string(), "ruled_out": null}),
             json!({"summary": "s", "findings": proper()}),
@@ -176,7 +224,10 @@ mod tests {
             let mut claim = proper();
             claim[field] = value;
             let fault = read(&json!({"summary": "s", "findings": [claim]})).unwrap_err();
-            assert!(fault.starts_with(&format!("finding 1: `{field}`")), "{fault}");
+            assert!(
+                fault.starts_with(&format!("finding 1: `{field}`")),
+                "{fault}"
+            );
         }
     }
 }

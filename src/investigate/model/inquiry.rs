@@ -26,7 +26,10 @@ pub(super) async fn run(session: &mut Session<'_>, brief: Brief) -> Investigatio
             (found.findings, found.discarded) = (grounded.findings, grounded.discarded);
             // A summary is only as good as the finding under it.
             if found.findings.is_empty() {
-                let first = found.discarded.first().map_or("", |dropped| &dropped.reason);
+                let first = found
+                    .discarded
+                    .first()
+                    .map_or("", |dropped| &dropped.reason);
                 let why = format!("the model's conclusion did not survive grounding: {first}");
                 (found.plan, found.error) = (Plan::idle(Inaction::Ungrounded, &why), Some(why));
             } else {
@@ -43,7 +46,11 @@ pub(super) async fn run(session: &mut Session<'_>, brief: Brief) -> Investigatio
     found
 }
 
-async fn converse(session: &mut Session<'_>, transcript: &mut Transcript<'_>, brief: &Brief) -> Result<Conclusion, Failure> {
+async fn converse(
+    session: &mut Session<'_>,
+    transcript: &mut Transcript<'_>,
+    brief: &Brief,
+) -> Result<Conclusion, Failure> {
     session.admit()?;
     let mut wasted = 0;
     let mut must_end = None;
@@ -77,14 +84,22 @@ async fn converse(session: &mut Session<'_>, transcript: &mut Transcript<'_>, br
             None => None,
         };
         if let Some(why) = must_end {
-            return Err(Failure::NoConclusion(format!("{why}, and in its last turn {}", shortfall(&reply, fault))));
+            return Err(Failure::NoConclusion(format!(
+                "{why}, and in its last turn {}",
+                shortfall(&reply, fault)
+            )));
         }
 
         let answers = answer(session, &reply.calls, fault.as_deref()).await;
-        let useful = answers.iter().any(|answer| matches!(answer, Answer::Step(_)));
+        let useful = answers
+            .iter()
+            .any(|answer| matches!(answer, Answer::Step(_)));
         wasted = if useful { 0 } else { wasted + 1 };
         transcript.record(reply, &answers, session.input_limit);
-        let stuck = || (wasted >= MAX_WASTED_TURNS).then(|| format!("{wasted} turns in a row held no usable call"));
+        let stuck = || {
+            (wasted >= MAX_WASTED_TURNS)
+                .then(|| format!("{wasted} turns in a row held no usable call"))
+        };
         must_end = session.spent().or_else(stuck);
         if answers.is_empty() && must_end.is_none() {
             transcript.say(&brief.stall_nudge);
@@ -93,10 +108,16 @@ async fn converse(session: &mut Session<'_>, transcript: &mut Transcript<'_>, br
 }
 
 /// Runs a turn's calls together. The notebook answers a repeated one without running it again.
-async fn answer(session: &mut Session<'_>, calls: &[Call], conclusion_fault: Option<&str>) -> Vec<Answer> {
+async fn answer(
+    session: &mut Session<'_>,
+    calls: &[Call],
+    conclusion_fault: Option<&str>,
+) -> Vec<Answer> {
     let mut distinct: Vec<(&str, Value)> = Vec::new();
     let mut place = |call| {
-        let Call { name, arguments, .. }: &Call = call;
+        let Call {
+            name, arguments, ..
+        }: &Call = call;
         let mut arguments = arguments.clone()?;
         if name == conclusion::TOOL {
             return Err(conclusion_fault.unwrap_or_default().to_owned());
@@ -116,7 +137,12 @@ async fn answer(session: &mut Session<'_>, calls: &[Call], conclusion_fault: Opt
     };
     let places: Vec<Result<usize, String>> = calls.iter().map(&mut place).collect();
     let notebook = session.notebook;
-    let seen = join_all(distinct.into_iter().map(|(tool, arguments)| notebook.call(tool, arguments))).await;
+    let seen = join_all(
+        distinct
+            .into_iter()
+            .map(|(tool, arguments)| notebook.call(tool, arguments)),
+    )
+    .await;
     let answer = |place: Result<usize, String>| match place {
         Ok(place) => Answer::Step(seen[place].step.clone()),
         Err(why) => Answer::NotRun(why),
@@ -126,10 +152,21 @@ async fn answer(session: &mut Session<'_>, calls: &[Call], conclusion_fault: Opt
 
 fn shortfall(reply: &Reply, conclusion_fault: Option<String>) -> String {
     match (conclusion_fault, reply.calls.first()) {
-        _ if reply.stop == Stop::Length => "its reply was cut off at max_tokens. Raise --llm-max-tokens".into(),
+        _ if reply.stop == Stop::Length => {
+            "its reply was cut off at max_tokens. Raise --llm-max-tokens".into()
+        }
         (Some(fault), _) => format!("its conclusion was invalid: {fault}"),
-        (None, Some(Call { arguments: Err(fault), .. })) => fault.clone(),
-        (None, Some(call)) => format!("it called {} instead", text::clip(&text::clean(&call.name), 60)),
+        (
+            None,
+            Some(Call {
+                arguments: Err(fault),
+                ..
+            }),
+        ) => fault.clone(),
+        (None, Some(call)) => format!(
+            "it called {} instead",
+            text::clip(&text::clean(&call.name), 60)
+        ),
         (None, None) => "it called no tool. Check that this model can call tools".into(),
     }
 }

@@ -70,7 +70,12 @@ impl Investigator {
     }
 
     /// Diagnoses and plans, from the steps already in `notebook` but not from the rules' verdict.
-    pub async fn investigate(&self, case: &Case, notebook: &Notebook, hint: Option<&str>) -> Investigation {
+    pub async fn investigate(
+        &self,
+        case: &Case,
+        notebook: &Notebook,
+        hint: Option<&str>,
+    ) -> Investigation {
         let mut session = Session::new(self, notebook);
         let brief = Brief::for_diagnosis(&self.prompts, case, hint, self.budget.steps);
         let mut found = inquiry::run(&mut session, brief).await;
@@ -79,17 +84,32 @@ impl Investigator {
     }
 
     /// Answers the operator's question, grounded like any conclusion. It plans nothing.
-    pub async fn ask(&self, case: &Case, notebook: &Notebook, incident: &Incident, question: &str) -> Investigation {
+    pub async fn ask(
+        &self,
+        case: &Case,
+        notebook: &Notebook,
+        incident: &Incident,
+        question: &str,
+    ) -> Investigation {
         let mut session = Session::new(self, notebook);
-        let brief = Brief::for_follow_up(&self.prompts, case, incident, question, self.budget.steps);
+        let brief =
+            Brief::for_follow_up(&self.prompts, case, incident, question, self.budget.steps);
         let answer = inquiry::run(&mut session, brief).await;
         session.sign(answer)
     }
 
     /// `earlier` with a new plan, made in view of the refusals in `case.tried`.
-    pub async fn replan(&self, case: &Case, notebook: &Notebook, earlier: &Investigation) -> Investigation {
+    pub async fn replan(
+        &self,
+        case: &Case,
+        notebook: &Notebook,
+        earlier: &Investigation,
+    ) -> Investigation {
         let mut session = Session::new(self, notebook);
-        let mut found = Investigation { error: None, ..earlier.clone() };
+        let mut found = Investigation {
+            error: None,
+            ..earlier.clone()
+        };
         let admitted = self.allowance.lock().check();
         match admitted {
             Ok(()) => self.plan(&mut session, case, &mut found).await,
@@ -105,9 +125,14 @@ impl Investigator {
     }
 
     async fn plan(&self, session: &mut Session<'_>, case: &Case, found: &mut Investigation) {
-        let Some(primary) = found.primary() else { return };
+        let Some(primary) = found.primary() else {
+            return;
+        };
         if primary.confidence < ACTING_CONFIDENCE || primary.category == Category::Unknown {
-            found.plan = Plan::idle(Inaction::NotConfident, "The cause is not known well enough to act on.");
+            found.plan = Plan::idle(
+                Inaction::NotConfident,
+                "The cause is not known well enough to act on.",
+            );
             return;
         }
         match planning::run(session, &self.prompts, case, found).await {

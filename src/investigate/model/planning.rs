@@ -13,7 +13,12 @@ use crate::prompts::{Prompts, plan_schema};
 /// The steps are there for names and numbers. The reasoning is already in the findings.
 const MAX_STEP_BYTES: usize = 24_000;
 
-pub(super) async fn run(session: &mut Session<'_>, prompts: &Prompts, case: &Case, found: &Investigation) -> Result<Plan, Failure> {
+pub(super) async fn run(
+    session: &mut Session<'_>,
+    prompts: &Prompts,
+    case: &Case,
+    found: &Investigation,
+) -> Result<Plan, Failure> {
     let mut fault: Option<String> = None;
     loop {
         let request = request(session, prompts, case, found, fault.as_deref());
@@ -36,11 +41,28 @@ pub(super) async fn run(session: &mut Session<'_>, prompts: &Prompts, case: &Cas
     }
 }
 
-fn request(session: &Session, prompts: &Prompts, case: &Case, found: &Investigation, fault: Option<&str>) -> Request {
+fn request(
+    session: &Session,
+    prompts: &Prompts,
+    case: &Case,
+    found: &Investigation,
+    fault: Option<&str>,
+) -> Request {
     let diagnosis = json!({"summary": found.summary, "findings": found.findings});
-    let task = [brief::data("The incident", &brief::facts(case)), brief::data("The diagnosis", &diagnosis)].join("\n\n");
-    let format = JsonFormat { name: "plan", schema: plan_schema() };
-    let mut request = Request::for_json(prompts.planning(&brief::environment(case)), task.clone(), format);
+    let task = [
+        brief::data("The incident", &brief::facts(case)),
+        brief::data("The diagnosis", &diagnosis),
+    ]
+    .join("\n\n");
+    let format = JsonFormat {
+        name: "plan",
+        schema: plan_schema(),
+    };
+    let mut request = Request::for_json(
+        prompts.planning(&brief::environment(case)),
+        task.clone(),
+        format,
+    );
 
     let evidence = found.findings.iter().flat_map(|finding| &finding.evidence);
     let cited: Vec<_> = evidence.map(|evidence| evidence.step_id.as_str()).collect();
@@ -48,6 +70,8 @@ fn request(session: &Session, prompts: &Prompts, case: &Case, found: &Investigat
     let steps = Dossier::default().hand_over(&session.notebook.steps(), &cited, room);
     let mend = fault.map(|fault| format!(" Your last answer could not be used: {fault}."));
     let closing = format!("Give the plan, in JSON.{}", mend.unwrap_or_default());
-    request.messages = vec![Message::User(format!("{task}\n\nThe steps behind it:\n\n{steps}\n\n{closing}"))];
+    request.messages = vec![Message::User(format!(
+        "{task}\n\nThe steps behind it:\n\n{steps}\n\n{closing}"
+    ))];
     request
 }

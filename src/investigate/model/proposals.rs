@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::conclusion::{is_true, items, prefixed_id, prose};
-use crate::incident::{Action, ActionState, ActionType, Change, ChangeError, Inaction, Plan, Proposal, Rejected, Target};
+use crate::incident::{
+    Action, ActionState, ActionType, Change, ChangeError, Inaction, Plan, Proposal, Rejected,
+    Target,
+};
 use crate::investigate::grounding;
 use crate::investigate::notebook::clean_arguments;
 use crate::text::{self, Json};
@@ -23,19 +26,31 @@ pub(super) fn read(answer: &Value, incident: &Target) -> Result<Plan, String> {
     if actions.len() > MAX_ACTIONS {
         return Err(format!("it lists more than {MAX_ACTIONS} actions"));
     }
-    let mut plan = Plan { reason: prose(answer.text("/reason")), ..Plan::default() };
+    let mut plan = Plan {
+        reason: prose(answer.text("/reason")),
+        ..Plan::default()
+    };
     for action in &actions {
         match proposal(action, incident) {
             Ok(proposal) if idle => {
                 let why = "the same plan says that no action is required";
-                plan.rejected.push(grounding::reject(proposal, "contradictory", why));
+                plan.rejected
+                    .push(grounding::reject(proposal, "contradictory", why));
             }
-            Ok(proposal) if plan.proposals.iter().any(|earlier| is_same(earlier, &proposal)) => {}
+            Ok(proposal)
+                if plan
+                    .proposals
+                    .iter()
+                    .any(|earlier| is_same(earlier, &proposal)) => {}
             Ok(proposal) => plan.proposals.push(proposal),
             Err((code, why)) => plan.rejected.push(rejected(action, code, why)),
         }
     }
-    let inaction = if idle { Inaction::NothingToDo } else { Inaction::PlannerFailed };
+    let inaction = if idle {
+        Inaction::NothingToDo
+    } else {
+        Inaction::PlannerFailed
+    };
     plan.inaction = plan.proposals.is_empty().then_some(inaction);
     Ok(plan)
 }
@@ -43,10 +58,16 @@ pub(super) fn read(answer: &Value, incident: &Target) -> Result<Plan, String> {
 /// Rejects what the operator has already refused.
 pub(super) fn without_refused(mut plan: Plan, tried: &[Action]) -> Plan {
     let was_refused = |proposal: &mut Proposal| {
-        tried.iter().any(|action| action.state == ActionState::Refused && is_same(&action.proposal, proposal))
+        tried.iter().any(|action| {
+            action.state == ActionState::Refused && is_same(&action.proposal, proposal)
+        })
     };
     for repeat in plan.proposals.extract_if(.., was_refused) {
-        plan.rejected.push(grounding::reject(repeat, "already_refused", "the operator refused this very action"));
+        plan.rejected.push(grounding::reject(
+            repeat,
+            "already_refused",
+            "the operator refused this very action",
+        ));
     }
     if plan.proposals.is_empty() {
         plan.inaction.get_or_insert(Inaction::PlannerFailed);
@@ -59,10 +80,11 @@ fn is_same(one: &Proposal, other: &Proposal) -> bool {
 }
 
 fn proposal(action: &Value, incident: &Target) -> Result<Proposal, (&'static str, String)> {
-    let change = Change::parse(action.text("/type"), &arguments(action)).map_err(|error| match error {
-        ChangeError::UnknownType(_) => ("unknown_action_type", error.to_string()),
-        _ => ("invalid_arguments", error.to_string()),
-    })?;
+    let change =
+        Change::parse(action.text("/type"), &arguments(action)).map_err(|error| match error {
+            ChangeError::UnknownType(_) => ("unknown_action_type", error.to_string()),
+            _ => ("invalid_arguments", error.to_string()),
+        })?;
     Ok(Proposal {
         target: target(action, change.kind(), incident).map_err(|why| ("invalid_target", why))?,
         change,
@@ -76,13 +98,25 @@ fn arguments(action: &Value) -> Value {
     if let Some(given @ Value::Object(_)) = items(action.at("/arguments")).pop() {
         return given;
     }
-    let table = action.text("/type").parse().map_or(&[][..], |kind: ActionType| kind.spec().arguments);
-    table.iter().filter_map(|argument| Some((argument.name, action.get(argument.name)?.clone()))).collect()
+    let table = action
+        .text("/type")
+        .parse()
+        .map_or(&[][..], |kind: ActionType| kind.spec().arguments);
+    table
+        .iter()
+        .filter_map(|argument| Some((argument.name, action.get(argument.name)?.clone())))
+        .collect()
 }
 
 fn target(action: &Value, kind: ActionType, incident: &Target) -> Result<Target, String> {
-    let namespace = Some(action.text("/namespace").trim()).filter(|given| !given.is_empty()).unwrap_or(&incident.namespace);
-    if namespace.len() > 63 || !namespace.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-') {
+    let namespace = Some(action.text("/namespace").trim())
+        .filter(|given| !given.is_empty())
+        .unwrap_or(&incident.namespace);
+    if namespace.len() > 63
+        || !namespace
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+    {
         return Err("that is not the name of a namespace".into());
     }
     let kinds = kind.spec().kinds;
@@ -126,7 +160,11 @@ mod tests {
     use super::*;
 
     fn plan(action: Value) -> Plan {
-        read(&json!({"actions": [action]}), &Target::new("shop", "Deployment", "web")).unwrap()
+        read(
+            &json!({"actions": [action]}),
+            &Target::new("shop", "Deployment", "web"),
+        )
+        .unwrap()
     }
 
     #[test]
@@ -149,22 +187,47 @@ mod tests {
     #[test]
     fn what_is_not_in_the_table_is_rejected_and_is_not_called_no_action() {
         for (action, code) in [
-            (json!({"type": "delete_namespace", "target": "Namespace/shop"}), "unknown_action_type"),
+            (
+                json!({"type": "delete_namespace", "target": "Namespace/shop"}),
+                "unknown_action_type",
+            ),
             (json!("restart it"), "unknown_action_type"),
-            (json!({"type": "scale_workload", "target": "Deployment/web"}), "invalid_arguments"),
-            (json!({"type": "restart_pod", "target": "Deployment/web"}), "invalid_target"),
-            (json!({"type": "restart_pod", "namespace": "a/../b", "target": "Pod/p"}), "invalid_target"),
+            (
+                json!({"type": "scale_workload", "target": "Deployment/web"}),
+                "invalid_arguments",
+            ),
+            (
+                json!({"type": "restart_pod", "target": "Deployment/web"}),
+                "invalid_target",
+            ),
+            (
+                json!({"type": "restart_pod", "namespace": "a/../b", "target": "Pod/p"}),
+                "invalid_target",
+            ),
         ] {
             let plan = plan(action);
-            assert_eq!((plan.rejected[0].code.as_str(), plan.inaction), (code, Some(Inaction::PlannerFailed)));
+            assert_eq!(
+                (plan.rejected[0].code.as_str(), plan.inaction),
+                (code, Some(Inaction::PlannerFailed))
+            );
         }
     }
 
     #[test]
     fn no_action_has_to_be_said() {
         let target = Target::default();
-        assert!(read(&json!({"no_action_required": false, "actions": []}), &target).is_err());
-        let idle = read(&json!({"no_action_required": true, "actions": null}), &target).unwrap();
+        assert!(
+            read(
+                &json!({"no_action_required": false, "actions": []}),
+                &target
+            )
+            .is_err()
+        );
+        let idle = read(
+            &json!({"no_action_required": true, "actions": null}),
+            &target,
+        )
+        .unwrap();
         assert_eq!(idle.inaction, Some(Inaction::NothingToDo));
     }
 }

@@ -32,7 +32,10 @@ impl<'a> Session<'a> {
         Self {
             investigator,
             notebook,
-            input_limit: settings.context_window().saturating_sub(settings.max_tokens()).into(),
+            input_limit: settings
+                .context_window()
+                .saturating_sub(settings.max_tokens())
+                .into(),
             shrinks: 0,
             started: Instant::now(),
             used: Usage::default(),
@@ -46,8 +49,18 @@ impl<'a> Session<'a> {
 
     /// The limit that was reached, if one was.
     pub fn spent(&self) -> Option<String> {
-        let hourly = || self.investigator.allowance.lock().check().err().map(|_| "the hourly budget was spent".into());
-        self.investigator.budget.reached(&self.usage()).or_else(hourly)
+        let hourly = || {
+            self.investigator
+                .allowance
+                .lock()
+                .check()
+                .err()
+                .map(|_| "the hourly budget was spent".into())
+        };
+        self.investigator
+            .budget
+            .reached(&self.usage())
+            .or_else(hourly)
     }
 
     /// Counts a tool call, unless the steps are used up.
@@ -65,7 +78,11 @@ impl<'a> Session<'a> {
 
     /// A turn within what is left of the time budget.
     pub async fn turn(&mut self, request: &Request) -> Result<Reply, Failure> {
-        let left = self.investigator.budget.time.saturating_sub(self.started.elapsed());
+        let left = self
+            .investigator
+            .budget
+            .time
+            .saturating_sub(self.started.elapsed());
         self.exchange(request, left).await
     }
 
@@ -76,7 +93,9 @@ impl<'a> Session<'a> {
 
     /// Lowers the input limit if `failure` says that `request` was too large. False if that cannot help.
     pub fn shrink_after(&mut self, failure: &Failure, request: &Request) -> bool {
-        let Failure::Provider(llm::Error::Overflow { window, .. }) = failure else { return false };
+        let Failure::Provider(llm::Error::Overflow { window, .. }) = failure else {
+            return false;
+        };
         let stated = window.map_or(u64::MAX, |window| window - window / 5);
         self.input_limit = stated.min(request.estimate_tokens() / 4 * 3);
         self.shrinks += 1;
@@ -117,7 +136,9 @@ impl<'a> Session<'a> {
                 }
                 said.push_str(&piece);
             }),
-            Event::Call(tool) => said.send_modify(|said| said.push_str(&format!("\n[calling {}]", text::clip(&tool, 60)))),
+            Event::Call(tool) => said.send_modify(|said| {
+                said.push_str(&format!("\n[calling {}]", text::clip(&tool, 60)))
+            }),
             Event::Retry(why) => {
                 starts_over = true;
                 said.send_replace(format!("[{why}]"));
@@ -140,9 +161,12 @@ impl<'a> Session<'a> {
         let usage = match outcome {
             Ok(reply) => reply.usage,
             // The provider did the work, and will bill it, though it never said how much.
-            Err(Failure::OutOfTime(_) | Failure::Provider(Cut | Endless | Stalled(_) | Timeout(_))) => {
-                llm::Usage { input: request.estimate_tokens(), ..llm::Usage::default() }
-            }
+            Err(
+                Failure::OutOfTime(_) | Failure::Provider(Cut | Endless | Stalled(_) | Timeout(_)),
+            ) => llm::Usage {
+                input: request.estimate_tokens(),
+                ..llm::Usage::default()
+            },
             Err(_) => llm::Usage::default(),
         };
         let cost = settings.prices.map_or(0.0, |prices| usage.cost(&prices));
@@ -156,10 +180,16 @@ impl<'a> Session<'a> {
     }
 
     fn usage(&self) -> Usage {
-        Usage { millis: self.started.elapsed().as_millis() as u64, ..self.used }
+        Usage {
+            millis: self.started.elapsed().as_millis() as u64,
+            ..self.used
+        }
     }
 
     fn show_spending(&self) {
-        self.notebook.tell(Progress::Spent { used: self.usage(), budget: self.investigator.budget.as_usage() });
+        self.notebook.tell(Progress::Spent {
+            used: self.usage(),
+            budget: self.investigator.budget.as_usage(),
+        });
     }
 }

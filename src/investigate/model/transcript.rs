@@ -35,7 +35,14 @@ pub(super) struct Transcript<'a> {
 
 impl<'a> Transcript<'a> {
     pub fn open(brief: &'a Brief, notebook: &'a Notebook, limit: u64) -> Self {
-        let mut transcript = Self { brief, notebook, request: Request::default(), dossier: Dossier::default(), capacity: 0, newest: Vec::new() };
+        let mut transcript = Self {
+            brief,
+            notebook,
+            request: Request::default(),
+            dossier: Dossier::default(),
+            capacity: 0,
+            newest: Vec::new(),
+        };
         transcript.start_afresh(limit);
         transcript
     }
@@ -50,7 +57,9 @@ impl<'a> Transcript<'a> {
         self.capacity = room(&self.request, limit);
         let favoured: Vec<_> = self.newest.iter().map(String::as_str).collect();
         let opening = (self.capacity / 3 * 2).min(MAX_OPENING_BYTES);
-        let steps = self.dossier.hand_over(&self.notebook.steps(), &favoured, opening);
+        let steps = self
+            .dossier
+            .hand_over(&self.notebook.steps(), &favoured, opening);
         if !steps.is_empty() {
             self.say(&format!("The steps so far:\n\n{steps}"));
         }
@@ -67,15 +76,22 @@ impl<'a> Transcript<'a> {
 
     /// Adds the model's turn, with one answer for each of its calls.
     pub fn record(&mut self, reply: Reply, answers: &[Answer], limit: u64) {
-        let steps: Vec<&Step> = answers.iter().filter_map(|answer| match answer {
-            Answer::Step(step) => Some(step),
-            Answer::NotRun(_) => None,
-        }).collect();
+        let steps: Vec<&Step> = answers
+            .iter()
+            .filter_map(|answer| match answer {
+                Answer::Step(step) => Some(step),
+                Answer::NotRun(_) => None,
+            })
+            .collect();
         self.newest = steps.iter().map(|step| step.id.clone()).collect();
         let ids: Vec<_> = reply.calls.iter().map(|call| call.id.clone()).collect();
         self.request.messages.push(Message::Assistant(reply));
 
-        let wanted = steps.iter().map(|step| step.result.len()).sum::<usize>().min(self.capacity / 4);
+        let wanted = steps
+            .iter()
+            .map(|step| step.result.len())
+            .sum::<usize>()
+            .min(self.capacity / 4);
         let room = room(&self.request, limit);
         if room <= wanted {
             self.start_afresh(limit);
@@ -85,12 +101,28 @@ impl<'a> Transcript<'a> {
                 }
             }
         } else if !answers.is_empty() {
-            let mut texts = self.dossier.results(&steps, wanted.max(room / 2)).into_iter();
-            let results = ids.into_iter().zip(answers).map(|(call_id, answer)| match answer {
-                Answer::Step(step) => ToolResult { call_id, text: texts.next().unwrap_or_default(), failed: step.failed },
-                Answer::NotRun(why) => ToolResult { call_id, text: format!("step_id: none\nError: {why}"), failed: true },
-            });
-            self.request.messages.push(Message::Results(results.collect()));
+            let mut texts = self
+                .dossier
+                .results(&steps, wanted.max(room / 2))
+                .into_iter();
+            let results = ids
+                .into_iter()
+                .zip(answers)
+                .map(|(call_id, answer)| match answer {
+                    Answer::Step(step) => ToolResult {
+                        call_id,
+                        text: texts.next().unwrap_or_default(),
+                        failed: step.failed,
+                    },
+                    Answer::NotRun(why) => ToolResult {
+                        call_id,
+                        text: format!("step_id: none\nError: {why}"),
+                        failed: true,
+                    },
+                });
+            self.request
+                .messages
+                .push(Message::Results(results.collect()));
         }
     }
 
@@ -106,11 +138,20 @@ pub(super) fn room(request: &Request, limit: u64) -> usize {
 
 /// The tools, described in full unless that would leave the evidence under half of the window.
 pub(super) fn offered_tools(specs: &[ToolSpec], brief: &Brief, limit: u64) -> Vec<Tool> {
-    let tool = |spec: &ToolSpec| Tool { name: spec.name.to_string(), description: spec.description.to_string(), schema: spec.schema.clone() };
-    let mut bare = Request { system: brief.system.clone(), tools: specs.iter().map(tool).chain([conclusion::tool()]).collect(), ..Request::default() };
+    let tool = |spec: &ToolSpec| Tool {
+        name: spec.name.to_string(),
+        description: spec.description.to_string(),
+        schema: spec.schema.clone(),
+    };
+    let mut bare = Request {
+        system: brief.system.clone(),
+        tools: specs.iter().map(tool).chain([conclusion::tool()]).collect(),
+        ..Request::default()
+    };
     if bare.estimate_tokens() > limit / 2 {
         for tool in &mut bare.tools {
-            tool.description.truncate(tool.description.find(". ").unwrap_or(usize::MAX));
+            tool.description
+                .truncate(tool.description.find(". ").unwrap_or(usize::MAX));
             drop_descriptions(&mut tool.schema);
         }
     }
