@@ -133,7 +133,7 @@ impl Http {
             said = said.replace(credential, text::MASK);
         }
         match status {
-            300..400 => {
+            300..=399 => {
                 "a redirect, which is not followed. Set `url` to the API's own address".into()
             }
             401 | 403 => format!("{}. Check its `token_env` and headers", quote(&said)),

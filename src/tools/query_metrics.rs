@@ -1,0 +1,167 @@
+//! PromQL, with each series digested into a line.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::Observation;
+use super::page::Page;
+use super::tool::{Outcome, Parameter, Tool};
+use super::{Arguments, Sources};
+use crate::incident::Series;
+use crate::telemetry::{Metric, Source, Window};
+use crate::text;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "query_metrics",
+    description: "Run PromQL: the present value, or its course over a range.",
+    parameters: &[
+        Parameter::text("query").required(),
+        Parameter::text("range").hint("e.g. 30m"),
+        Parameter::text("prefer").hint("label=value,... to list first"),
+    ],
+    needs: Some(Source::Prometheus),
+    run: |sources, arguments| Box::pin(run(sources, arguments)),
+};
+
+const MOST_SHOWN: usize = 15;
+const MOST_CHARTED: usize = 4;
+const LONGEST_LABEL: usize = 600;
+
+async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
+    let query = arguments.required("query")?;
+    let range = arguments.span("range", Window::LONGEST)?;
+    let preferred = arguments.optional("prefer")?.unwrap_or_default();
+    let mut metrics = sources
+        .telemetry
+        .metrics(&query, range.map(|range| sources.window(range)))
+        .await?;
+    let answered = metrics.len();
+    metrics.retain(|metric| sources.admits_labels(&metric.labels));
+    let latest = |metric: &Metric| {
+        finite_points(metric)
+            .last()
+            .map_or(f64::MIN, |(_, value)| *value)
+    };
+    metrics.sort_by(|one, other| latest(other).total_cmp(&latest(one)));
+    metrics.sort_by_cached_key(|metric| Reverse(agreement(metric, &preferred)));
+
+    // The query is not repeated: whoever wrote it could then quote their own words as evidence.
+    let mut page = Page::default();
+    let when = range.map_or("now".into(), |range| {
+        format!("over the last {}", text::span(range))
+    });
+    let tally = format!("{} series", metrics.len());
+    page.line(match metrics.len() {
+        0 => format!("The query returns no series {when}: its condition is false, or no metric has that name and labels"),
+        _ => format!("The query returns {tally} {when}"),
+    });
+    if answered > metrics.len() {
+        page.line(format!(
+            "[{} series outside the scope omitted]",
+            answered - metrics.len()
+        ));
+    }
+    let (mut data, mut charts) = (Vec::<Value>::new(), Vec::new());
+    for metric in metrics.iter().take(MOST_SHOWN) {
+        let series = Series {
+            label: text::clip(&text::clean(&metric.selector()), LONGEST_LABEL),
+            points: finite_points(metric),
+            limit: threshold(&query),
+            bytes: query.contains("_bytes") && !query.contains('/'),
+        };
+        let line = match (metric.points.last(), series.points.is_empty()) {
+            (Some((_, odd)), true) => format!("{} is {odd}", series.label),
+            _ => format!("{} {}", series.label, course(&series)),
+        };
+        page.line(&line);
+        data.push(json!({"labels": metric.labels, "last": series.points.last().map(|(_, value)| value), "line": line}));
+        if range.is_some() && !series.points.is_empty() && charts.len() < MOST_CHARTED {
+            charts.push(series);
+        }
+    }
+    if metrics.len() > MOST_SHOWN {
+        page.line(format!(
+            "[{} lower series omitted]",
+            metrics.len() - MOST_SHOWN
+        ));
+    }
+    Ok(Observation {
+        series: charts,
+        ..page.finish(tally, data.into())
+    })
+}
+
+/// How many of the `label=value` pairs the series has.
+fn agreement(metric: &Metric, pairs: &str) -> usize {
+    let pairs = pairs
+        .split(',')
+        .filter_map(|pair| pair.trim().split_once('='));
+    pairs
+        .filter(|(label, value)| metric.labels.get(*label).is_some_and(|own| own == value))
+        .count()
+}
+
+/// The number that an expression such as `rate(errors[5m]) > 0.1` ends by comparing with.
+fn threshold(query: &str) -> Option<f64> {
+    let (_, number) = query.rsplit_once(['>', '<'])?;
+    number
+        .trim_start_matches('=')
+        .trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+}
+
+pub(super) fn finite_points(metric: &Metric) -> Vec<(i64, f64)> {
+    metric
+        .points
+        .iter()
+        .copied()
+        .filter(|(_, value)| value.is_finite())
+        .collect()
+}
+
+/// What a series did, to follow its name: `is 47Mi, rising from 12Mi over 30m (min 12Mi, max 47Mi)`.
+pub(super) fn course(series: &Series) -> String {
+    let show = |value: f64| match series.bytes && value >= 1024.0 {
+        true => text::bytes_quantity(value),
+        false => number(value),
+    };
+    let (&(began, first), &(ended, last)) = match series.points.as_slice() {
+        [] => return "has no samples".into(),
+        [(_, only)] => return format!("is {}", show(*only)),
+        [first, .., last] => (first, last),
+    };
+    let values = series.points.iter().map(|(_, value)| *value);
+    let (min, max) = (
+        values.clone().fold(first, f64::min),
+        values.fold(first, f64::max),
+    );
+    let length = text::span(Duration::from_secs(ended.abs_diff(began)));
+    if min == max {
+        return format!("is {}, steady for {length}", show(last));
+    }
+    let trend = match (last - first) / (max - min) {
+        0.5.. => "rising",
+        ..=-0.5 => "falling",
+        _ => "varying",
+    };
+    format!(
+        "is {}, {trend} from {} over {length} (min {}, max {})",
+        show(last),
+        show(first),
+        show(min),
+        show(max)
+    )
+}
+
+/// Four significant digits, or the whole of a larger number.
+fn number(value: f64) -> String {
+    match value.abs() {
+        1e15.. => format!("{value:.3e}"),
+        1000.0.. => format!("{value:.0}"),
+        _ => format!("{value:.3e}").parse().unwrap_or(value).to_string(),
+    }
+}
