@@ -145,7 +145,7 @@ pub fn ground_plan(mut plan: Plan, findings: &[Finding]) -> Plan {
     plan
 }
 
-fn reject(proposal: Proposal, code: &str, reason: &str) -> Rejected {
+pub(super) fn reject(proposal: Proposal, code: &str, reason: &str) -> Rejected {
     Rejected {
         kind: proposal.change.kind().to_string(),
         target: proposal.target.to_string(),

@@ -1,8 +1,11 @@
 //! Finding the cause. Both investigators read through a [`Notebook`], and both answer to [`grounding`].
 
 pub mod grounding;
+pub mod model;
+mod notebook;
 
 use jiff::Timestamp;
+pub use notebook::{Notebook, Observed};
 
 use crate::incident::{Action, Signal};
 

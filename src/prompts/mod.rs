@@ -82,6 +82,11 @@ impl Prompts {
         catalog::entries().map(report).collect()
     }
 
+    /// The name of each prompt, with the text of its shipped file.
+    pub fn shipped() -> impl Iterator<Item = (String, &'static str)> {
+        catalog::entries().map(|entry| (entry.name.clone(), entry.shipped()))
+    }
+
     /// Names the wording in use, so that results can be compared across changes to it.
     pub fn hash(&self) -> String {
         let texts: Vec<_> = catalog::entries()

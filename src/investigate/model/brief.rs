@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::budget::Budget;
 use super::transcript;
 use crate::config::Llm;
 use crate::incident::{Action, Alert, Incident, IncidentKind};
@@ -167,20 +166,36 @@ fn earlier_action(action: &Action) -> Value {
 }
 
 /// Everything that the model is told about `case`, but for the steps, which the console shows anyway.
-/// A case with no target stands for any incident of its kind.
 pub fn what_is_told(prompts: &Prompts, settings: &Llm, case: &Case, tools: &[ToolSpec]) -> String {
-    let steps = Budget::derive(settings).steps;
-    let mut brief = Brief::for_diagnosis(prompts, case, None, steps);
-    if case.signal.target.name.is_empty() {
-        let kind = Some(case.signal.kind);
-        brief = Brief::new(
-            prompts,
-            case,
-            kind,
-            steps,
-            &[prompts.render("opening", &[])],
-        );
-    }
+    let brief = Brief::for_diagnosis(prompts, case, None, settings.budget.steps);
+    lay_out(brief, prompts, settings, case, tools)
+}
+
+/// The same for any incident of a kind, where `case` gives only the environment.
+pub fn what_is_told_for(
+    kind: Option<IncidentKind>,
+    prompts: &Prompts,
+    settings: &Llm,
+    case: &Case,
+    tools: &[ToolSpec],
+) -> String {
+    let brief = Brief::new(
+        prompts,
+        case,
+        kind,
+        settings.budget.steps,
+        &[prompts.render("opening", &[])],
+    );
+    lay_out(brief, prompts, settings, case, tools)
+}
+
+fn lay_out(
+    brief: Brief,
+    prompts: &Prompts,
+    settings: &Llm,
+    case: &Case,
+    tools: &[ToolSpec],
+) -> String {
     let limit = settings
         .context_window()
         .saturating_sub(settings.max_tokens());

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use brief::what_is_told;
+pub use brief::{what_is_told, what_is_told_for};
 
 use super::{Case, Notebook};
 use crate::config;

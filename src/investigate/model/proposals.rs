@@ -41,7 +41,7 @@ pub(super) fn read(answer: &Value, incident: &Target) -> Result<Plan, String> {
                 if plan
                     .proposals
                     .iter()
-                    .any(|earlier| is_same(earlier, &proposal)) => {}
+                    .any(|earlier| proposal.asks_for(earlier)) => {}
             Ok(proposal) => plan.proposals.push(proposal),
             Err((code, why)) => plan.rejected.push(rejected(action, code, why)),
         }
@@ -59,7 +59,7 @@ pub(super) fn read(answer: &Value, incident: &Target) -> Result<Plan, String> {
 pub(super) fn without_refused(mut plan: Plan, tried: &[Action]) -> Plan {
     let was_refused = |proposal: &mut Proposal| {
         tried.iter().any(|action| {
-            action.state == ActionState::Refused && is_same(&action.proposal, proposal)
+            action.state == ActionState::Refused && proposal.asks_for(&action.proposal)
         })
     };
     for repeat in plan.proposals.extract_if(.., was_refused) {
@@ -73,10 +73,6 @@ pub(super) fn without_refused(mut plan: Plan, tried: &[Action]) -> Plan {
         plan.inaction.get_or_insert(Inaction::PlannerFailed);
     }
     plan
-}
-
-fn is_same(one: &Proposal, other: &Proposal) -> bool {
-    one.change == other.change && one.target == other.target
 }
 
 fn proposal(action: &Value, incident: &Target) -> Result<Proposal, (&'static str, String)> {
