@@ -4,7 +4,7 @@ use std::{fmt, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 
-use super::{redact, sanitize};
+use super::{redact, sanitize, spelled::defuse};
 
 /// Text with no control sequence and no secret that we can recognise.
 #[derive(Debug, Default, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -37,5 +37,5 @@ impl fmt::Display for Clean {
 
 /// Sanitises, then redacts: in that order, so that an escape sequence cannot hide a secret.
 pub fn clean(text: &str) -> String {
-    redact(&sanitize(text)).text
+    redact(&defuse(sanitize(text))).text
 }

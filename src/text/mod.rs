@@ -10,6 +10,7 @@ mod object;
 mod orders;
 mod redact;
 mod sanitize;
+mod spelled;
 mod table;
 mod units;
 mod words;

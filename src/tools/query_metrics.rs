@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::Observation;
@@ -75,8 +76,16 @@ async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
             (Some((_, odd)), true) => format!("{} is {odd}", series.label),
             _ => format!("{} {}", series.label, course(&series)),
         };
+        let gone = range.and_then(|range| gone_for(metric, range));
+        let line = match gone {
+            Some(age) => format!(
+                "{line}; that was {} ago, and the query has not returned it since",
+                text::span(age)
+            ),
+            None => line,
+        };
         page.line(&line);
-        data.push(json!({"labels": metric.labels, "last": series.points.last().map(|(_, value)| value), "line": line}));
+        data.push(json!({"labels": metric.labels, "last": series.points.last().map(|(_, value)| value), "current": gone.is_none(), "line": line}));
         if range.is_some() && !series.points.is_empty() && charts.len() < MOST_CHARTED {
             charts.push(series);
         }
@@ -91,6 +100,20 @@ async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
         series: charts,
         ..page.finish(tally, data.into())
     })
+}
+
+/// How long ago a series ended, if it did before the range's end.
+fn gone_for(metric: &Metric, range: Duration) -> Option<Duration> {
+    let (last, _) = metric.points.last()?;
+    let age = Duration::from_secs(
+        Timestamp::now()
+            .as_second()
+            .saturating_sub(*last)
+            .try_into()
+            .ok()?,
+    );
+    // More than a step between samples, and the time that the answer took.
+    (age > range / 60 + Duration::from_secs(10)).then_some(age)
 }
 
 /// How many of the `label=value` pairs the series has.

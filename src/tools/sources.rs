@@ -181,8 +181,8 @@ impl Sources {
         Ok((self.window(length), text::span(length)))
     }
 
-    /// Telemetry has its own clock, which ours matches better than the API server's whole seconds do.
     pub fn window(&self, length: Duration) -> Window {
-        Window::ending(Timestamp::now(), length)
+        // Windows are in whole seconds, and the newest sample must fall inside.
+        Window::ending(Timestamp::now() + Duration::from_secs(1), length)
     }
 }
