@@ -1,5 +1,6 @@
 //! Access to one Kubernetes cluster, live or recorded: a reader, a write channel and a slim watch cache.
 
+pub mod cache;
 mod clock;
 mod connection;
 mod error;
@@ -16,6 +17,7 @@ mod reader;
 mod recording;
 mod replay;
 mod scope;
+mod watch;
 mod write;
 
 use std::path::Path;
@@ -27,6 +29,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 
+pub use self::cache::Cache;
 use self::clock::Clock;
 use self::connection::{Connection, JSON};
 pub use self::error::Error;
@@ -42,6 +45,7 @@ use self::recording::Recording;
 pub use self::recording::{Captured, record};
 use self::replay::Server;
 pub use self::scope::Scope;
+pub use self::watch::{Health, Watch};
 pub use self::write::WriteChannel;
 use crate::text::{self, Json};
 
@@ -62,6 +66,7 @@ pub struct Cluster {
     context: String,
     key: String,
     scope: Scope,
+    default_namespace: String,
     source: Source,
     /// The kubeconfig's name for the user, for servers that cannot say who we are.
     login_name: String,
@@ -89,6 +94,7 @@ impl Cluster {
             context: text::clean(&chosen.context),
             key: kubeconfig::identity(&chosen.config),
             scope,
+            default_namespace: chosen.config.default_namespace,
             source: Source::Live,
             login_name: chosen.user,
             user: Arc::default(),
@@ -158,6 +164,13 @@ impl Cluster {
         Self {
             context: context.to_owned(),
             key: key.to_owned(),
+            default_namespace: scope
+                .parts()
+                .first()
+                .copied()
+                .flatten()
+                .unwrap_or("default")
+                .to_owned(),
             scope,
             source,
             login_name: "operator".into(),
@@ -177,6 +190,11 @@ impl Cluster {
 
     pub fn scope(&self) -> &Scope {
         &self.scope
+    }
+
+    /// Where kubectl would look without `-n`.
+    pub fn default_namespace(&self) -> &str {
+        &self.default_namespace
     }
 
     /// The same cluster, looked at through other namespaces. With none, the scope stays as it is.

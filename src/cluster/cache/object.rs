@@ -1,0 +1,254 @@
+//! What every slim record has, and how one is made from JSON.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{
+    Autoscaler, Claim, Ingress, Kind, Labels, Name, Node, Pod, Pool, Seconds, Service, Warning,
+    Workload,
+};
+use crate::cluster::controller_of;
+use crate::cluster::family::qualified_kind;
+use crate::text::{self, Json};
+
+const MESSAGE_CHARS: usize = 1_000;
+
+#[derive(Debug, PartialEq)]
+pub struct Object {
+    pub kind: Kind,
+    pub name: Name,
+    pub uid: Box<str>,
+    pub generation: i64,
+    pub created: Seconds,
+    /// When its spec or metadata was last written, as far as the object tells.
+    pub edited: Seconds,
+    /// When it should have been gone: for a pod, the end of its grace period.
+    pub deleted: Option<Seconds>,
+    /// Kept only while it is being deleted.
+    pub finalizers: Box<[Name]>,
+    pub owner: Option<Arc<Owner>>,
+    pub detail: Detail,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Detail {
+    Pod(Box<Pod>),
+    Workload(Box<Workload>),
+    Service(Box<Service>),
+    Ingress(Box<Ingress>),
+    Autoscaler(Box<Autoscaler>),
+    Claim(Box<Claim>),
+    Warning(Box<Warning>),
+    Node(Box<Node>),
+    StorageClass { waits_for_consumer: bool },
+    None,
+}
+
+/// An object's controller.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Owner {
+    /// Set if it is one of the kinds that are watched.
+    pub watched: Option<Kind>,
+    /// With its API group, as in `Rollout.argoproj.io`.
+    pub qualified_kind: Box<str>,
+    pub name: Box<str>,
+    pub uid: Box<str>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Condition {
+    pub name: Name,
+    /// Nothing stands for `Unknown`.
+    pub holds: Option<bool>,
+    pub since: Seconds,
+    pub reason: Name,
+    pub message: Box<str>,
+}
+
+impl Owner {
+    /// A static pod names its node as owner, but the node does not manage it.
+    pub(super) fn shared(
+        kind: &str,
+        api_version: &str,
+        name: &str,
+        uid: &str,
+        pool: &mut Pool,
+    ) -> Option<Arc<Self>> {
+        let built_in = matches!(api_version, "" | "v1" | "apps/v1" | "batch/v1");
+        let owner = Self {
+            watched: kind
+                .parse()
+                .ok()
+                .filter(|kind| built_in && Kind::WORKLOADS.contains(kind)),
+            qualified_kind: qualified_kind(kind, api_version).into(),
+            name: name.into(),
+            uid: uid.into(),
+        };
+        (kind != "Node").then(|| pool.owner(&owner))
+    }
+
+    pub(in crate::cluster) fn of(object: &Value, pool: &mut Pool) -> Option<Arc<Self>> {
+        let owner = controller_of(object)?;
+        Self::shared(
+            owner.text("/kind"),
+            owner.text("/apiVersion"),
+            owner.text("/name"),
+            owner.text("/uid"),
+            pool,
+        )
+    }
+}
+
+impl Object {
+    /// Nothing if the object is of no use to detection. Pods have a decoder of their own.
+    pub(in crate::cluster) fn from_json(
+        kind: Kind,
+        object: &Value,
+        pool: &mut Pool,
+    ) -> Option<Self> {
+        let deleted = seconds(object, "/metadata/deletionTimestamp");
+        let owner = Owner::of(object, pool);
+        let in_deployment = owner
+            .as_ref()
+            .is_some_and(|owner| owner.watched == Some(Kind::Deployment));
+        let retired = in_deployment
+            && object.int("/spec/replicas") == Some(0)
+            && object.int("/status/replicas").unwrap_or(0) == 0;
+        let detail = match kind {
+            Kind::ConfigMap | Kind::PersistentVolume if deleted.is_none() => return None,
+            Kind::ReplicaSet if retired && deleted.is_none() => return None,
+            _ if Kind::WORKLOADS.contains(&kind) => {
+                Detail::Workload(Workload::from_json(kind, object, pool).into())
+            }
+            Kind::Service => Detail::Service(Service::from_json(object, pool).into()),
+            Kind::Ingress => Detail::Ingress(Ingress::from_json(object, pool).into()),
+            Kind::HorizontalPodAutoscaler => {
+                Detail::Autoscaler(Autoscaler::from_json(object, pool).into())
+            }
+            Kind::PersistentVolumeClaim => Detail::Claim(Claim::from_json(object, pool).into()),
+            Kind::Event => Detail::Warning(Warning::from_json(object, pool)?.into()),
+            Kind::Node => Detail::Node(Node::from_json(object, pool).into()),
+            Kind::StorageClass => Detail::StorageClass {
+                waits_for_consumer: object.text("/volumeBindingMode") == "WaitForFirstConsumer",
+            },
+            _ => Detail::None,
+        };
+        let created = seconds(object, "/metadata/creationTimestamp").unwrap_or(0);
+        // A kubelet rewrites its node's entry with every heartbeat.
+        let edited = if kind == Kind::Node {
+            None
+        } else {
+            last_write(object, "")
+        };
+        let finalizers = object
+            .list("/metadata/finalizers")
+            .iter()
+            .chain(object.list("/spec/finalizers"));
+        Some(Self {
+            kind,
+            name: object.text("/metadata/name").into(),
+            uid: object.text("/metadata/uid").into(),
+            generation: object.int("/metadata/generation").unwrap_or(0),
+            created,
+            edited: edited.unwrap_or(created),
+            deleted,
+            finalizers: finalizers
+                .filter(|_| deleted.is_some())
+                .filter_map(Value::as_str)
+                .map(|name| pool.name(name))
+                .collect(),
+            owner,
+            detail,
+        })
+    }
+
+    /// Takes over what only the earlier record of the same object can know.
+    pub(super) fn succeed(&mut self, earlier: &Self) {
+        if let (Detail::Pod(pod), Some(before)) = (&mut self.detail, earlier.pod())
+            && self.uid == earlier.uid
+        {
+            pod.succeed(before);
+        }
+    }
+
+    pub fn pod(&self) -> Option<&Pod> {
+        if let Detail::Pod(pod) = &self.detail {
+            Some(pod)
+        } else {
+            None
+        }
+    }
+
+    pub fn workload(&self) -> Option<&Workload> {
+        if let Detail::Workload(workload) = &self.detail {
+            Some(workload)
+        } else {
+            None
+        }
+    }
+
+    pub fn service(&self) -> Option<&Service> {
+        if let Detail::Service(service) = &self.detail {
+            Some(service)
+        } else {
+            None
+        }
+    }
+}
+
+pub(super) fn seconds(object: &Value, pointer: &str) -> Option<Seconds> {
+    object.time(pointer).map(|time| time.as_second())
+}
+
+pub(super) fn count(object: &Value, pointer: &str) -> Option<u32> {
+    object.int(pointer)?.try_into().ok()
+}
+
+pub(super) fn message(text: &str) -> Box<str> {
+    text::clip(text, MESSAGE_CHARS).into()
+}
+
+/// When the object, or one of its subresources, was last written.
+pub(super) fn last_write(object: &Value, subresource: &str) -> Option<Seconds> {
+    let entries = object.list("/metadata/managedFields").iter();
+    entries
+        .filter(|entry| entry.text("/subresource") == subresource)
+        .filter_map(|entry| seconds(entry, "/time"))
+        .max()
+}
+
+pub(super) fn labels(map: &Value, pool: &mut Pool) -> Labels {
+    let pairs = map.as_object().into_iter().flatten();
+    pool.labels(pairs.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))))
+}
+
+/// The conditions that `telling` picks by name and status.
+pub(super) fn conditions(
+    object: &Value,
+    pool: &mut Pool,
+    telling: impl Fn(&str, Option<bool>) -> bool,
+) -> Box<[Condition]> {
+    let all = object.list("/status/conditions").iter();
+    all.filter_map(|condition| {
+        let holds = truth(condition.text("/status"));
+        telling(condition.text("/type"), holds).then(|| Condition {
+            name: pool.name(condition.text("/type")),
+            holds,
+            since: seconds(condition, "/lastTransitionTime")
+                .or(seconds(object, "/metadata/creationTimestamp"))
+                .unwrap_or(0),
+            reason: pool.name(condition.text("/reason")),
+            message: message(condition.text("/message")),
+        })
+    })
+    .collect()
+}
+
+fn truth(status: &str) -> Option<bool> {
+    match status {
+        "True" => Some(true),
+        "False" => Some(false),
+        _ => None,
+    }
+}

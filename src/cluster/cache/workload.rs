@@ -1,0 +1,161 @@
+//! One slim record for every controller of pods.
+
+use serde_json::Value;
+
+use super::object::{conditions, count, labels, last_write, seconds};
+use super::{Condition, Kind, Labels, Name, Pool, Seconds};
+use crate::cluster::selector_text;
+use crate::text::Json;
+
+const MAX_MENTIONED_NUMBERS: usize = 64;
+
+#[derive(Debug, PartialEq)]
+pub struct Workload {
+    pub desired: u32,
+    /// How many pods it has made, and how many of those are ready or have the current template.
+    pub made: u32,
+    pub ready: u32,
+    pub updated: u32,
+    /// Paused or suspended.
+    pub paused: bool,
+    /// Whether its controller has seen the current spec.
+    pub observed: bool,
+    /// When its status last changed, as far as the object tells.
+    pub progressed: Seconds,
+    /// Only those that tell of trouble or of a Job's end.
+    pub conditions: Box<[Condition]>,
+    pub selector: Box<str>,
+    pub template_labels: Labels,
+    /// Numbers in its containers' commands and environment, any of which may be a port that it listens on.
+    pub mentioned_numbers: Box<[u16]>,
+    pub job: Option<Job>,
+    pub schedule: Option<Schedule>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Job {
+    pub active: u32,
+    pub failed: u32,
+    pub succeeded: u32,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Schedule {
+    pub expression: Name,
+    pub time_zone: Name,
+    pub last_run: Option<Seconds>,
+    pub last_success: Option<Seconds>,
+    pub forbids_overlap: bool,
+}
+
+impl Workload {
+    pub(super) fn from_json(kind: Kind, object: &Value, pool: &mut Pool) -> Self {
+        let status = |field: &str| count(object.at("/status"), field).unwrap_or(0);
+        let replicas = count(object, "/spec/replicas").unwrap_or(1);
+        let (desired, made, ready, updated) = match kind {
+            Kind::DaemonSet => (
+                status("/desiredNumberScheduled"),
+                status("/currentNumberScheduled"),
+                status("/numberReady"),
+                status("/updatedNumberScheduled"),
+            ),
+            Kind::Job | Kind::CronJob => (1, 0, 0, 0),
+            Kind::ReplicaSet => (
+                replicas,
+                status("/replicas"),
+                status("/readyReplicas"),
+                status("/replicas"),
+            ),
+            _ => (
+                replicas,
+                status("/replicas"),
+                status("/readyReplicas"),
+                status("/updatedReplicas"),
+            ),
+        };
+        let template = object.at(if kind == Kind::CronJob {
+            "/spec/jobTemplate/spec/template"
+        } else {
+            "/spec/template"
+        });
+        let condition_times = object
+            .list("/status/conditions")
+            .iter()
+            .flat_map(|condition| {
+                [
+                    seconds(condition, "/lastUpdateTime"),
+                    seconds(condition, "/lastTransitionTime"),
+                ]
+            });
+        Self {
+            desired,
+            made,
+            ready,
+            updated,
+            paused: object.flag("/spec/paused")
+                || object.flag("/spec/suspend")
+                || count(object, "/spec/parallelism") == Some(0),
+            observed: object.int("/status/observedGeneration")
+                >= object.int("/metadata/generation"),
+            progressed: condition_times
+                .chain([last_write(object, "status"), last_write(object, "scale")])
+                .flatten()
+                .max()
+                .unwrap_or(0),
+            conditions: conditions(object, pool, |name, holds| match name {
+                "Progressing" => holds == Some(false),
+                "ReplicaFailure" | "Failed" | "FailureTarget" | "Complete"
+                | "SuccessCriteriaMet" => holds == Some(true),
+                _ => false,
+            }),
+            selector: selector_text(object.at("/spec/selector")).into(),
+            template_labels: labels(template.at("/metadata/labels"), pool),
+            mentioned_numbers: mentioned_numbers(template),
+            job: (kind == Kind::Job).then(|| Job {
+                active: status("/active"),
+                failed: status("/failed"),
+                succeeded: status("/succeeded"),
+            }),
+            schedule: (kind == Kind::CronJob).then(|| Schedule {
+                expression: pool.name(object.text("/spec/schedule")),
+                time_zone: pool.name(object.text("/spec/timeZone")),
+                last_run: seconds(object, "/status/lastScheduleTime"),
+                last_success: seconds(object, "/status/lastSuccessfulTime"),
+                forbids_overlap: object.text("/spec/concurrencyPolicy") == "Forbid",
+            }),
+        }
+    }
+
+    /// The first of its conditions with one of these names.
+    pub fn condition(&self, names: &[&str]) -> Option<&Condition> {
+        self.conditions
+            .iter()
+            .find(|condition| names.contains(&&*condition.name))
+    }
+}
+
+fn mentioned_numbers(template: &Value) -> Box<[u16]> {
+    let texts = template
+        .list("/spec/containers")
+        .iter()
+        .flat_map(|container| {
+            let words = container
+                .list("/command")
+                .iter()
+                .chain(container.list("/args"))
+                .filter_map(Value::as_str);
+            words.chain(
+                container
+                    .list("/env")
+                    .iter()
+                    .map(|variable| variable.text("/value")),
+            )
+        });
+    let numbers = texts
+        .flat_map(|text| text.split(|c: char| !c.is_ascii_digit()))
+        .filter_map(|digits| digits.parse().ok());
+    numbers
+        .filter(|number| *number >= 20)
+        .take(MAX_MENTIONED_NUMBERS)
+        .collect()
+}

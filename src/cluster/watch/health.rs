@@ -1,0 +1,71 @@
+//! How far the cache can be trusted.
+
+use std::time::{Duration, Instant};
+
+use crate::cluster::cache::{Cache, Kind, Status};
+use crate::cluster::{Error, Resource};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Health {
+    pub pods: usize,
+    /// Some kind is still being listed for the first time.
+    pub loading: bool,
+    /// Every workload and pod in scope has been read, and is current.
+    pub complete: bool,
+    /// For how long workloads or pods have not been kept current.
+    pub stale_for: Option<Duration>,
+    /// Why data is stale or missing, with the next step.
+    pub problem: Option<String>,
+    /// The resources that the user may not list, such as `nodes`, or `pods in shop`.
+    pub forbidden: Vec<String>,
+}
+
+impl Health {
+    pub(super) fn of(cache: &Cache, silence: Option<&(Instant, Error)>) -> Self {
+        let mut health = Self {
+            pods: cache.pod_count(),
+            loading: is_loading(cache),
+            complete: silence.is_none(),
+            stale_for: silence.map(|(since, _)| since.elapsed()),
+            problem: silence.map(|(_, error)| error.to_string()),
+            forbidden: Vec::new(),
+        };
+        for ((kind, namespace), status) in &cache.feeds {
+            // A ReplicaSet's Deployment is known by name, so little is lost without them.
+            let essential =
+                *kind == Kind::Pod || (Kind::WORKLOADS.contains(kind) && *kind != Kind::ReplicaSet);
+            health.complete &= !essential || *status == Status::Live;
+            let (Status::Stale(_, error) | Status::Unread(error)) = status else {
+                continue;
+            };
+            let plural = Resource::built_in(kind.name())
+                .map(|resource| resource.plural)
+                .unwrap_or_default();
+            let what = if namespace.is_empty() {
+                plural
+            } else {
+                format!("{plural} in {namespace}")
+            };
+            if essential || !error.is_forbidden() {
+                health
+                    .problem
+                    .get_or_insert_with(|| format!("cannot read {what}: {error}"));
+            }
+            match status {
+                Status::Stale(since, _) if essential => {
+                    health.stale_for = health.stale_for.max(Some(since.elapsed()))
+                }
+                Status::Unread(_) if error.is_forbidden() => health.forbidden.push(what),
+                _ => {}
+            }
+        }
+        health
+    }
+}
+
+pub(super) fn is_loading(cache: &Cache) -> bool {
+    cache
+        .feeds
+        .values()
+        .any(|status| *status == Status::Loading)
+}

@@ -1,0 +1,176 @@
+//! Keeps the slim cache current: one feed for each kind, workloads first.
+
+mod decode;
+mod feed;
+mod health;
+mod heartbeat;
+mod owners;
+mod protobuf;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use strum::IntoEnumIterator;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use self::feed::Feed;
+pub use self::health::Health;
+use super::cache::{Cache, Kind, Status};
+use super::{Cluster, Error, Reader, Resource};
+
+/// Enough to tell which workloads are short of pods, and whether a node is to blame.
+const FIRST_KINDS: [Kind; 4] = [
+    Kind::Deployment,
+    Kind::StatefulSet,
+    Kind::DaemonSet,
+    Kind::Node,
+];
+/// How long the other kinds wait for the first ones, and then for the suspects' pods.
+const HEAD_START: Duration = Duration::from_secs(1);
+/// With fewer pods than this, listing them all is as quick as listing a few.
+const MANY_PODS: u64 = 300;
+const MAX_SUSPECTS: usize = 24;
+const PARALLEL_SUSPECTS: usize = 4;
+const MIN_WAKE_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Dropping it ends every request.
+pub struct Watch {
+    shared: Arc<Shared>,
+    wakes: tokio::sync::Mutex<(watch::Receiver<()>, Instant)>,
+    _tasks: JoinSet<()>,
+}
+
+struct Shared {
+    reader: Reader,
+    cache: RwLock<Cache>,
+    changes: watch::Sender<()>,
+    /// Since when the server has not answered the heartbeat, and how.
+    silence: Mutex<Option<(std::time::Instant, Error)>>,
+    /// Tells the feeds that the server is back, and that their connections may be dead without a word.
+    revivals: watch::Sender<()>,
+}
+
+impl Watch {
+    pub fn start(cluster: &Cluster) -> Self {
+        let shared = Arc::new(Shared {
+            reader: cluster.reader(),
+            cache: RwLock::new(Cache::new(cluster.scope().clone())),
+            changes: watch::Sender::new(()),
+            silence: Mutex::new(None),
+            revivals: watch::Sender::new(()),
+        });
+        let mut feeds = Vec::new();
+        for (kind, resource) in
+            Kind::iter().filter_map(|kind| Some((kind, Resource::built_in(kind.name())?)))
+        {
+            let parts = if resource.namespaced {
+                cluster.scope().parts()
+            } else {
+                vec![None]
+            };
+            for namespace in parts.into_iter().map(Option::unwrap_or_default) {
+                shared
+                    .cache
+                    .write()
+                    .feeds
+                    .insert((kind, namespace.to_owned()), Status::Loading);
+                feeds.push(Feed::new(shared.clone(), kind, namespace));
+            }
+        }
+        let wakes = tokio::sync::Mutex::new((shared.changes.subscribe(), Instant::now()));
+        let mut tasks = JoinSet::new();
+        tasks.spawn(run_feeds(shared.clone(), feeds));
+        tasks.spawn(owners::resolve(shared.clone()));
+        tasks.spawn(heartbeat::beat(shared.clone()));
+        Self {
+            shared,
+            wakes,
+            _tasks: tasks,
+        }
+    }
+
+    /// Waits until the cache or its health has changed since the last call. Safe to cancel.
+    pub async fn changed(&self) {
+        let (changes, not_before) = &mut *self.wakes.lock().await;
+        tokio::time::sleep_until(*not_before).await;
+        // The sender lives as long as `self`.
+        let _ = changes.changed().await;
+        *not_before = Instant::now() + MIN_WAKE_INTERVAL;
+    }
+
+    /// Waits until every kind has been listed, or has failed to be.
+    pub async fn synced(&self) {
+        self.shared
+            .until(|cache| !health::is_loading(cache) && owners::unresolved(cache).is_empty())
+            .await;
+    }
+
+    pub fn health(&self) -> Health {
+        Health::of(&self.cache(), self.shared.silence.lock().as_ref())
+    }
+
+    /// Updates wait while this is held.
+    pub fn cache(&self) -> RwLockReadGuard<'_, Cache> {
+        self.shared.cache.read()
+    }
+}
+
+impl Shared {
+    fn announce(&self) {
+        self.changes.send_replace(());
+    }
+
+    async fn until(&self, reached: impl Fn(&Cache) -> bool) {
+        let mut changes = self.changes.subscribe();
+        while !reached(&self.cache.read()) {
+            let _ = changes.changed().await;
+        }
+    }
+}
+
+async fn run_feeds(shared: Arc<Shared>, feeds: Vec<Feed>) {
+    let (first, rest): (Vec<_>, Vec<_>) = feeds
+        .into_iter()
+        .partition(|feed| FIRST_KINDS.contains(&feed.kind));
+    let mut running: JoinSet<()> = first.into_iter().map(Feed::run).collect();
+    let first_listed = shared.until(|cache| {
+        cache
+            .feeds
+            .iter()
+            .all(|((kind, _), status)| !FIRST_KINDS.contains(kind) || *status != Status::Loading)
+    });
+    let _ = tokio::time::timeout(HEAD_START, first_listed).await;
+    let _ = tokio::time::timeout(HEAD_START, fetch_suspects(&shared)).await;
+    running.extend(rest.into_iter().map(Feed::run));
+    running.join_all().await;
+}
+
+/// Fetches the pods of workloads that are short of them, so that their incidents need not wait for all the rest.
+async fn fetch_suspects(shared: &Arc<Shared>) {
+    let mut suspects = Vec::new();
+    let mut expected_pods = 0;
+    for (namespace, contents) in shared.cache.read().namespaces() {
+        for (_, workload) in contents.workloads() {
+            expected_pods += u64::from(workload.desired);
+            if workload.ready < workload.desired.max(workload.made) && suspects.len() < MAX_SUSPECTS
+            {
+                suspects.push(
+                    Feed::new(shared.clone(), Kind::Pod, namespace)
+                        .peek(workload.selector.to_string()),
+                );
+            }
+        }
+    }
+    if expected_pods >= MANY_PODS {
+        futures::stream::iter(suspects)
+            .buffer_unordered(PARALLEL_SUSPECTS)
+            .count()
+            .await;
+    }
+}
