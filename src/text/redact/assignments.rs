@@ -6,12 +6,10 @@ use aho_corasick::AhoCorasick;
 use regex::Regex;
 
 use super::{
+    extents::{CONTEXT_BYTES, ahead, block, opens_block, quoted, rest_of_line, word},
     names::{STEMS, Secrecy, is_name_byte, listed, secrecy, takes_secret_argument},
-    values::{is_prose, looks_random},
+    values::{complains, is_prose, looks_random},
 };
-
-/// How far back a name's context is read. A bound keeps one huge line linear.
-const CONTEXT_BYTES: usize = 160;
 
 const AUTH_SCHEMES: &str = "bearer basic token digest negotiate apikey ntlm splunk bot";
 
@@ -87,7 +85,7 @@ impl Name<'_> {
     /// Adds the secrets that this name introduces, and returns how far it read.
     fn find_values(&self, found: &mut Vec<Range<usize>>) -> Option<usize> {
         let rest = &self.text[self.end..];
-        let secrecy = secrecy(self.word());
+        let secrecy = self.secrecy();
         if secrecy == Secrecy::None {
             return None;
         }
@@ -121,62 +119,120 @@ impl Name<'_> {
         (value.len() > CONTEXT_BYTES).then_some(value.end)
     }
 
+    /// The word's own secrecy, or that of the phrase that it ends: `API key`, `pass=`.
+    fn secrecy(&self) -> Secrecy {
+        let is = |word: &str| self.word().eq_ignore_ascii_case(word);
+        if is("key") {
+            let qualifier = self
+                .before()
+                .strip_suffix(' ')
+                .and_then(|lead| lead.rsplit([' ', '"']).next());
+            return match qualifier.unwrap_or_default().to_ascii_lowercase().as_str() {
+                "api" | "access" | "license" => Secrecy::Always,
+                "secret" | "private" => Secrecy::IfRandom,
+                _ => Secrecy::None,
+            };
+        }
+        if (is("pass") || is("pw")) && self.text[self.end..].starts_with('=') {
+            return Secrecy::Always;
+        }
+        secrecy(self.word())
+    }
+
     fn assigned(&self, separator: &str, at: usize) -> Option<Range<usize>> {
-        let (text, before) = (self.text, self.before());
-        let rest = &text[at..];
+        let (text, name) = (self.text, self.word().to_ascii_lowercase());
         let by_colon = separator.trim_end().ends_with(':');
-        // `open /run/token: denied`, `registry/vault-token:1.2`, `checksum/secret: 9f2c`
-        if by_colon && before.ends_with('/') || rest.starts_with(['=', ':']) {
+        let is_operator = ahead(text, at).starts_with("= ") || ahead(text, at).starts_with(':');
+        // `checksum/secret: 9f2c`, `example.com/auth-secret: basic-auth`, `registry/vault-token:1.2`
+        let is_path = by_colon
+            && self.before().ends_with('/')
+            && (separator == ":" || name.ends_with("secret") || self.before().contains("checksum"));
+        if is_operator || is_path || ahead(text, at).starts_with("map[") {
             return None;
         }
-        if let Some(value) = quoted(text, at) {
-            return Some(without_scheme(text, value));
-        }
-        let opens_structure = rest.starts_with(['{', '[']) || rest.starts_with("map[");
-        if (opens_structure && !self.word().ends_with("ization")) || separator == "= " {
+        let value = match quoted(text, at) {
+            Some(value) => self.without_scheme(value.start)..value.end,
+            None if ahead(text, at).starts_with(['{', '[']) => self.bracketed(at)?,
+            None if by_colon && name.ends_with("cookie") => {
+                at..at
+                    + text[at..]
+                        .find(['\n', '"', '\''])
+                        .unwrap_or(text.len() - at)
+            }
+            None => self.unquoted(separator, self.without_scheme(at))?,
+        };
+        let is_object_name = |part: &str| {
+            part.bytes()
+                .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        };
+        let names_object = name == "secret"
+            && text[value.clone()]
+                .split_once('/')
+                .is_some_and(|(namespace, name)| is_object_name(namespace) && is_object_name(name));
+        (!names_object && value.start <= value.end).then_some(value)
+    }
+
+    /// Where the credential starts in `Bearer abc`.
+    fn without_scheme(&self, at: usize) -> usize {
+        let Some((scheme, _)) = ahead(self.text, at).split_once(' ') else {
+            return at;
+        };
+        let is_scheme = listed(AUTH_SCHEMES, &scheme.to_ascii_lowercase())
+            && (scheme != "token" || self.word().ends_with("ization"));
+        if is_scheme { at + scheme.len() + 1 } else { at }
+    }
+
+    /// A list of secrets, or a secret that starts with a bracket. A map's own keys speak for it.
+    fn bracketed(&self, at: usize) -> Option<Range<usize>> {
+        let (bracket, inside) = ahead(self.text, at).split_at(1);
+        let first = inside.split(' ').next().unwrap_or_default();
+        if first.is_empty()
+            || first.starts_with('{')
+            || (bracket == "{" && first.contains([':', '=']))
+        {
             return None;
         }
-        let at = without_scheme(text, at..text.len()).start + usize::from(rest.starts_with('['));
-        if rest.starts_with('[') {
-            let value = without_scheme(text, at..text.len());
-            return Some(quoted(text, at).unwrap_or_else(|| word(text, value.start, b"]")));
+        match inside.split_once(']') {
+            Some((items, after)) if bracket == "[" && !after.starts_with(char::is_alphanumeric) => {
+                let end = at + 1 + items.len();
+                let only = quoted(self.text, at + 1).filter(|only| only.end + 1 == end);
+                Some(only.unwrap_or(self.without_scheme(at + 1)..end))
+            }
+            _ if first.starts_with(['"', '\\', '\'']) => {
+                quoted(self.text, at + 1).filter(|_| bracket == "[")
+            }
+            _ => Some(word(self.text, at, b"")),
         }
-        let stops: &[u8] = match before.as_bytes().last() {
+    }
+
+    fn unquoted(&self, separator: &str, at: usize) -> Option<Range<usize>> {
+        let stops: &[u8] = match self.before().as_bytes().last() {
             Some(b'?' | b'&') => b"&",
             Some(b';') => b";",
             _ if separator.contains('"') => b",}",
             _ => b"",
         };
-        let value = word(text, at, stops);
-        if self.word().to_ascii_lowercase().ends_with("cookie") && by_colon {
-            return Some(
-                at..at
-                    + text[at..]
-                        .find(['\n', '"', '\''])
-                        .unwrap_or(text.len() - at),
-            );
-        }
-        let first = &text[value.clone()];
-        let goes_on = text[value.end..].starts_with([' ', ',', ':'])
-            && text[value.end..]
-                .chars()
-                .nth(1)
-                .is_some_and(|next| next != '\n');
-        if by_colon && goes_on && (is_prose(first) || self.reports_failure(first)) {
-            return None;
-        }
-        // `vault-token:8200`, `vault-token:v1.2`
-        let is_tag = || {
-            first
-                .bytes()
-                .all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'v'))
-        };
-        if separator == ":" && self.word().contains('-') && (is_tag() || first == "latest") {
-            return None;
-        }
+        let value = word(self.text, at, stops);
+        let (first, line) = (&self.text[value.clone()], ahead(self.text, at));
         let owns_line = self.begins_line() && separator.ends_with(' ');
+        let goes_on =
+            separator.trim_end().ends_with(':') && line.trim_end().len() > first.len() + 1;
+        let is_message = match owns_line {
+            true => is_prose(first) && complains(line),
+            false => is_prose(first) || self.reports_failure(first),
+        };
+        // `vault-token:8200`, `vault-token:v1.2`, `password.py:12:`
+        let is_number = first
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b':' | b'v'));
+        let is_place = separator == ":"
+            && (is_number || first == "latest")
+            && (self.word().contains(['-', '.']) || first.len() <= 5);
+        if (goes_on && is_message) || is_place {
+            return None;
+        }
         Some(if owns_line {
-            rest_of_line(text, at)
+            rest_of_line(self.text, at)
         } else {
             value
         })
@@ -186,20 +242,19 @@ impl Name<'_> {
     fn reports_failure(&self, first: &str) -> bool {
         let before = self.before().to_ascii_lowercase();
         let failures = [
-            "fail", "error", "cannot", "can't", "could", "unable", "invalid",
+            "fail", "error", "cannot", "can't", "could", "unable", "invalid", "missing",
         ];
-        let plain = first
-            .trim_end_matches(':')
-            .bytes()
-            .all(|byte| byte.is_ascii_alphabetic());
+        let plain =
+            first.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) || first.ends_with(':');
         let blames_value = self.word().to_ascii_lowercase().contains("pass")
             && ["with ", "using ", ", "]
                 .iter()
                 .any(|lead| before.ends_with(lead));
-        (plain || first.ends_with(':'))
+        let is_file = before.ends_with('/');
+        plain
             && first.len() < 16
             && !blames_value
-            && failures.iter().any(|failure| before.contains(failure))
+            && (is_file || failures.iter().any(|failure| before.contains(failure)))
     }
 
     /// `with password "x"`, `requirepass x`, `token 8f14e45fceea167a`.
@@ -211,7 +266,7 @@ impl Name<'_> {
             } else {
                 1
             };
-        if name.contains("secret") || name.contains("cred") {
+        if at == self.end + 1 && (name.contains("secret") || name.contains("cred")) {
             return None; // what follows is the name of an object
         }
         if let Some(value) = quoted(self.text, at) {
@@ -249,106 +304,4 @@ impl Name<'_> {
         }
         read
     }
-}
-
-fn without_scheme(text: &str, value: Range<usize>) -> Range<usize> {
-    let space = text[value.clone()]
-        .bytes()
-        .take(12)
-        .position(|byte| byte == b' ');
-    let scheme = space.map_or("", |length| &text[value.start..value.start + length]);
-    match listed(AUTH_SCHEMES, &scheme.to_ascii_lowercase()) && scheme != "token" {
-        true => value.start + scheme.len() + 1..value.end,
-        false => value,
-    }
-}
-
-/// The inside of a string that opens at `at`, whose quotes may themselves be escaped.
-fn quoted(text: &str, at: usize) -> Option<Range<usize>> {
-    let bytes = text.as_bytes();
-    let at = at + usize::from(bytes[at..].starts_with(b"b'"));
-    let depth = bytes[at..]
-        .iter()
-        .take(8)
-        .take_while(|byte| **byte == b'\\')
-        .count();
-    let quote = *bytes
-        .get(at + depth)
-        .filter(|byte| matches!(byte, b'"' | b'\''))?;
-    let start = at + depth + 1;
-    let (mut end, mut backslashes) = (start, 0);
-    while let Some(&byte) = bytes.get(end).filter(|byte| **byte != b'\n') {
-        if byte == quote && backslashes % (2 * depth + 2) == depth {
-            if quote == b'\'' && bytes.get(end + 1) == Some(&quote) {
-                end += 2; // YAML and SQL write a quote inside a string twice
-                continue;
-            }
-            return Some(start..end - depth);
-        }
-        backslashes = if byte == b'\\' { backslashes + 1 } else { 0 };
-        end += 1;
-    }
-    Some(start..end)
-}
-
-/// An unquoted value, without the punctuation of the sentence or structure around it.
-fn word(text: &str, at: usize, stops: &[u8]) -> Range<usize> {
-    let rest = &text[at..];
-    for (open, close) in [("$(", ")"), ("{{", "}}"), ("<", ">")] {
-        let near = &rest[..rest.floor_char_boundary(CONTEXT_BYTES)];
-        if let Some(length) = near.strip_prefix(open).and_then(|inner| inner.find(close))
-            && !near[..open.len() + length].contains('\n')
-        {
-            return at..at + open.len() + length + close.len();
-        }
-    }
-    let bytes = rest.as_bytes();
-    let ends_here = |index: usize| match (bytes[index], bytes.get(index + 1)) {
-        (b'\\', next) => matches!(next, Some(b'"' | b'n')),
-        (b'"' | b'\'', next) => !next.is_some_and(u8::is_ascii_alphanumeric),
-        (byte, _) => byte.is_ascii_whitespace() || stops.contains(&byte),
-    };
-    let whole = &rest[..(0..bytes.len())
-        .find(|index| ends_here(*index))
-        .unwrap_or(bytes.len())];
-    let closers: &[char] = match whole.contains(['(', '{', '[']) {
-        true => &[',', ';'],
-        false => &[',', ';', ')', '}', ']'],
-    };
-    at..at + whole.trim_end_matches(closers).len()
-}
-
-fn rest_of_line(text: &str, at: usize) -> Range<usize> {
-    let line = text[at..].split('\n').next().unwrap_or_default();
-    let has_comment = line.contains(" # ") && !line.ends_with(" bytes)");
-    let value = if has_comment {
-        line.split(" # ").next().unwrap_or(line)
-    } else {
-        line
-    };
-    at..at + value.trim_end().len()
-}
-
-fn opens_block(value: &str) -> bool {
-    let indicator = |c: char| matches!(c, '-' | '+' | '1'..='9' | ' ' | '\r');
-    let after = value.strip_prefix(['|', '>']);
-    after.is_some_and(|after| after.trim_start_matches(indicator).starts_with('\n'))
-}
-
-/// Adds each line of a YAML block scalar, without its indentation or a diff's sign.
-fn block(text: &str, at: usize, key_column: usize, found: &mut Vec<Range<usize>>) -> usize {
-    let mut lines = text[at..].split_inclusive('\n');
-    let mut read = at + lines.next().map_or(0, str::len);
-    for line in lines {
-        let content = line.strip_prefix(['+', '-']).unwrap_or(line).trim_start();
-        let column = line.len() - content.len();
-        if !content.is_empty() && column <= key_column {
-            break;
-        }
-        if !content.starts_with("-----") {
-            found.push(read + column..read + column + content.trim_end().len());
-        }
-        read += line.len();
-    }
-    read
 }

@@ -4,6 +4,7 @@
 //! references, hosts, user names and line numbering all stay.
 
 mod assignments;
+mod extents;
 mod names;
 mod shapes;
 #[cfg(test)]

@@ -1,6 +1,9 @@
 //! Secrets that give themselves away by their shape or their place.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{
+    ops::Range,
+    sync::{LazyLock, OnceLock},
+};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use memchr::memmem;
@@ -25,17 +28,41 @@ const TOKENS: &[&str] = &[
 const PLACES: &[&str] = &[
     // The last `@` ends the password, since people leave theirs unescaped.
     r#"://[^\s:/@"']*:([^\s/"']+)@"#,
-    r#"://[^\s:/@"']*:([^\s/"'@\d][^\s"'@]*)@[\w.-]+[:/\s]"#,
+    r#"://[^\s:/@"']*:((?:[^\s/"'@\d]|\d+[A-Za-z])[^\s"'@]*)@[\w.-]+[:/\s]"#,
     r#"://([\w-]{20,})@"#,
     r#":([^\s:"']+)@(?:tcp|unix)\("#,
     r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]+)",
     r"discord(?:app)?\.com/api/webhooks/([\w/-]+)",
     r"api\.telegram\.org/bot([\w:-]+)",
-    r#"curl [^\n|;]*?(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']+)"#,
-    r#"(?:mysql|mariadb)(?:dump|admin)? (?:[^\n|;&]*? )?-p["']?([^\s"']+)"#,
-    r#"redis-cli (?:[^\n|;&]*? )?-a ["']?([^\s"']+)"#,
-    r#"(?:sshpass|docker login|mongosh|mongodump) (?:[^\n|;&]*? )?-p ["']?([^\s"']+)"#,
+    r#"oracle:thin:\w+/([^\s@"']+)@"#,
+    r"(?i:password|secret|token|api_?key)%3[Dd]((?:[\w.~-]|%[013-7][0-9A-Fa-f]|%2[0-57-9A-Fa-f])+)",
+    r"(\$(?:2[aby]\$\d\d|apr1|argon2id)\$[\w./$=,+]{20,})",
     r"IDENTIFIED BY '([^'\n]+)'",
+];
+
+/// Programs that take a password after a flag of one letter. Each has a pattern of its own, since
+/// together they would read a long line once for every match in it.
+static COMMANDS: [(&[&str], &str, OnceLock<Regex>); 4] = [
+    (
+        &["curl "],
+        r#"curl [^\n|;]*?(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']+)"#,
+        OnceLock::new(),
+    ),
+    (
+        &["mysql", "mariadb"],
+        r#"(?:mysql|mariadb)(?:dump|admin)? (?:[^\n|;&]*? )?-p["']?([^\s"']+)"#,
+        OnceLock::new(),
+    ),
+    (
+        &["redis-cli "],
+        r#"redis-cli (?:[^\n|;&]*? )?-a ["']?([^\s"']+)"#,
+        OnceLock::new(),
+    ),
+    (
+        &["sshpass ", "docker login ", "mongosh ", "mongodump "],
+        r#"(?:sshpass|docker login|mongosh|mongodump) (?:[^\n|;&]*? )?-p ["']?([^\s"']+)"#,
+        OnceLock::new(),
+    ),
 ];
 
 fn any_of(lead: &str, patterns: &[&str]) -> Regex {
@@ -49,7 +76,15 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| any_of("", PLACES));
 pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
     let bytes = text.as_bytes();
     found.extend(TOKEN.find_iter(bytes).map(|token| token.range()));
-    for groups in PLACE.captures_iter(bytes) {
+    let commands = COMMANDS
+        .iter()
+        .filter(|(programs, ..)| programs.iter().any(|program| text.contains(program)));
+    let commands =
+        commands.map(|(_, pattern, compiled)| compiled.get_or_init(|| any_of("", &[pattern])));
+    for groups in commands
+        .chain([&*PLACE])
+        .flat_map(|places| places.captures_iter(bytes))
+    {
         found.extend(groups.iter().skip(1).flatten().map(|group| group.range()));
     }
     basic_credentials(text, found);

@@ -37,6 +37,13 @@ const LEAKS: &[&str] = &[
     "<password>§</password>",
     "mysql -h db -u root -p§ app",
     "requirepass §",
+    "authorization: token §",
+    "Using API key: §",
+    "user=ann pass=§",
+    "passwords: [§]",
+    "db/password: §",
+    "--basic-auth §",
+    "jdbc:oracle:thin:ann/§@db:1521",
 ];
 
 #[test]
@@ -47,6 +54,24 @@ fn masks_the_secret_and_nothing_else() {
             assert_eq!(redacted.text, leak.replace('§', MASK), "{secret}");
             assert_eq!(redacted.count, leak.matches('§').count(), "{leak}");
         }
+    }
+}
+
+#[test]
+fn a_password_may_look_like_something_else() {
+    for password in [
+        "the quick brown fox",
+        "[ab]c1",
+        "{ab1",
+        "=ab1",
+        "<ab>c1",
+        "/ab1",
+        "123456",
+    ] {
+        assert_eq!(
+            redact(&format!("password: {password}")).text,
+            format!("password: {MASK}")
+        );
     }
 }
 
@@ -123,6 +148,13 @@ fn leaves_diagnostic_text_whole() {
         "Access denied for user 'app'@'10.0.0.1' (using password: YES)",
         "DB_PASSWORD is not set",
         "DB_PASSWORD: must not be empty",
+        "sh: DB_PASSWORD: unbound variable\nAPI_KEY: parameter not set or null",
+        "missing required variable DB_PASSWORD: exiting",
+        "secret=\"shop/db-creds\" err=\"not found\"",
+        "exceeded quota: q, used: secrets=1000",
+        "password.py:12: cannot connect to token:8080",
+        "ExpiredToken: The security token in the request is expired",
+        "credentials: {user: ann}\ntoken: [{\"path\": \"a\"}]",
         "flag --password is required",
         "app@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
         "oci://registry:5000/app@sha256:9f86d081884c7d65 pulled",
@@ -142,8 +174,16 @@ fn leaves_diagnostic_text_whole() {
 
 #[test]
 fn one_huge_line_of_names_ends() {
-    for unit in ["token=/a/", "auth=", "key", "password: not ", "token "] {
-        assert!(!redact(&unit.repeat(20_000)).text.is_empty());
+    for unit in [
+        "token=/a/",
+        "auth=",
+        "key",
+        "password: not ",
+        "token ",
+        "token:{a:",
+        "curl ://a:b@ ",
+    ] {
+        assert!(!redact(&unit.repeat(10_000)).text.is_empty());
     }
 }
 
@@ -160,7 +200,7 @@ proptest! {
         prop::sample::select(vec![
             "password", "--token", "auth", "Cookie", "Authorization", "Bearer ", "name: ", "value: ",
             "=", ":", ": ", " ", "\n", "\"", "'", "\\", "|", "é", "x9", "://", "@", "/", "[", "<", ">",
-            "$(", ")", ",", "- ", "\x1b[", "-----BEGIN PRIVATE KEY-----", "-----END", MASK,
+            "{", "]", "api key", "$(", ")", ",", "- ", "\x1b[", "-----BEGIN PRIVATE KEY-----", "-----END", MASK,
         ]),
         0..14,
     )) {

@@ -3,14 +3,20 @@
 use super::names::listed;
 
 const SETTINGS: &str = "true false yes no on off null nil none undefined unset empty enabled \
-    disabled required optional missing expired invalid";
+    disabled required optional missing expired invalid incorrect mismatch denied rejected \
+    revoked exiting aborting";
 
 /// Words that continue an error message after `token:` or `password:`.
 const PROSE: &str = "a an the no not is was has must cannot can't could couldn't unable failed \
     failure error invalid missing expired unexpected unknown connection context permission \
     access authentication unauthorized forbidden timeout timed dial open read stat get post rpc \
     secret secrets configmap emptydir projected hostpath persistentvolumeclaim csi key token \
-    password required empty bad too value field signature request lookup exit file";
+    password required empty bad too value field signature request lookup exit file \
+    unbound parameter variable environment";
+
+/// One of these tells a message that fills its line from a passphrase.
+const COMPLAINTS: &str = "not no cannot can't unable must required missing invalid expired failed \
+    error unbound unset empty denied refused forbidden unauthorized unexpected bad too mounted";
 
 /// Whether a value is no secret whatever its name: empty, masked already, a reference such as
 /// `$(VAR)`, a path, a switch or a small number.
@@ -54,12 +60,20 @@ fn is_mask(value: &str) -> bool {
 fn is_path(value: &str) -> bool {
     let path_byte =
         |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'/' | b'.' | b'_' | b'-');
-    value.trim_start_matches('.').starts_with('/') && value.bytes().all(path_byte)
+    value.trim_start_matches('.').starts_with('/')
+        && value.bytes().all(path_byte)
+        && (value.matches('/').count() > 1 || !value.contains(|c: char| c.is_ascii_digit()))
 }
 
 pub(super) fn is_prose(word: &str) -> bool {
     let word = word.trim_end_matches([':', ',', '.', ';']);
     word.len() < 24 && listed(PROSE, &word.to_ascii_lowercase())
+}
+
+pub(super) fn complains(line: &str) -> bool {
+    let line = line.to_ascii_lowercase();
+    line.split([' ', ',', ':', '.'])
+        .any(|word| listed(COMPLAINTS, word))
 }
 
 /// Whether a word reads as generated, unlike a name, a host or a status.
