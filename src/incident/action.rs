@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{ActionType, IncidentId, Proposal, Target, Tier, Trace};
+use super::{ActionType, IncidentId, Intent, Proposal, Target, Tier, Trace};
 
 pub type ActionId = i64;
 
@@ -81,6 +81,23 @@ impl Action {
                 .decision
                 .as_ref()
                 .is_some_and(|decision| decision.automatic)
+    }
+
+    pub fn awaits_automatic_undo(&self) -> bool {
+        self.undoes_itself() && !self.record.tried_unattended.contains(&Intent::Undo)
+    }
+
+    pub fn awaits_checks(&self) -> bool {
+        matches!(self.state, ActionState::Verifying | ActionState::Verified)
+            && !self.record.checks_over
+    }
+
+    /// Whether any work on it is left for a running process to do.
+    pub fn is_in_progress(&self) -> bool {
+        self.record.attempt.is_some()
+            || !self.record.unannounced.is_empty()
+            || self.awaits_checks()
+            || self.awaits_automatic_undo()
     }
 
     /// Whether it was written, has an undo, and has not been undone.

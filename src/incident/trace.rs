@@ -16,6 +16,8 @@ pub struct Trace {
     pub grounds: Grounds,
     /// The exact prior and written values, for undo. Never shown unredacted.
     pub fields: Vec<FieldChange>,
+    /// A hash of the workload's pod template after the write.
+    pub template: String,
     /// The restart count of each pod that was there before the write, by UID.
     pub restarts: BTreeMap<String, i64>,
     /// The journalled write whose outcome is not yet certain.

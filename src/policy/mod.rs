@@ -16,9 +16,6 @@ pub use settings::{Mode, Settings};
 
 use crate::incident::{Action, Gate, Intent, Ruling, Tier, Verdict};
 
-/// The code of the gate that finds the target changed. Unlike other denials, nothing lifts it.
-pub const DRIFT: &str = "drift";
-
 /// All that policy may know.
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {

@@ -1,1 +1,156 @@
-//! The `remedy` module.
+//! An action's whole life: facts for policy, the preview, the write, verification and undo.
+//!
+//! Only `writer` changes a cluster. Proposing, checking and recovering send nothing but GETs.
+
+mod access;
+mod assess;
+mod command;
+mod commit;
+mod desired;
+mod effect;
+mod events;
+mod fields;
+mod impact;
+mod owners;
+mod pods;
+mod preview;
+mod propose;
+mod recover;
+mod rollout;
+mod scene;
+#[cfg(test)]
+mod tests;
+mod verify;
+mod write;
+mod writer;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+pub use self::access::{Access, Need, permissions};
+pub use self::commit::Decided;
+use self::writer::Writer;
+use crate::cluster::{self, Cluster};
+use crate::incident::{Action, ActionId, ActionState};
+use crate::policy::{Mode, Nodes, Settings};
+use crate::store::{self, Store};
+use crate::telemetry::Silencer;
+use crate::text;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error("{0}")]
+    WrongState(String),
+    #[error("another Watchstand process has been acting on this cluster for {}; try again when it is done", text::span(*.0))]
+    Busy(Duration),
+}
+
+/// A cheap handle. Clones share their pacing and their turn to act.
+#[derive(Clone)]
+pub struct Remedy {
+    cluster: Cluster,
+    store: Store,
+    settings: Arc<Settings>,
+    can_silence: bool,
+    /// None in observe mode and on a snapshot.
+    writer: Option<Writer>,
+    memory: Arc<Memory>,
+}
+
+#[derive(Default)]
+struct Memory {
+    /// This process's half of [`store::Turn`], and all of it for a store with no folder.
+    turn: tokio::sync::Mutex<()>,
+    last_done: Mutex<HashMap<Chore, Instant>>,
+    nodes: Mutex<Option<(Instant, Nodes)>>,
+}
+
+/// Work that recurs, and is not done on every call.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Chore {
+    Expire,
+    Look(ActionId),
+    Settle(ActionId),
+    Announce(ActionId),
+}
+
+impl Remedy {
+    pub fn new(
+        cluster: Cluster,
+        store: Store,
+        settings: Settings,
+        silencer: Option<Silencer>,
+    ) -> Self {
+        let can_silence = silencer.is_some();
+        let writer = (settings.mode != Mode::Observe)
+            .then(|| Writer::new(&cluster, silencer))
+            .flatten();
+        Self {
+            cluster,
+            store,
+            settings: Arc::new(settings),
+            can_silence,
+            writer,
+            memory: Arc::default(),
+        }
+    }
+
+    fn now(&self) -> Timestamp {
+        self.cluster.now()
+    }
+
+    fn since(&self, then: Timestamp) -> Duration {
+        elapsed(then, self.now())
+    }
+
+    /// Moves the action to `state`, and journals why.
+    fn record(
+        &self,
+        mut action: Action,
+        state: ActionState,
+        outcome: &str,
+    ) -> Result<Action, Error> {
+        (action.state, action.outcome) = (state, text::clean(outcome));
+        self.save(action)
+    }
+
+    fn save(&self, action: Action) -> Result<Action, Error> {
+        Ok(self.store.update_action(action, self.now())?)
+    }
+
+    /// Whether `chore` was last done longer than `every` ago. If so, it counts as done now.
+    fn is_due(&self, chore: Chore, every: Duration) -> bool {
+        const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+        let mut last_done = self.memory.last_done.lock();
+        last_done.retain(|_, at| at.elapsed() < LONGEST_PAUSE);
+        let due = last_done.get(&chore).is_none_or(|at| at.elapsed() >= every);
+        if due {
+            last_done.insert(chore, Instant::now());
+        }
+        due
+    }
+}
+
+/// Zero if `then` is still to come, as another machine's clock may have it.
+fn elapsed(then: Timestamp, now: Timestamp) -> Duration {
+    now.duration_since(then).try_into().unwrap_or_default()
+}
+
+/// A change that another process beat us to is theirs to report.
+fn unless_raced(saved: Result<Option<Action>, Error>) -> Result<Option<Action>, Error> {
+    match saved {
+        Err(Error::Store(store::Error::Conflict(_))) => Ok(None),
+        other => other,
+    }
+}
+
+/// The server's words, for a fact that could not be read.
+fn unread(error: cluster::Error) -> String {
+    error.message()
+}

@@ -4,8 +4,6 @@ use std::fs::{File, TryLockError};
 
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::incidents::NEXT_REVISION;
 use super::{Durability, Error, Store, bodies, file};
@@ -21,7 +19,7 @@ impl Store {
     /// Gives the action its id, and journals its `outcome`.
     pub fn add_action(&self, mut action: Action, at: Timestamp) -> Result<Action, Error> {
         self.write(Durability::Lazy, |transaction| {
-            let insert = "INSERT INTO actions (cluster, incident, version, state, body) VALUES (?1, ?2, 0, '', '')";
+            let insert = "INSERT INTO actions (cluster, incident, version, state, body) VALUES (?1, ?2, 0, '', '{}')";
             transaction.execute(insert, params![self.key(), action.incident])?;
             (action.id, action.version) = (transaction.last_insert_rowid(), 0);
             save(transaction, action, at)
@@ -88,6 +86,11 @@ impl Store {
         }
     }
 
+    pub fn actions_in_progress(&self) -> Result<Vec<Action>, Error> {
+        let sql = "SELECT body FROM actions WHERE cluster = ?1 AND in_progress ORDER BY id";
+        self.read(|connection| bodies(connection, sql, [self.key()]))
+    }
+
     pub fn actions_in(&self, states: &[ActionState]) -> Result<Vec<Action>, Error> {
         let sql = "SELECT body FROM actions WHERE cluster = ?1 AND state IN (SELECT value FROM json_each(?2)) ORDER BY id";
         self.read(|connection| {
@@ -105,25 +108,17 @@ impl Store {
             "SELECT body FROM journal WHERE COALESCE(cluster = ?1, 1) ORDER BY id DESC LIMIT ?2";
         self.read(|connection| bodies(connection, sql, params![self.cluster.as_deref(), limit]))
     }
-
-    /// A small named fact about this cluster, such as when a quarantine was lifted.
-    pub fn mark<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
-        let sql = "SELECT body FROM marks WHERE cluster = ?1 AND name = ?2";
-        self.read(|connection| Ok(bodies(connection, sql, [self.key(), name])?.pop()))
-    }
-
-    pub fn set_mark(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {
-        self.write(Durability::Flushed, |transaction| {
-            let sql = "INSERT OR REPLACE INTO marks (cluster, name, body) VALUES (?1, ?2, ?3)";
-            transaction.execute(sql, [self.key(), name, &serde_json::to_string(value)?])?;
-            Ok(())
-        })
-    }
 }
 
 fn save(connection: &Connection, mut action: Action, at: Timestamp) -> Result<Action, Error> {
     action.version += 1;
-    let update = "UPDATE actions SET version = ?2, state = ?3, executed_at = ?4, body = ?5 WHERE id = ?1 AND version = ?2 - 1";
+    let differs = "SELECT state != ?2 OR body ->> 'outcome' IS NOT ?3 FROM actions WHERE id = ?1";
+    let told = params![action.id, action.state.to_string(), action.outcome];
+    let is_news = connection
+        .query_row(differs, told, |row| row.get(0))
+        .optional()?
+        == Some(true);
+    let update = "UPDATE actions SET version = ?2, state = ?3, executed_at = ?4, body = ?5, in_progress = ?6 WHERE id = ?1 AND version = ?2 - 1";
     let executed_at = action.executed_at.map(Timestamp::as_second);
     if connection.execute(
         update,
@@ -132,7 +127,8 @@ fn save(connection: &Connection, mut action: Action, at: Timestamp) -> Result<Ac
             action.version,
             action.state.to_string(),
             executed_at,
-            serde_json::to_string(&action)?
+            serde_json::to_string(&action)?,
+            action.is_in_progress(),
         ],
     )? == 0
     {
@@ -152,7 +148,9 @@ fn save(connection: &Connection, mut action: Action, at: Timestamp) -> Result<Ac
         note: action.outcome.clone(),
     };
     let insert = "INSERT INTO journal (cluster, incident, body) SELECT cluster, incident, ?2 FROM actions WHERE id = ?1";
-    connection.execute(insert, params![action.id, serde_json::to_string(&entry)?])?;
+    if is_news {
+        connection.execute(insert, params![action.id, serde_json::to_string(&entry)?])?;
+    }
     let touch =
         format!("UPDATE incidents SET revision = {NEXT_REVISION}, saved_at = ?2 WHERE id = ?1");
     connection.execute(

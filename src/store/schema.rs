@@ -27,24 +27,18 @@ const MIGRATIONS: &[&str] = &["
         version INTEGER NOT NULL,
         state TEXT NOT NULL,
         executed_at INTEGER,
+        in_progress INTEGER NOT NULL DEFAULT 0,
         body TEXT NOT NULL
     );
     CREATE INDEX actions_by_incident ON actions (incident);
+    CREATE INDEX actions_in_progress ON actions (cluster) WHERE in_progress;
     CREATE INDEX actions_by_state ON actions (state);
     CREATE TABLE journal (id INTEGER PRIMARY KEY, cluster TEXT NOT NULL, incident INTEGER NOT NULL, body TEXT NOT NULL);
     CREATE TABLE feedback (incident INTEGER, investigator TEXT, body TEXT NOT NULL, PRIMARY KEY (incident, investigator));
     CREATE TABLE alerts (cluster TEXT, fingerprint TEXT, received_at INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (cluster, fingerprint));
-    CREATE TABLE marks (cluster TEXT, name TEXT, body TEXT NOT NULL, PRIMARY KEY (cluster, name));
 "];
 
-pub const TABLES: &[&str] = &[
-    "incidents",
-    "actions",
-    "journal",
-    "feedback",
-    "alerts",
-    "marks",
-];
+pub const TABLES: &[&str] = &["incidents", "actions", "journal", "feedback", "alerts"];
 
 /// The format of the database, if this release can read it.
 pub fn version(connection: &Connection, database: &str) -> Result<i64, Error> {

@@ -4,7 +4,7 @@ mod authority;
 mod harm;
 mod pace;
 
-use super::{DRIFT, Request, Subject};
+use super::{Request, Subject};
 use crate::incident::{Intent, Verdict};
 
 type Answer = (Verdict, String);
@@ -15,7 +15,7 @@ const APPLY: &[Named] = &[
     ("scope", authority::scope),
     ("evidence", authority::evidence),
     ("target", authority::target),
-    (DRIFT, authority::drift),
+    ("drift", authority::drift),
     ("permission", authority::permission),
     ("origin", authority::origin),
     ("blast_radius", harm::blast_radius),
@@ -35,7 +35,7 @@ const APPLY: &[Named] = &[
 const UNDO: &[Named] = &[
     ("mode", authority::mode),
     ("scope", authority::scope),
-    (DRIFT, authority::drift),
+    ("drift", authority::drift),
     ("permission", authority::permission),
 ];
 

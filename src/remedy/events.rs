@@ -1,0 +1,98 @@
+//! The Kubernetes Event that records each write. It is how operators who share no store see each other.
+
+use serde_json::{Value, json};
+
+use super::scene::fingerprint;
+use super::unread;
+use crate::cluster::{Reader, Selector};
+use crate::incident::{Action, Intent, Origin, Target};
+use crate::policy::Sighting;
+use crate::text::{self, Json};
+
+const ACTION_REASON: &str = "WatchstandAction";
+const UNDO_REASON: &str = "WatchstandUndo";
+const MAX_MESSAGE_CHARS: usize = 500;
+
+/// Events about a node live in the default namespace.
+pub fn namespace(target: &Target) -> &str {
+    if target.namespace.is_empty() {
+        "default"
+    } else {
+        &target.namespace
+    }
+}
+
+/// Its name follows from the write, so that posting it again after a crash makes no second one.
+pub fn event(action: &Action, intent: Intent, api_version: &str) -> Option<Value> {
+    let (decision, reason, verb) = match intent {
+        Intent::Apply => (action.decision.as_ref()?, ACTION_REASON, "approved"),
+        Intent::Undo => (action.undone.as_ref()?, UNDO_REASON, "undone"),
+    };
+    let target = &action.proposal.target;
+    let why = match (&action.origin, intent) {
+        (Origin::Operator { reason }, Intent::Apply) => format!(": {reason}"),
+        _ => String::new(),
+    };
+    let message = format!(
+        "{}, {verb} by {} (Watchstand action {}){why}",
+        action.title(),
+        decision.by,
+        action.id
+    );
+    let at = format!("{:.0}", decision.at);
+    Some(json!({
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {
+            "name": format!("watchstand.{:.24}", fingerprint(&json!([action.baseline.uid, action.id, decision.at, reason]))),
+            "namespace": namespace(target),
+            "annotations": {
+                "watchstand.dev/type": action.kind(),
+                "watchstand.dev/workload-uid": action.workload_uid,
+                "watchstand.dev/by": decision.by,
+            },
+        },
+        "involvedObject": {
+            "apiVersion": api_version,
+            "kind": target.kind,
+            "namespace": target.namespace,
+            "name": target.name,
+            "uid": action.baseline.uid,
+        },
+        "type": "Normal",
+        "reason": reason,
+        "message": text::clip(&text::clean(&message), MAX_MESSAGE_CHARS),
+        "source": {"component": "watchstand"},
+        "firstTimestamp": at,
+        "lastTimestamp": at,
+        "count": 1,
+    }))
+}
+
+/// The actions on this action's workload that Events record.
+pub async fn sightings(reader: &Reader, action: &Action) -> Result<Vec<Sighting>, String> {
+    let ours = Selector::fields(format!("reason={ACTION_REASON}"));
+    let events = reader
+        .list("Event", Some(namespace(&action.workload)), &ours)
+        .await
+        .map_err(unread)?;
+    let sighting = |event: &Value| {
+        let note = |name: &str| {
+            event
+                .text(&format!("/metadata/annotations/watchstand.dev~1{name}"))
+                .to_owned()
+        };
+        if event.text("/reason") != ACTION_REASON || note("workload-uid") != action.workload_uid {
+            return None;
+        }
+        // The server's own stamp bounds what the poster's clock may claim.
+        let stamps =
+            ["/lastTimestamp", "/metadata/creationTimestamp"].map(|stamp| event.time(stamp));
+        Some(Sighting {
+            kind: note("type").parse().ok()?,
+            at: stamps.into_iter().flatten().min()?,
+            by: text::clip(&note("by"), 100),
+        })
+    };
+    Ok(events.iter().filter_map(sighting).collect())
+}

@@ -1,0 +1,221 @@
+//! A proposal's life until someone decides on it, and quarantines. Nothing here sends more than GETs.
+
+use super::assess::{self, Assessment, Occasion};
+use super::scene::{target_of, uid};
+use super::{Error, Remedy, unless_raced};
+use crate::incident::{
+    Action, ActionId, ActionState, Decision, Grounds, Incident, Intent, Origin, Proposal,
+    Quarantine, Ruling, Target, Verdict,
+};
+use crate::{policy, text};
+
+impl Remedy {
+    /// Takes the target's baseline, asks policy, and saves the result, whatever it is.
+    pub async fn propose(
+        &self,
+        incident: &Incident,
+        mut proposal: Proposal,
+        mut origin: Origin,
+    ) -> Result<Action, Error> {
+        proposal.predicted_effect = text::clean(&proposal.predicted_effect);
+        if let Origin::Operator { reason } = &mut origin {
+            *reason = text::clean(reason);
+        }
+        let mut action = Action::new(incident.id, proposal, origin, self.now());
+        action.record.grounds = grounds(incident, &action.origin);
+        let scene = self.read_scene(&action).await;
+        if let Ok(scene) = &scene {
+            action.baseline = assess::baseline(
+                scene,
+                self.plan(&action, Intent::Apply, scene).ok().as_ref(),
+            );
+            if !scene.object.is_null() {
+                (action.workload, action.workload_uid) = (
+                    target_of(scene.workload()),
+                    uid(scene.workload()).to_owned(),
+                );
+            }
+        }
+        action.ruling = self
+            .assess(&action, scene, Occasion::Proposal)
+            .await?
+            .ruling(&action, &self.settings);
+        (action.state, action.outcome) = standing(&action.ruling);
+        Ok(self.store.add_action(action, self.now())?)
+    }
+
+    /// Judges an open proposal again, since denials lift and targets change. It saves only news.
+    pub async fn reconsider(&self, id: ActionId) -> Result<Action, Error> {
+        let action = self.store.action(id)?;
+        if !action.is_open() || action.record.attempt.is_some() {
+            return Ok(action);
+        }
+        let assessment = self
+            .assess(&action, self.read_scene(&action).await, Occasion::Proposal)
+            .await?;
+        let ruling = assessment.ruling(&action, &self.settings);
+        let verdicts = |ruling: &Ruling| {
+            ruling
+                .gates
+                .iter()
+                .map(|gate| gate.verdict)
+                .collect::<Vec<_>>()
+        };
+        if assessment.void.is_none() && verdicts(&ruling) == verdicts(&action.ruling) {
+            return Ok(action);
+        }
+        let saved = unless_raced(self.record_ruling(action, ruling, &assessment).map(Some))?;
+        saved.map_or_else(|| Ok(self.store.action(id)?), Ok)
+    }
+
+    pub(super) fn record_ruling(
+        &self,
+        mut action: Action,
+        ruling: Ruling,
+        assessment: &Assessment,
+    ) -> Result<Action, Error> {
+        let (state, outcome) = match &assessment.void {
+            Some(why) => (
+                ActionState::Expired,
+                format!("Stale: {why}. Investigate again for a fresh proposal."),
+            ),
+            None => standing(&ruling),
+        };
+        action.ruling = ruling;
+        self.record(action, state, &outcome)
+    }
+
+    /// Ends an open proposal that events have overtaken. Any other action is left as it is.
+    pub fn withdraw(&self, id: ActionId, why: &str) -> Result<Action, Error> {
+        let action = self.store.action(id)?;
+        if action.is_open() {
+            self.record(action, ActionState::Expired, why)
+        } else {
+            Ok(action)
+        }
+    }
+
+    pub fn refuse(&self, id: ActionId, reason: &str) -> Result<Action, Error> {
+        let mut action = self.store.action(id)?;
+        if action.state == ActionState::Refused {
+            return Ok(action);
+        }
+        if !action.is_open() && action.state != ActionState::Expired {
+            return Err(Error::WrongState(format!(
+                "action {id} is {}, so it is too late to refuse it",
+                action.state
+            )));
+        }
+        // Asking the cluster who we are is a POST, and a refusal must send nothing.
+        let by = text::clean(&std::env::var("USER").unwrap_or_else(|_| "the operator".into()));
+        let reason = text::clean(reason.trim());
+        let outcome = if reason.is_empty() {
+            format!("Refused by {by}.")
+        } else {
+            format!("Refused by {by}: {reason}")
+        };
+        action.decision = Some(Decision {
+            at: self.now(),
+            by,
+            automatic: false,
+            reason,
+        });
+        self.record(action, ActionState::Refused, &outcome)
+    }
+
+    /// Ends the proposal if it has outlived its time.
+    pub(super) fn expire_if_old(&self, action: &Action) -> Result<Option<Action>, Error> {
+        let lifetime = self.settings.proposal_lifetime;
+        if !action.is_open() || self.since(action.proposed_at) < lifetime {
+            return Ok(None);
+        }
+        let outcome = format!(
+            "Expired: it was proposed over {} ago. Investigate again for a fresh proposal.",
+            text::span(lifetime)
+        );
+        self.record(action.clone(), ActionState::Expired, &outcome)
+            .map(Some)
+    }
+
+    pub fn quarantines(&self) -> Result<Vec<Quarantine>, Error> {
+        Ok(policy::quarantines(
+            &self.recent_actions()?,
+            &self.settings,
+            self.now(),
+        ))
+    }
+
+    /// Ends a workload's quarantine, and says whether it was in one. Its earlier actions no longer count towards the next.
+    pub fn lift(&self, workload: &Target) -> Result<bool, Error> {
+        if !self
+            .quarantines()?
+            .iter()
+            .any(|held| held.workload == *workload)
+        {
+            return Ok(false);
+        }
+        let mut counted = self.recent_actions()?;
+        counted.retain(|action| {
+            action.workload == *workload && action.executed_at.is_some() && !action.record.pardoned
+        });
+        for mut action in counted {
+            action.record.pardoned = true;
+            action.outcome = format!("{} Its quarantine was lifted.", action.outcome);
+            self.save(action)?;
+        }
+        Ok(true)
+    }
+}
+
+fn grounds(incident: &Incident, origin: &Origin) -> Grounds {
+    let investigation = match origin {
+        Origin::Rules => incident.rules.as_ref(),
+        Origin::Model { .. } => incident.model.as_ref(),
+        Origin::Operator { .. } => None,
+    };
+    let findings = investigation
+        .iter()
+        .flat_map(|investigation| &investigation.findings);
+    let traced = incident.rules.iter().flat_map(|rules| &rules.traced);
+    // A silence with no matcher would cover every alert.
+    let firing = incident
+        .signal
+        .alerts
+        .iter()
+        .filter(|alert| alert.firing && !alert.labels.is_empty());
+    Grounds {
+        findings: findings
+            .filter(|finding| !finding.evidence.is_empty())
+            .map(|finding| finding.id.clone())
+            .collect(),
+        reach: [&incident.signal.target]
+            .into_iter()
+            .chain(traced)
+            .cloned()
+            .collect(),
+        alerts: firing.map(|alert| alert.labels.clone()).collect(),
+    }
+}
+
+/// The state in which a ruling leaves a proposal, and the journal's words for it.
+fn standing(ruling: &Ruling) -> (ActionState, String) {
+    match ruling.verdict {
+        Verdict::Allow => (ActionState::Proposed, "Proposed. Policy allows it.".into()),
+        Verdict::NeedsApproval => (ActionState::Proposed, "Proposed. It needs approval.".into()),
+        Verdict::Deny => (
+            ActionState::Denied,
+            format!("Denied: {}", objections(ruling)),
+        ),
+    }
+}
+
+/// The gates that decided the verdict, as sentences.
+pub fn objections(ruling: &Ruling) -> String {
+    let deciding = ruling
+        .reasons()
+        .filter(|gate| gate.verdict == ruling.verdict);
+    deciding
+        .map(|gate| format!("{}.", gate.message.trim_end_matches('.')))
+        .collect::<Vec<_>>()
+        .join(" Also, ")
+}

@@ -1,0 +1,107 @@
+//! The store as a crash leaves it, and what the next process makes of that.
+
+use super::*;
+use crate::incident::{Attempt, Decision};
+
+/// Scales to 3, and then takes the store back to just after the journal, and the cluster to `replicas`.
+async fn interrupted(shop: &Shop, replicas: u32) -> Action {
+    let action = shop.run(SCALE_UP).await;
+    shop.edit("deploy/web", |web| {
+        web["spec"]["replicas"] = replicas.into()
+    })
+    .await;
+    shop.rewrite(&action, |action| {
+        action.state = ActionState::Executing;
+        action.record.attempt = Some(Attempt {
+            intent: Intent::Apply,
+            decision: action.decision.clone().unwrap(),
+            fallback: ActionState::Proposed,
+        });
+    })
+}
+
+#[tokio::test]
+async fn the_cluster_shows_what_became_of_an_interrupted_write() {
+    for (replicas, state, undoes) in [
+        (3, ActionState::Verifying, true),
+        (2, ActionState::Proposed, false),
+        (8, ActionState::Failed, false),
+    ] {
+        let shop = Shop::new("");
+        let action = interrupted(&shop, replicas).await;
+        let sent = shop.fake.requests().len();
+        assert_eq!(shop.remedy.recover().await.unwrap()[0].state, state);
+        assert!(
+            shop.fake.requests()[sent..]
+                .iter()
+                .all(|request| request.starts_with("GET "))
+        );
+        assert_eq!(shop.undo(&action).await.done, undoes);
+    }
+}
+
+#[tokio::test]
+async fn a_write_that_lands_late_is_adopted_and_not_repeated() {
+    let shop = Shop::new("");
+    let action = interrupted(&shop, 2).await;
+    shop.remedy.recover().await.unwrap();
+    shop.edit("deploy/web", |web| web["spec"]["replicas"] = 3.into())
+        .await;
+    assert_eq!(
+        shop.approve(&action).await.action.state,
+        ActionState::Verifying
+    );
+    assert_eq!(shop.writes().len(), 1);
+    assert!(shop.undo(&action).await.done);
+}
+
+#[tokio::test]
+async fn it_stays_unknown_while_the_target_cannot_be_read() {
+    let shop = Shop::new("");
+    let action = interrupted(&shop, 3).await;
+    shop.fake.forbid("Deployment");
+    assert_eq!(
+        shop.remedy.recover().await.unwrap()[0].state,
+        ActionState::Unknown
+    );
+    assert!(!shop.approve(&action).await.done);
+}
+
+#[tokio::test]
+async fn an_interrupted_undo_is_found_out_too() {
+    for (replicas, state) in [(2, ActionState::RolledBack), (3, ActionState::Verified)] {
+        let shop = Shop::new("");
+        let attempt = Attempt {
+            intent: Intent::Undo,
+            decision: Decision::default(),
+            fallback: ActionState::Verified,
+        };
+        shop.rewrite(&interrupted(&shop, replicas).await, |action| {
+            action.record.attempt = Some(attempt)
+        });
+        assert_eq!(shop.remedy.recover().await.unwrap()[0].state, state);
+    }
+}
+
+#[tokio::test]
+async fn a_live_processes_write_is_left_alone_and_no_journal_means_no_write() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = || Store::open(folder.path()).unwrap().for_cluster("fake");
+    let mut shop = Shop::new("");
+    shop.remedy.store = open();
+    let pending = shop.propose("restart_pod pod/web-a").await;
+    interrupted(&shop, 2).await;
+    let other_process = open().try_turn().unwrap().unwrap();
+    assert_eq!(shop.remedy.recover().await.unwrap(), []);
+    drop(other_process);
+
+    std::fs::remove_file(folder.path().join("lock")).unwrap();
+    std::fs::create_dir(folder.path().join("lock")).unwrap();
+    shop.remedy.store = open();
+    let refused = shop.remedy.approve(pending.id, Approver::Person).await;
+    assert!(
+        matches!(refused, Err(Error::Store(store::Error::NoJournal(_)))),
+        "{refused:?}"
+    );
+    assert_eq!(shop.writes().len(), 1);
+}
