@@ -1,1 +1,46 @@
-//! The `console` module.
+//! The full-screen console. It talks only to the engine, and never waits for it.
+//!
+//! `runtime` turns the terminal and the engine into messages, `update` turns a message into a new
+//! `state` and effects, and `view` turns the state into `sheet`s and paints them.
+
+mod keymap;
+mod runtime;
+mod sheet;
+mod state;
+#[cfg(test)]
+mod tests;
+mod theme;
+mod update;
+mod view;
+
+use std::path::PathBuf;
+
+pub use runtime::run;
+pub use state::Tab;
+
+use crate::config;
+use crate::engine::Command;
+
+#[derive(Debug, Default)]
+pub struct Launch {
+    pub settings: config::Console,
+    /// Where the user's own themes are.
+    pub theme_folder: Option<PathBuf>,
+    pub first_tab: Tab,
+    /// Sent to the engine at the start, such as a diff to load.
+    pub commands: Vec<Command>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "the console needs a terminal; in a script, use `watchstand scan` or `watchstand watch`"
+    )]
+    NoTerminal,
+    #[error("cannot use the terminal: {0}")]
+    Terminal(#[from] std::io::Error),
+    #[error(
+        "the engine stopped unexpectedly; what was journalled is safe, so start Watchstand again"
+    )]
+    EngineStopped,
+}

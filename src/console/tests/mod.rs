@@ -1,0 +1,1 @@
+//! Tests of the console as a whole, with no terminal and no engine.

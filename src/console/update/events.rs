@@ -1,0 +1,199 @@
+//! What the engine says.
+
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+
+use super::{Effect, Effects, pages};
+use crate::console::sheet::{Query, Spot};
+use crate::console::state::{Content, Item, Lines, Live, Pane, Queue, State, Tab};
+use crate::engine::{Event, Tail, TailRequest, Work};
+use crate::incident::{Incident, IncidentId, IncidentState, Review};
+
+/// A storm of proposals rings once.
+const BETWEEN_BELLS: SignedDuration = SignedDuration::from_secs(5);
+
+pub(super) fn event(state: &mut State, event: Event) -> Effects {
+    match event {
+        Event::Status(status) => state.status = status,
+        Event::Reset => reset(state),
+        Event::Incident(incident) => return arrive(state, incident),
+        Event::Forget(id) => forget(state, id),
+        Event::Progress(id, progress) => {
+            if let Some(live) = state.queue.live.get_mut(&id) {
+                live.advance(progress);
+            }
+        }
+        Event::Working(id, work) => working(state, id, work),
+        Event::Focus(id) => {
+            state.queue.awaited = Some(id);
+            focus_awaited(state);
+        }
+        Event::Review(answer) => review(state, answer),
+        Event::Journal(entries) => {
+            if state.tab() == Tab::Journal {
+                state.select(Pane::Journal, state.entry().map(|(item, _)| item));
+            }
+            state.journal = entries;
+        }
+        Event::Calibration(calibration) => state.calibration = calibration,
+        Event::Found(incidents) => {
+            for content in contents(state) {
+                if let Content::History(_, found) = content {
+                    *found = Some(incidents.clone());
+                }
+            }
+        }
+        Event::Earlier(id, incidents) => state.queue.earlier = Some((id, incidents)),
+        Event::Document(document, answer) => {
+            for content in contents(state) {
+                if let Content::Document(asked, body) = content
+                    && *asked == document
+                {
+                    *body = Some(answer.clone().map(|text| (text.clone(), Lines::of(&text))));
+                }
+            }
+        }
+        Event::Log(request, tail) => log(state, &request, tail),
+        Event::Diff { source, report } => {
+            if state.diff.source != source {
+                state
+                    .cursors
+                    .retain(|pane, _| !matches!(pane, Pane::Risks | Pane::Diff));
+            }
+            state.diff.lines = report
+                .as_ref()
+                .map(|r| Lines::of(&r.diff))
+                .unwrap_or_default();
+            (state.diff.source, state.diff.report) = (source, Some(report));
+            state.diff.loading = false;
+        }
+        Event::Lint(files) => {
+            // The operator who adds a project wants its worst file, not our own prompts again.
+            let known = state.lint.replace(files.clone()).unwrap_or_default();
+            let known: std::collections::HashSet<_> = known.iter().map(|file| &file.path).collect();
+            let added = files.iter().filter(|file| !known.contains(&file.path));
+            let is_expected = std::mem::take(&mut state.lint_requested) || state.tab() != Tab::Lint;
+            if let Some(worst) = added.rev().max_by_key(|file| file.verdict)
+                && (is_expected
+                    || state.cursor(Pane::Files).selected.is_none()
+                    || !state.queue.claimed)
+            {
+                state.select(Pane::Files, Some(Item::File(worst.path.clone())));
+            }
+        }
+        Event::FixPreview(path, answer) => {
+            if let Some(Content::Fix(asked, preview @ None)) = state.content_mut()
+                && *asked == path
+            {
+                *preview = Some(answer);
+            }
+        }
+        Event::Notice(notice) => state.notice = Some((notice, state.clock.wall)),
+    }
+    Vec::new()
+}
+
+fn contents(state: &mut State) -> impl Iterator<Item = &mut Content> {
+    state.pages.iter_mut().map(|page| &mut page.content)
+}
+
+fn reset(state: &mut State) {
+    // The engine has ended its own tail.
+    pages::close_all(state);
+    state.queue = Queue::default();
+    state.journal.clear();
+    state.announced.selection = None;
+    state.select(Pane::Queue, None);
+    state.cursors.remove(&Pane::Queue);
+    state.prompt.take_if(|prompt| !prompt.is_one_line());
+}
+
+fn arrive(state: &mut State, incident: Arc<Incident>) -> Effects {
+    let (id, wall) = (incident.id, state.clock.wall);
+    let awaits = |incident: &Incident| incident.state == IncidentState::AwaitingApproval;
+    let is_awaiting = awaits(&incident);
+    let before = state.queue.incidents.insert(id, incident);
+    state.queue.filled_at.get_or_insert(wall);
+    state.queue.leaving.take_if(|leaving| *leaving == id);
+    focus_awaited(state);
+
+    let has_just_rung =
+        (state.announced.bell).is_some_and(|at| wall.duration_since(at) < BETWEEN_BELLS);
+    if is_awaiting && !before.is_some_and(|before| awaits(&before)) && !has_just_rung {
+        state.announced.bell = Some(wall);
+        return vec![Effect::Bell];
+    }
+    Vec::new()
+}
+
+fn forget(state: &mut State, id: IncidentId) {
+    state.queue.live.remove(&id);
+    if state.queue.claimed
+        && state
+            .selected_incident()
+            .is_some_and(|selected| selected.id == id)
+    {
+        state.queue.leaving = Some(id);
+    } else {
+        state.queue.incidents.remove(&id);
+    }
+}
+
+fn working(state: &mut State, id: IncidentId, work: Option<Work>) {
+    let live = &mut state.queue.live;
+    match work {
+        Some(work) => live.entry(id).or_insert_with(|| Live::new(work)).work = work,
+        None => drop(live.remove(&id)),
+    }
+}
+
+/// An operator who has gone on to read or type something else is not pulled away from it.
+fn focus_awaited(state: &mut State) {
+    let Queue {
+        awaited, incidents, ..
+    } = &mut state.queue;
+    let Some(id) = awaited.take_if(|id| incidents.contains_key(id)) else {
+        return;
+    };
+    if state.pages.is_empty() && state.prompt.is_none() {
+        state.queue.claimed = true;
+        state.cursor_mut(Pane::Queue).query = Query::default();
+        state.select(Pane::Queue, Some(Item::Incident(id)));
+    }
+}
+
+fn review(state: &mut State, answer: Result<Box<Review>, String>) {
+    let waiting = contents(state).find_map(|content| match content {
+        Content::Review(page) if page.answer.is_none() => Some(page),
+        _ => None,
+    });
+    match (waiting, answer) {
+        (Some(page), Ok(review)) if !page.expects(&review) => {}
+        (Some(page), answer) => page.answer = Some(answer),
+        (None, Err(error)) => state.complain(error),
+        (None, Ok(_)) => {}
+    }
+}
+
+fn log(state: &mut State, request: &TailRequest, tail: Tail) {
+    let open = state
+        .pages
+        .iter_mut()
+        .enumerate()
+        .find_map(|(depth, page)| match &mut page.content {
+            Content::Log(log) if log.request == *request => Some((depth, log)),
+            _ => None,
+        });
+    let Some((depth, log)) = open else { return };
+    let dropped = log.take(tail);
+    // Keep the lines that the operator is reading in place.
+    let cursor = state.cursors.entry(Pane::Page(depth)).or_default();
+    let was_shown = |line: &&String| !log.only_matches || cursor.query.matches(line);
+    let gone = dropped.iter().filter(was_shown).count();
+    cursor.top = (cursor.top).map(|top| Spot {
+        row: top.row.saturating_sub(gone),
+        ..top
+    });
+    cursor.hit = cursor.hit.and_then(|hit| hit.checked_sub(gone));
+}

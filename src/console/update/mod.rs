@@ -1,0 +1,154 @@
+//! The console's whole behaviour, as a pure function: a message changes the state and yields effects.
+
+mod commands;
+mod events;
+mod incident;
+mod keys;
+mod moving;
+mod pages;
+mod prompt;
+mod review;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use ratatui::layout::{Position, Size};
+
+use super::keymap::Key;
+use super::state::{Item, Pane, State};
+use super::view;
+use crate::engine::{Command, Event, Notice};
+
+const NOTICE_LIFE: SignedDuration = SignedDuration::from_secs(10);
+/// While the queue first fills, the selection keeps to its top. After that it keeps to its incident.
+const FILLING: SignedDuration = SignedDuration::from_secs(2);
+
+#[derive(Debug)]
+pub enum Msg {
+    Input(Input),
+    Engine(Box<Event>),
+    Resize(Size),
+    Clock(Timestamp),
+    /// The state is now on the screen, and everything typed before it was has been delivered.
+    Drawn,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Input {
+    Key(Key),
+    Paste(String),
+    OversizedPaste { limit: usize },
+    Mouse(Mouse, Position),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mouse {
+    Click,
+    WheelUp,
+    WheelDown,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Effect {
+    Send(Command),
+    Copy(String),
+    Bell,
+    Title(String),
+    Edit { path: PathBuf, line: usize },
+    LoadTheme(String),
+    Redraw,
+    Suspend,
+    Quit,
+}
+
+type Effects = Vec<Effect>;
+
+fn send(command: Command) -> Effects {
+    vec![Effect::Send(command)]
+}
+
+pub fn update(state: &mut State, msg: Msg) -> Effects {
+    let effects = match msg {
+        Msg::Input(input) => keys::input(state, input),
+        Msg::Engine(event) => events::event(state, *event),
+        Msg::Resize(size) => {
+            state.size = size;
+            Vec::new()
+        }
+        Msg::Clock(wall) => {
+            state.clock.wall = wall;
+            state.notice.take_if(|(notice, since)| {
+                matches!(notice, Notice::Done(_)) && wall.duration_since(*since) >= NOTICE_LIFE
+            });
+            return Vec::new();
+        }
+        Msg::Drawn => {
+            state.guard.drawn = state.shows_commitment();
+            return announce(state);
+        }
+    };
+    settle_selection(state);
+    if !view::panes(state).contains(&state.pane) {
+        state.pane = state.tab().first_pane();
+    }
+    state.guard.drawn &= state.shows_commitment();
+    effects
+}
+
+/// How long the screen stays right if nothing happens.
+pub fn next_change(state: &State) -> Duration {
+    if view::is_animated(state) {
+        view::FRAME
+    } else if view::counts_seconds(state) {
+        Duration::from_secs(1)
+    } else if matches!(state.notice, Some((Notice::Done(_), _))) {
+        NOTICE_LIFE.unsigned_abs()
+    } else {
+        Duration::from_secs(30)
+    }
+}
+
+fn settle_selection(state: &mut State) {
+    let queue = &state.queue;
+    let since_filled = |at| state.clock.wall.duration_since(at);
+    let is_filling = !queue.claimed && queue.filled_at.is_some_and(|at| since_filled(at) < FILLING);
+    if is_filling || state.selected_incident().is_none() {
+        select_top(state);
+    }
+    let selected = state.selected_incident().map(|incident| incident.id);
+    if let Some(left) = state.queue.leaving.take_if(|id| Some(*id) != selected) {
+        state.queue.incidents.remove(&left);
+    }
+}
+
+fn select_top(state: &mut State) {
+    let order = state
+        .queue
+        .order(state.now(), &state.cursor(Pane::Queue).query);
+    let top = order
+        .first()
+        .map(|placed| Item::Incident(placed.incident.id));
+    state.select(Pane::Queue, top);
+}
+
+/// Once a frame, however many keys and events went into it.
+fn announce(state: &mut State) -> Effects {
+    let mut effects = Vec::new();
+    let title = match state.queue.awaiting() {
+        0 => format!("watchstand {}", state.status.context),
+        count => format!(
+            "({count} awaiting approval) watchstand {}",
+            state.status.context
+        ),
+    };
+    if state.announced.title != title {
+        state.announced.title.clone_from(&title);
+        effects.push(Effect::Title(title));
+    }
+    let selection = state.selected_incident().map(|incident| incident.id);
+    if std::mem::replace(&mut state.announced.selection, selection) != selection {
+        effects.extend(selection.map(|id| Effect::Send(Command::Select(id))));
+    }
+    effects
+}

@@ -1,0 +1,148 @@
+//! The top of the screen: where we are, the tabs, and whatever is wrong with our own view of the cluster.
+
+use ratatui::layout::{Position, Rect};
+
+use super::paint::Canvas;
+use super::{warnings, words};
+use crate::console::keymap::Verb;
+use crate::console::sheet::{Row, cut, width};
+use crate::console::state::{State, Tab};
+use crate::console::theme::Role;
+use crate::engine::Link;
+use crate::policy::Mode;
+use crate::text;
+
+const TABS: [(Tab, Verb, &str); 4] = [
+    (Tab::Incidents, Verb::IncidentsTab, "Incidents"),
+    (Tab::Diff, Verb::DiffTab, "Diff risk"),
+    (Tab::Lint, Verb::LintTab, "Prompt lint"),
+    (Tab::Journal, Verb::JournalTab, "Journal"),
+];
+
+pub fn height(state: &State) -> u16 {
+    2 + u16::from(!warnings::all(state).is_empty())
+}
+
+pub fn draw(state: &State, canvas: &mut Canvas) {
+    let line = |y| Rect::new(0, y, state.size.width - 1, 1);
+    let banner = state.status.production.then_some(Role::Banner);
+    canvas.clear(
+        Rect::new(0, 0, state.size.width, 1),
+        banner.unwrap_or_default(),
+    );
+    canvas.rows(line(0), &[situation(state)], banner);
+    canvas.rows(line(1), &[tabs(state)], None);
+
+    let warnings = warnings::all(state);
+    if let Some((role, first)) = warnings.first() {
+        let key = state.keymap.key(Verb::Warnings);
+        let more = match warnings.len() - 1 {
+            0 => format!("{key} details"),
+            others => format!("{key} for {others} more"),
+        };
+        canvas.rows(
+            line(2),
+            &[Row::new(*role, format!(" ▲ {first}")).right(Role::Muted, more)],
+            None,
+        );
+    }
+}
+
+fn link(state: &State) -> (Role, String) {
+    match &state.status.link {
+        Link::Connecting => (Role::Muted, "○ connecting".into()),
+        Link::Loading => (Role::Accent, "○ loading".into()),
+        Link::Live => (Role::Good, "● live".into()),
+        Link::Recording => (Role::Info, "◆ recording".into()),
+        Link::Stale { since, .. } => (
+            Role::Danger,
+            format!("▲ stale {}", words::age(state, *since)),
+        ),
+        Link::Failed(_) => (Role::Danger, "✗ no cluster".into()),
+    }
+}
+
+/// Where it is narrow, what matters least goes first, and the context is cut last.
+fn situation(state: &State) -> Row {
+    let status = &state.status;
+    let (link_role, link) = link(state);
+    let name = if status.production {
+        " PRODUCTION  "
+    } else {
+        " watchstand  "
+    };
+    let scope = match &status.scope[..] {
+        [] => (0, Role::Text, "all namespaces".into()),
+        [only] => (2, Role::Accent, format!("ns {only}")),
+        several => (2, Role::Accent, text::count(several.len(), "namespace")),
+    };
+    let mode = match status.mode {
+        _ if status.stopped => (3, Role::Danger, "STOPPED".into()),
+        Mode::Auto => (3, Role::Warning, "mode auto".into()),
+        mode => (3, Role::Text, format!("mode {mode}")),
+    };
+    let model = (
+        1,
+        Role::Text,
+        status.model.clone().unwrap_or("rules only".into()),
+    );
+    let mut parts = vec![
+        scope,
+        (3, Role::Text, text::count(status.pods, "pod")),
+        mode,
+        model,
+    ];
+    if matches!(status.link, Link::Connecting | Link::Failed(_)) {
+        parts.clear();
+    }
+
+    let room = usize::from(state.size.width).saturating_sub(width(name) + width(&link) + 2);
+    let used =
+        |parts: &[(u8, Role, String)]| parts.iter().map(|part| width(&part.2) + 3).sum::<usize>();
+    for (least, context) in [(0, usize::MAX), (1, usize::MAX), (2, 16)] {
+        if used(&parts) + width(&status.context).min(context) > room {
+            parts.retain(|part| part.0 > least);
+        }
+    }
+    let context = cut(
+        &status.context,
+        width(&status.context).min(room.saturating_sub(used(&parts))),
+    );
+    let row = Row::blank()
+        .bold(Role::Accent, name)
+        .bold(Role::Text, context);
+    (parts.into_iter())
+        .fold(row, |row, (_, role, text)| {
+            row.muted(" · ").then(role, text)
+        })
+        .right(link_role, link)
+}
+
+fn labels(state: &State) -> impl Iterator<Item = (Tab, String)> {
+    (TABS.into_iter())
+        .map(|(tab, verb, name)| (tab, format!(" {} {name} ", state.keymap.key(verb))))
+}
+
+fn tabs(state: &State) -> Row {
+    let row = labels(state).fold(Row::blank(), |row, (tab, label)| {
+        if tab == state.tab() {
+            row.bold(Role::Selection, label)
+        } else {
+            row.muted(label)
+        }
+        .text(" ")
+    });
+    match state.queue.awaiting() {
+        0 => row.cut(),
+        count => row.right(Role::Warning, format!("! {count} awaiting you")),
+    }
+}
+
+pub fn tab_at(state: &State, at: Position) -> Option<Tab> {
+    let mut end = 0;
+    let mut tabs = labels(state).filter(|_| at.y == 1);
+    tabs.find_map(|(tab, label)| {
+        end += width(&label) + 1;
+        (usize::from(at.x) < end).then_some(tab)
+    })
+}

@@ -1,0 +1,191 @@
+//! The review: everything about a change, before the one Enter that makes it.
+
+use std::cmp::Reverse;
+
+use super::panel::Panel;
+use super::{actions, words};
+use crate::console::sheet::Row;
+use crate::console::state::{ReviewPage, State};
+use crate::console::theme::Role;
+use crate::engine::Link;
+use crate::incident::{Action, Intent, Review, Ruling, Verdict};
+use crate::policy::Mode;
+use crate::text;
+
+pub fn panel<'a>(state: &'a State, page: &'a ReviewPage) -> Panel<'a> {
+    let title = if page.intent == Intent::Undo {
+        "Review the undo"
+    } else {
+        "Review"
+    };
+    let panel = |rows| Panel::of_rows(state, state.focus(), title, rows);
+    match &page.answer {
+        None => panel(words::message(
+            Role::Accent,
+            "Preparing the review…",
+            "Policy and the server's dry run are being asked. Nothing is changed.",
+        )),
+        Some(Err(error)) => panel(words::message(
+            Role::Danger,
+            "✗ There is no review, and nothing was changed.",
+            error,
+        )),
+        Some(Ok(review)) => Panel {
+            pinned: decision(state, page, review),
+            ..panel(rows(state, review))
+        }
+        .noting(Role::Text, review.action.title()),
+    }
+}
+
+fn rows(state: &State, review: &Review) -> Vec<Row> {
+    let Review { action, ruling, .. } = review;
+    let field = |name: &str| Row::lead(Role::Muted, format!("{name:9}"));
+    let production = if state.status.production {
+        " PRODUCTION "
+    } else {
+        ""
+    };
+    let mut rows = vec![
+        field("Target")
+            .bold(Role::Text, action.proposal.target.qualified())
+            .muted(" in ")
+            .bold(Role::Text, &review.context)
+            .text(" ")
+            .then(Role::Banner, production),
+    ];
+    if review.intent == Intent::Apply {
+        rows.push(field("Expect").text(&action.proposal.predicted_effect));
+        rows.push(field("Undo").join(undo(action)));
+    } else {
+        rows.push(
+            field("Expect").text("What the action changed is as it was before, fault and all."),
+        );
+    }
+    rows.push(field("Dry run").join(match &review.dry_run {
+        Ok(answer) => Row::new(Role::Good, "✓ ").text(answer),
+        Err(answer) => Row::new(Role::Danger, format!("✗ {answer}")),
+    }));
+    rows.push(field("Pods").text(match &review.pods[..] {
+        [] => "none affected".into(),
+        pods => format!("{} affected: {}", pods.len(), pods.join(", ")),
+    }));
+    if review.risks.is_empty() {
+        rows.push(field("Risks").text("none found in the change"));
+    }
+    rows.push(field("From").text(actions::origin(action)));
+
+    words::section(
+        &mut rows,
+        "Risks",
+        review.risks.iter().flat_map(words::risk_rows),
+    );
+    words::section(&mut rows, "Change", words::diff_rows(&review.diff));
+    words::section(
+        &mut rows,
+        "The same with kubectl",
+        review
+            .command
+            .lines()
+            .map(|line| Row::new(Role::Text, line).indent(2)),
+    );
+    let verdict = words::verdict_badge(ruling.verdict).word;
+    words::section(
+        &mut rows,
+        format!("Policy: {verdict}, {} risk", ruling.tier),
+        gates(ruling),
+    );
+    rows
+}
+
+pub fn undo(action: &Action) -> Row {
+    match action.proposal.change.kind().spec().undo {
+        Some(undo) => Row::new(Role::Text, undo),
+        None => Row::new(Role::Warning, "none: this cannot be undone"),
+    }
+}
+
+/// Every gate, the strictest first.
+pub fn gates(ruling: &Ruling) -> Vec<Row> {
+    let mut gates: Vec<_> = ruling.gates.iter().collect();
+    gates.sort_by_key(|gate| Reverse(gate.verdict));
+    let width = gates.iter().map(|gate| gate.code.len()).max().unwrap_or(0);
+    let row = |gate: &crate::incident::Gate| {
+        let badge = words::verdict_badge(gate.verdict);
+        let role = if gate.verdict == Verdict::Allow {
+            Role::Muted
+        } else {
+            Role::Text
+        };
+        Row::lead(
+            badge.role,
+            format!("{} {:width$}  ", badge.glyph, gate.code),
+        )
+        .then(role, &gate.message)
+    };
+    gates.into_iter().map(row).collect()
+}
+
+/// Stays in view while the rest scrolls: what Enter does, or why it does nothing.
+fn decision(state: &State, page: &ReviewPage, review: &Review) -> Vec<Row> {
+    if let Some(obstacle) = state.obstacle(review) {
+        return vec![Row::lead(Role::Danger, "✗ ").bold(Role::Danger, obstacle)];
+    }
+    // The mode's own gate says only that a person is needed, which is no news to the person.
+    let concerns = review
+        .ruling
+        .reasons()
+        .filter(|gate| gate.code != "mode")
+        .map(|gate| gate.code.replace('_', " "));
+    let risks = (!review.risks.is_empty()).then(|| text::count(review.risks.len(), "risk"));
+    let dry_run = review.dry_run.is_err().then(|| "the dry run failed".into());
+    let concerns: Vec<String> = dry_run.into_iter().chain(risks).chain(concerns).collect();
+    let mut rows = Vec::from_iter((!concerns.is_empty()).then(|| {
+        Row::lead(Role::Warning, "! ").then(Role::Warning, format!("Mind: {}", concerns.join(", ")))
+    }));
+
+    let does = match review.intent {
+        _ if state.status.mode == Mode::DryRun => "only tries this (mode dry-run) on",
+        Intent::Apply => "applies this to",
+        Intent::Undo => "undoes this on",
+    };
+    let place = if state.status.link == Link::Recording {
+        "the recording"
+    } else {
+        &review.context
+    };
+    let role = if state.status.production {
+        Role::Danger
+    } else {
+        Role::Text
+    };
+    if let Some(name) = state.name_to_type() {
+        let typed_role = if page.typed == name {
+            Role::Good
+        } else if name.starts_with(&page.typed) {
+            Role::Text
+        } else {
+            Role::Danger
+        };
+        let ask = Row::blank()
+            .bold(Role::Danger, "▲ High risk. ")
+            .text("Type ")
+            .bold(Role::Text, name);
+        rows.push(
+            ask.text(" to confirm: ")
+                .bold(typed_role, &page.typed)
+                .then(Role::Accent, "█"),
+        );
+    }
+    let enter = Row::blank()
+        .bold(Role::Accent, "Enter")
+        .text(format!(" {does} "))
+        .bold(role, place);
+    rows.push(
+        enter
+            .text(". ")
+            .bold(Role::Accent, "Esc")
+            .text(" changes nothing."),
+    );
+    rows
+}

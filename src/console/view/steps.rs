@@ -1,0 +1,142 @@
+//! The tool calls, as they start and end, and the model's words and budget.
+
+use serde_json::Value;
+
+use super::words;
+use crate::console::sheet::{Row, cut, width};
+use crate::console::state::{Item, Live, State};
+use crate::console::theme::Role;
+use crate::engine::Work;
+use crate::incident::{Incident, Step, Usage};
+use crate::text;
+
+/// From this many columns on, a step shows its arguments beside its result.
+const ROOMY: usize = 72;
+
+pub fn rows(state: &State, incident: &Incident, columns: usize) -> Vec<Row> {
+    let steps = state.queue.steps(incident);
+    let widest = |text: fn(&Step) -> String| {
+        steps
+            .iter()
+            .map(|(step, _)| width(&text(step)))
+            .max()
+            .unwrap_or(0)
+    };
+    let id_width = widest(|step| step.id.clone());
+    let tool_width = widest(|step| step.tool.clone()).min(18);
+    let subject_width = widest(subject).min(columns / 3);
+    let mut rows: Vec<Row> = (steps.iter())
+        .map(|(step, finished)| {
+            let row = match (finished, step.failed) {
+                (false, _) => Row::new(Role::Accent, words::spinner(state)),
+                (true, true) => Row::new(Role::Danger, "✗"),
+                (true, false) => Row::new(Role::Good, "✓"),
+            };
+            let row = row
+                .muted(format!(" {:id_width$} ", step.id))
+                .text(cut(&step.tool, tool_width) + " ");
+            let row = match (columns >= ROOMY, finished) {
+                (true, true) => (row.muted(format!(" {}  ", cut(&subject(step), subject_width))))
+                    .text(&step.headline)
+                    .right(Role::Muted, format!("{} ms", step.millis)),
+                (true, false) => row.muted(format!(" {}", subject(step))),
+                (false, true) => row.muted(&step.headline),
+                (false, false) => row.muted(subject(step)),
+            };
+            row.cut().item(Item::Step(step.id.clone()))
+        })
+        .collect();
+    match (state.queue.live.get(&incident.id), &incident.model) {
+        (Some(live), _) => rows.extend(progress(state, live, steps.is_empty())),
+        (None, Some(model)) => rows.push(
+            Row::new(
+                Role::Muted,
+                format!("{} used {}", model.investigator, spent(model.usage)),
+            )
+            .cut(),
+        ),
+        (None, None) if steps.is_empty() => rows.push(Row::new(Role::Muted, "No steps yet.")),
+        (None, None) => {}
+    }
+    rows
+}
+
+/// The arguments' values, without the namespace, which the title has.
+pub fn subject(step: &Step) -> String {
+    let arguments = step.arguments.as_object().into_iter().flatten();
+    let word = |(name, value): (&String, &Value)| match value {
+        _ if matches!(&**name, "namespace" | "kind" | "name" | "pod") => None,
+        Value::Null | Value::Bool(false) => None,
+        Value::Bool(true) => Some(name.clone()),
+        Value::String(text) => Some(text.clone()),
+        other => Some(format!("{name}={other}")),
+    };
+    let named = ["kind", "name", "pod"]
+        .into_iter()
+        .filter_map(|key| step.arguments.get(key)?.as_str());
+    let object = named.collect::<Vec<_>>().join("/");
+    let words: Vec<String> = [object]
+        .into_iter()
+        .chain(arguments.filter_map(word))
+        .collect();
+    words.join(" ").trim().into()
+}
+
+fn progress(state: &State, live: &Live, is_first: bool) -> Vec<Row> {
+    let model = state.status.model.as_deref().unwrap_or("the model");
+    let spinner = Row::lead(Role::Accent, format!("{} ", words::spinner(state)));
+    let status = match (live.work, live.spent) {
+        (Work::Rules, _) if is_first => spinner.muted("The rules are investigating…"),
+        (Work::Rules, _) => return Vec::new(),
+        (Work::Queued, _) => Row::new(Role::Muted, format!("… Waiting for a turn with {model}")),
+        (Work::Model, None) => spinner.muted(format!("Asking {model}…")),
+        (Work::Model, Some((used, budget))) => spinner.then(Role::Accent, against(used, budget)),
+    };
+    let text = Some(live.text.trim()).filter(|text| !text.is_empty());
+    let text = text.map(|text| Row::lead(Role::Info, "› ").then(Role::Info, text));
+    text.into_iter().chain([status.cut()]).collect()
+}
+
+fn tokens(count: u64) -> String {
+    if count < 1000 {
+        count.to_string()
+    } else {
+        format!("{:.1}k", count as f64 / 1000.0).replace(".0k", "k")
+    }
+}
+
+fn seconds(millis: u64) -> String {
+    format!("{}s", millis / 1000)
+}
+
+fn spent(usage: Usage) -> String {
+    let cost = if usage.cost > 0.0 {
+        format!(" · cost {:.3}", usage.cost)
+    } else {
+        String::new()
+    };
+    let steps = text::count(usage.steps as usize, "step");
+    format!(
+        "{steps} · {} tokens{cost} · {}",
+        tokens(usage.tokens),
+        seconds(usage.millis)
+    )
+}
+
+fn against(used: Usage, budget: Usage) -> String {
+    let is_priced = budget.cost > 0.0 && used.cost > 0.0;
+    let cost = if is_priced {
+        format!(" · cost {:.2}/{:.2}", used.cost, budget.cost)
+    } else {
+        String::new()
+    };
+    format!(
+        "{}/{} steps · {}/{} tokens{cost} · {}/{}",
+        used.steps,
+        budget.steps,
+        tokens(used.tokens),
+        tokens(budget.tokens),
+        seconds(used.millis),
+        seconds(budget.millis)
+    )
+}

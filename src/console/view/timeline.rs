@@ -1,0 +1,65 @@
+//! What happened to an incident and when, and how its restarts and memory have gone.
+
+use super::{chart, past, words};
+use crate::console::sheet::{Row, width};
+use crate::console::state::State;
+use crate::console::theme::Role;
+use crate::incident::{Incident, MomentKind};
+
+const CHART_COLUMNS: usize = 72;
+const CHART_LINES: usize = 4;
+
+pub fn moments(state: &State, incident: &Incident) -> Vec<Row> {
+    let moments = incident.timeline();
+    let times: Vec<String> = moments
+        .iter()
+        .map(|moment| words::time(state, moment.at))
+        .collect();
+    let widest = times.iter().map(|time| width(time)).max().unwrap_or(0);
+    let rows = moments.into_iter().zip(times).map(|(moment, time)| {
+        let (glyph, role) = match moment.kind {
+            MomentKind::Change => ("◆", Role::Info),
+            MomentKind::Failure => ("✗", Role::Danger),
+            MomentKind::Alert => ("▲", Role::Danger),
+            MomentKind::Finding => ("★", Role::Accent),
+            MomentKind::Proposal => ("!", Role::Warning),
+            MomentKind::Decision => ("→", Role::Accent),
+            MomentKind::Check => ("○", Role::Info),
+            MomentKind::Recovery => ("✓", Role::Good),
+        };
+        (Row::new(Role::Muted, format!("{time:>widest$} ")))
+            .then(role, format!("{glyph} {:9}", moment.kind.to_string()))
+            .hang()
+            .text(moment.text)
+    });
+    rows.collect()
+}
+
+/// All its charts, as tall as `lines` allow.
+pub fn trends(state: &State, incident: &Incident, columns: usize, lines: usize) -> Vec<Row> {
+    let each = (lines / incident.trends.len().max(1))
+        .saturating_sub(2)
+        .clamp(1, CHART_LINES);
+    let columns = columns.min(CHART_COLUMNS);
+    incident
+        .trends
+        .iter()
+        .flat_map(|series| chart::rows(state, series, columns, each))
+        .collect()
+}
+
+pub fn page(state: &State, incident: &Incident, columns: usize) -> Vec<Row> {
+    let mut rows = moments(state, incident);
+    words::section(
+        &mut rows,
+        "Trends",
+        trends(state, incident, columns, usize::from(state.size.height / 2)),
+    );
+    let earlier = state.queue.earlier(incident.id).iter();
+    words::section(
+        &mut rows,
+        "Earlier on this workload",
+        earlier.flat_map(|one| past::entry(state, one)),
+    );
+    rows
+}

@@ -1,0 +1,163 @@
+//! How states, times and levels are put: a glyph, a word and a colour together, the same in every pane.
+
+use jiff::Timestamp;
+
+use super::FRAME;
+use crate::console::sheet::Row;
+use crate::console::state::State;
+use crate::console::theme::{self, Role};
+use crate::incident::{ActionState, Incident, IncidentState, PreviewRisk, Target, Tier, Verdict};
+use crate::text;
+
+pub struct Badge {
+    pub glyph: &'static str,
+    pub word: String,
+    pub role: Role,
+}
+
+impl Badge {
+    fn new(glyph: &'static str, word: impl ToString, role: Role) -> Self {
+        let word = word.to_string().replace('_', " ");
+        Self { glyph, word, role }
+    }
+
+    pub fn text(&self) -> String {
+        format!("{} {}", self.glyph, self.word)
+    }
+}
+
+pub fn incident_badge(state: IncidentState) -> Badge {
+    let (glyph, role) = match state {
+        IncidentState::Investigating => ("…", Role::Accent),
+        IncidentState::Diagnosed => ("●", Role::Info),
+        IncidentState::AwaitingApproval => ("!", Role::Warning),
+        IncidentState::Acting => ("→", Role::Accent),
+        IncidentState::Verifying => ("○", Role::Accent),
+        IncidentState::Resolved => ("✓", Role::Good),
+        IncidentState::Escalated => ("▲", Role::Danger),
+        IncidentState::Snoozed => ("z", Role::Muted),
+        IncidentState::Closed => ("-", Role::Muted),
+    };
+    Badge::new(glyph, state, role)
+}
+
+pub fn action_badge(state: ActionState) -> Badge {
+    let (glyph, role) = match state {
+        ActionState::Proposed => ("!", Role::Warning),
+        ActionState::Denied | ActionState::Failed => ("✗", Role::Danger),
+        ActionState::Refused | ActionState::Expired => ("-", Role::Muted),
+        ActionState::DryRun => ("≈", Role::Info),
+        ActionState::Executing => ("→", Role::Accent),
+        ActionState::Unknown => ("?", Role::Warning),
+        ActionState::Verifying => ("○", Role::Accent),
+        ActionState::Verified => ("✓", Role::Good),
+        ActionState::RolledBack => ("↶", Role::Info),
+    };
+    Badge::new(glyph, state, role)
+}
+
+pub fn verdict_badge(verdict: Verdict) -> Badge {
+    match verdict {
+        Verdict::Allow => Badge::new("✓", "allowed", Role::Good),
+        Verdict::NeedsApproval => Badge::new("!", verdict, Role::Warning),
+        Verdict::Deny => Badge::new("✗", "denied", Role::Danger),
+    }
+}
+
+pub fn tier_badge(tier: Tier) -> Badge {
+    match tier {
+        Tier::High => Badge::new("▲", tier, Role::Danger),
+        Tier::Medium => Badge::new("!", tier, Role::Warning),
+        Tier::Low => Badge::new("·", tier, Role::Info),
+    }
+}
+
+pub fn risk_rows(risk: &PreviewRisk) -> [Row; 2] {
+    let badge = tier_badge(risk.level);
+    [
+        Row::blank()
+            .bold(badge.role, badge.text())
+            .text(format!(" {}", risk.description))
+            .indent(2),
+        Row::lead(Role::Muted, "  → ").muted(&risk.suggestion),
+    ]
+}
+
+pub fn short_name(target: &Target) -> String {
+    let scope = if target.namespace.is_empty() {
+        &target.kind
+    } else {
+        &target.namespace
+    };
+    format!("{scope}/{}", target.name)
+}
+
+/// The primary finding, or the symptom while there is none.
+pub fn cause(incident: &Incident) -> &str {
+    let primary = incident.standing().and_then(|standing| standing.primary());
+    primary.map_or(&incident.signal.message, |finding| &finding.hypothesis)
+}
+
+pub fn age(state: &State, since: Timestamp) -> String {
+    text::span(
+        state
+            .now()
+            .duration_since(since)
+            .try_into()
+            .unwrap_or_default(),
+    )
+}
+
+/// In the operator's zone, with the day unless it is today.
+pub fn time(state: &State, at: Timestamp) -> String {
+    let zoned = |at: Timestamp| at.to_zoned(state.clock.zone.clone());
+    let is_today = zoned(at).date() == zoned(state.now()).date();
+    zoned(at)
+        .strftime(if is_today { "%H:%M:%S" } else { "%b %d %H:%M" })
+        .to_string()
+}
+
+pub fn spinner(state: &State) -> &'static str {
+    let millis = state.clock.wall.as_millisecond().unsigned_abs();
+    theme::spinner((millis / FRAME.as_millis() as u64) as usize)
+}
+
+pub fn diff_role(line: &str) -> Role {
+    match line.as_bytes() {
+        [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] | [b'@', b'@', ..] => {
+            Role::Info
+        }
+        [b'+', ..] | [b'>', b' ', ..] => Role::Added,
+        [b'-', ..] | [b'<', b' ', ..] => Role::Removed,
+        _ => Role::Text,
+    }
+}
+
+pub fn diff_rows(diff: &str) -> impl Iterator<Item = Row> {
+    diff.lines()
+        .map(|line| Row::new(diff_role(line), line).indent(4))
+}
+
+/// A pane with nothing to show: what is happening, then what to do.
+pub fn message(role: Role, what: impl Into<String>, next: impl Into<String>) -> Vec<Row> {
+    vec![
+        Row::blank(),
+        Row::blank().bold(role, what),
+        Row::blank(),
+        Row::new(Role::Text, next),
+    ]
+}
+
+pub fn no_match() -> Vec<Row> {
+    message(Role::Muted, "Nothing matches.", "Esc clears the filter.")
+}
+
+/// Adds a titled section, unless it is empty.
+pub fn section(rows: &mut Vec<Row>, title: impl Into<String>, body: impl IntoIterator<Item = Row>) {
+    let mut body = body.into_iter().peekable();
+    if body.peek().is_some() {
+        rows.extend((!rows.is_empty()).then(Row::blank));
+        rows.push(Row::heading(title));
+        rows.extend(body);
+    }
+}
