@@ -38,18 +38,14 @@ impl Telemetry {
     }
 }
 
-/// `None` for what has no labels, and for the alerts that fire forever to prove that alerting works.
+/// `None` for what has no labels.
 pub(super) fn read_alert(raw: &Value) -> Option<Alert> {
     let labels = labels_of(raw.at("/labels"));
     let name = labels
         .get("alertname")
         .map_or("Alert", String::as_str)
         .replace(['\n', '\t'], " ");
-    let is_heartbeat = matches!(
-        name.as_str(),
-        "Watchdog" | "DeadMansSwitch" | "InfoInhibitor"
-    );
-    if labels.is_empty() || is_heartbeat {
+    if labels.is_empty() {
         return None;
     }
     let fingerprint = match raw.text("/fingerprint") {

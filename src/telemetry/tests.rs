@@ -86,7 +86,7 @@ fn posted(status: &str) -> Value {
 #[tokio::test]
 async fn polled_alerts_are_cleaned_and_carry_their_expression() {
     let server = Mock::answering(json!([
-        {"labels": {"alertname": "Watchdog"}},
+        {"labels": {}},
         {
             "fingerprint": "ab12", "startsAt": "2026-01-01T00:00:00.000Z", "status": {"state": "active"},
             "labels": {"alertname": "Queue\u{1b}[2JLong"},

@@ -16,7 +16,12 @@ use crate::telemetry::{self, Labels, Telemetry, Window};
 use crate::text;
 
 /// The labels in which metrics and logs name a Kubernetes namespace.
-const NAMESPACE_LABELS: [&str; 3] = ["namespace", "exported_namespace", "k8s_namespace_name"];
+const NAMESPACE_LABELS: [&str; 4] = [
+    "namespace",
+    "exported_namespace",
+    "k8s_namespace_name",
+    "kubernetes_namespace",
+];
 const USUAL_LOOKBACK: Duration = Duration::from_secs(3600);
 
 #[derive(Clone)]
