@@ -1,5 +1,6 @@
 //! Reads a deployment diff and says what is risky in it. No model, no network.
 
+mod preview;
 mod report;
 mod source;
 mod waiver;

@@ -59,6 +59,19 @@ pub struct Usage {
     pub millis: u64,
 }
 
+impl std::ops::Add for Usage {
+    type Output = Self;
+
+    fn add(self, more: Self) -> Self {
+        Self {
+            steps: self.steps.saturating_add(more.steps),
+            tokens: self.tokens.saturating_add(more.tokens),
+            cost: self.cost + more.cost,
+            millis: self.millis.saturating_add(more.millis),
+        }
+    }
+}
+
 /// The operator's question, and the grounded answer.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

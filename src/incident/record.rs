@@ -17,6 +17,7 @@ pub type IncidentId = i64;
 /// A failure older than this is chronic, and ranks below every new one.
 const CHRONIC_AFTER: SignedDuration = SignedDuration::from_hours(24);
 const MAX_TIMELINE: usize = 200;
+const MAX_TREND_POINTS: usize = 120;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -41,6 +42,8 @@ pub struct Incident {
     pub parent: Option<IncidentId>,
     /// The steps of both investigators.
     pub steps: Vec<Step>,
+    /// What the signal was when the rules last looked. When it differs, they look again.
+    pub investigated: String,
     pub rules: Option<Investigation>,
     pub model: Option<Investigation>,
     pub follow_ups: Vec<FollowUp>,
@@ -132,6 +135,21 @@ impl Incident {
         self.steps.iter().find(|step| step.id == id)
     }
 
+    /// The names of the workloads that fail because of it, given the other incidents.
+    pub fn dependents(&self, all: &[std::sync::Arc<Self>]) -> Vec<String> {
+        let children = all
+            .iter()
+            .filter(|other| other.parent == Some(self.id))
+            .map(|child| &child.signal.target);
+        let mut names: Vec<_> = children
+            .chain(&self.signal.dependents)
+            .map(|target| target.qualified())
+            .collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
     pub fn is_chronic(&self, now: Timestamp) -> bool {
         now.duration_since(self.signal.since) > CHRONIC_AFTER
     }
@@ -157,6 +175,37 @@ impl Incident {
             self.moments.remove(MAX_TIMELINE / 2);
         }
         self.moments.push(moment);
+    }
+
+    /// Adds a point to the trend with this series' label.
+    pub fn sample(&mut self, series: Series, at: Timestamp, value: f64) {
+        let known = self
+            .trends
+            .iter()
+            .position(|trend| trend.label == series.label);
+        let mut points = known
+            .map(|index| self.trends.remove(index).points)
+            .unwrap_or_default();
+        points.push((at.as_second(), value));
+        points.drain(..points.len().saturating_sub(MAX_TREND_POINTS));
+        self.trends.insert(
+            known.unwrap_or(self.trends.len()),
+            Series { points, ..series },
+        );
+    }
+
+    /// The operator's judgement of the standing diagnosis, if there is one.
+    pub fn judged(&self, right: bool, note: &str, at: Timestamp) -> Option<Feedback> {
+        let standing = self.standing()?;
+        let primary = standing.primary()?;
+        Some(Feedback {
+            at,
+            right,
+            note: crate::text::clean(note.trim()),
+            investigator: standing.investigator.clone(),
+            category: primary.category,
+            confidence: primary.confidence,
+        })
     }
 
     /// Its moments and those of its actions, oldest first.

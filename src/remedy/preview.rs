@@ -88,15 +88,7 @@ pub fn risks(scene: &Scene, write: &Write, now: Timestamp) -> Vec<PreviewRisk> {
         return Vec::new();
     }
     let report = diff::compare_objects(&scene.object, &write.result(&scene.object));
-    let rated = report.risks.into_iter().map(|risk| PreviewRisk {
-        level: match risk.level {
-            diff::Level::Low => Tier::Low,
-            diff::Level::Medium => Tier::Medium,
-            diff::Level::High => Tier::High,
-        },
-        description: risk.description,
-        suggestion: risk.suggestion,
-    });
+    let rated = report.preview_risks().into_iter();
     let mut risks: Vec<PreviewRisk> = rated.chain(stall(scene, write, now)).collect();
     risks.sort_by_key(|risk| std::cmp::Reverse(risk.level));
     risks

@@ -164,6 +164,13 @@ impl Store {
         Ok(())
     }
 
+    /// Makes a write that changes nothing, to learn whether one can be made.
+    pub fn try_writing(&self) -> Result<(), Error> {
+        self.write(Durability::Flushed, |transaction| {
+            Ok(transaction.pragma_update(None, "user_version", schema::VERSION)?)
+        })
+    }
+
     /// Runs `work` as one transaction, with other processes locked out from its start.
     fn write<T>(
         &self,

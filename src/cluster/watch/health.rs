@@ -21,6 +21,12 @@ pub struct Health {
 }
 
 impl Health {
+    /// What the operator is not seeing, a sentence each.
+    pub fn warnings(&self) -> Vec<String> {
+        let forbidden = (!self.forbidden.is_empty()).then(|| format!("You may not list {}, so faults there are not seen", self.forbidden.join(", ")));
+        self.problem.iter().cloned().chain(forbidden).collect()
+    }
+
     pub(super) fn of(cache: &Cache, silence: Option<&(Instant, Error)>) -> Self {
         let mut health = Self {
             pods: cache.pod_count(),
