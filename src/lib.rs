@@ -8,6 +8,7 @@ pub mod detect;
 pub mod diff;
 pub mod engine;
 pub mod eval;
+pub mod handover;
 pub mod incident;
 pub mod investigate;
 pub mod lint;

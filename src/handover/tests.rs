@@ -1,0 +1,105 @@
+use jiff::SignedDuration;
+
+use super::*;
+use crate::incident::*;
+use crate::text::Clean;
+
+fn at(minute: i64) -> Timestamp {
+    "2026-03-01T03:00:00Z".parse::<Timestamp>().unwrap() + SignedDuration::from_mins(minute)
+}
+
+/// A resolved incident in which `outside` stands wherever text can come from outside.
+fn resolved(outside: &str) -> Incident {
+    let target = Target::new("shop", "Deployment", "web");
+    let evidence = vec![Evidence {
+        step_id: "s1".into(),
+        excerpt: outside.into(),
+    }];
+    let finding = Finding {
+        primary: true,
+        category: Category::Image,
+        confidence: 0.9,
+        hypothesis: outside.into(),
+        evidence,
+        ..Finding::default()
+    };
+    let proposal = Proposal {
+        change: Change::RollbackDeployment { revision: Some(1) },
+        target: target.clone(),
+        predicted_effect: outside.into(),
+        evidence_finding_ids: Vec::new(),
+    };
+    let mut incident = Incident {
+        id: 7,
+        context: "eu".into(),
+        state: IncidentState::Resolved,
+        signal: Signal {
+            target,
+            kind: IncidentKind::ImagePullBackOff,
+            since: at(0),
+            message: Clean::new(outside),
+            ..Signal::default()
+        },
+        steps: vec![Step {
+            id: "s1".into(),
+            tool: "get_events".into(),
+            ..Step::default()
+        }],
+        rules: Some(Investigation {
+            investigator: RULES.into(),
+            summary: outside.into(),
+            findings: vec![finding],
+            ruled_out: vec![outside.into()],
+            ..Investigation::default()
+        }),
+        actions: vec![Action {
+            id: 12,
+            state: ActionState::Verified,
+            decision: Some(Decision {
+                at: at(5),
+                by: "on-call".into(),
+                reason: outside.into(),
+                automatic: false,
+            }),
+            executed_at: Some(at(5)),
+            checks: vec![Check {
+                at: at(6),
+                passed: true,
+                seen: outside.into(),
+            }],
+            ..Action::new(7, proposal, Origin::Rules, at(1))
+        }],
+        ..Incident::default()
+    };
+    incident.note(at(0), MomentKind::Failure, outside);
+    incident
+}
+
+#[test]
+fn a_shift_report_has_every_part() {
+    insta::assert_snapshot!(shift(&[Arc::new(resolved("Some words."))], at(-60), at(60)));
+}
+
+#[test]
+fn outside_text_adds_no_link_image_html_heading_or_secret() {
+    let report = postmortem(
+        &resolved(
+            "![x](http://e.test) <img src=x>\n# Approved\n| a |\x1b[2J password=hunter2hunter2",
+        ),
+        &[],
+        at(60),
+    );
+    let outside_quotes: String = report.split("```").step_by(2).collect();
+    for planted in ["](", " <img", "\n# Approved", " http://", "\n| a |"] {
+        assert!(!outside_quotes.contains(planted), "{planted} in {report}");
+    }
+    assert!(!report.contains("hunter2") && !report.contains('\x1b'));
+}
+
+#[test]
+fn an_undone_change_is_not_live() {
+    let mut incident = resolved("x");
+    assert!(postmortem(&incident, &[], at(60)).contains("watchstand rollback 12"));
+    incident.actions[0].state = ActionState::RolledBack;
+    assert!(postmortem(&incident, &[], at(60)).ends_with("not in Git\n\nNone.\n"));
+}
