@@ -1,10 +1,17 @@
 //! One run's flags, and the settings that follow from them.
 
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 
-use super::debug_log;
 use super::flags::{Flags, Format};
+use super::{debug_log, output};
+use crate::cluster::Options;
 use crate::config::{Config, Llm, LlmOverrides};
+use crate::engine::{Event, Ground, Session, Setup, Work};
+use crate::incident::Target;
+use crate::policy::Mode;
+use crate::store::Store;
 
 pub struct Invocation {
     pub flags: Flags,
@@ -56,6 +63,52 @@ impl Invocation {
         Ok(config)
     }
 
+    pub fn setup(&self) -> Result<Setup> {
+        Ok(self.setup_with(self.config()?))
+    }
+
+    pub fn setup_with(&self, config: Config) -> Setup {
+        let flags = self.flags.clone();
+        Setup {
+            config: Arc::new(config),
+            ground: flags.snapshot.map_or(Ground::Live, Ground::Snapshot),
+            options: Options {
+                kubeconfig: flags.kubeconfig,
+                context: flags.context,
+                namespaces: flags.namespaces,
+            },
+            mode: flags.read_only.then_some(Mode::Observe).or(flags.mode),
+        }
+    }
+
+    /// It needs no cluster, and no config that can be read.
+    pub fn store(&self) -> Result<Store> {
+        let store = self.setup_with(Config::default()).open_store()?;
+        store.warnings().iter().for_each(output::warn);
+        Ok(store)
+    }
+
+    pub async fn session(&self) -> Result<Session> {
+        Ok(Session::open(&self.setup()?, Arc::new(say_progress)).await?)
+    }
+
+    /// A session, and the object that `KIND/NAME` and `-n` name. With no `-n`, that is in the context's namespace.
+    pub async fn session_on(&self, name: &str) -> Result<(Session, Target)> {
+        let given = Target::parse(name, self.namespace()?.unwrap_or_default())?;
+        let session = self.session().await?;
+        let target = session.locate(&given);
+        Ok((session, target))
+    }
+
+    /// The namespace of a command that works on one object.
+    pub fn namespace(&self) -> Result<Option<&str>> {
+        match self.flags.namespaces.as_slice() {
+            [] => Ok(None),
+            [only] => Ok(Some(only)),
+            _ => bail!("an object is in one namespace; pass -n once"),
+        }
+    }
+
     /// The output format, if this command writes it.
     pub fn format(&self, written: &[Format]) -> Result<Format> {
         let format = self.flags.output;
@@ -72,5 +125,12 @@ impl Invocation {
     /// For a command that writes text or JSON.
     pub fn wants_json(&self) -> Result<bool> {
         Ok(self.format(&[Format::Text, Format::Json])? == Format::Json)
+    }
+}
+
+/// Only a model is slow enough to need it.
+fn say_progress(event: Event) {
+    if let Event::Working(id, Some(Work::Model)) = event {
+        output::progress(format_args!("The model is investigating incident {id}."));
     }
 }

@@ -1,11 +1,22 @@
 //! Arguments, one command a file, and exit codes. No product rules.
 
+mod act;
+mod brakes;
+mod check;
 mod completions;
+mod console;
 mod debug_log;
+mod decide;
+mod default_config;
+mod eval;
 mod flags;
+mod investigate;
 mod invocation;
 mod output;
+mod records;
+mod scan;
 mod show;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -32,11 +43,35 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
+    console: console::Args,
+    #[command(flatten)]
     flags: Flags,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open the console on a recording of a real cluster; needs no cluster, key or set-up
+    Demo(console::Args),
+    Scan(scan::Args),
+    Watch(watch::Args),
+    Investigate(investigate::Args),
+    Incidents(records::Incidents),
+    Review(decide::Review),
+    Approve(decide::Approve),
+    Refuse(decide::Refuse),
+    Rollback(decide::Rollback),
+    Act(act::Act),
+    Edit(act::Edit),
+    /// Stop all acting, in every Watchstand that shares this store, until `arm`
+    Stop,
+    /// Allow acting again
+    Arm,
+    Quarantine(brakes::Quarantine),
+    Report(records::Report),
+    Feedback(records::Feedback),
+    Eval(eval::Args),
+    Check(check::Args),
+    Config(default_config::Args),
     Completions(completions::Args),
 }
 
@@ -47,6 +82,16 @@ enum Exit {
     /// It has said itself what it could not do.
     Incomplete = 1,
     Finding = 2,
+}
+
+impl Exit {
+    fn of(has_finding: bool, is_complete: bool) -> Self {
+        match (has_finding, is_complete) {
+            (true, _) => Self::Finding,
+            (false, true) => Self::Clean,
+            (false, false) => Self::Incomplete,
+        }
+    }
 }
 
 /// Runs the command that the process's arguments name.
@@ -89,16 +134,45 @@ fn execute(cli: Cli) -> anyhow::Result<Exit> {
         .worker_threads(2)
         .enable_all()
         .build()?;
-    let exit = runtime.block_on(dispatch(cli.command, &invocation));
+    let exit = runtime.block_on(dispatch(cli.command, cli.console, &invocation));
     // A hung login plugin or name lookup must not hold up the exit.
     runtime.shutdown_background();
     exit
 }
 
-async fn dispatch(command: Option<Command>, _invocation: &Invocation) -> anyhow::Result<Exit> {
+async fn dispatch(
+    command: Option<Command>,
+    of_console: console::Args,
+    invocation: &Invocation,
+) -> anyhow::Result<Exit> {
+    let Some(command) = command else {
+        return console::run(of_console, invocation, false).await;
+    };
+    anyhow::ensure!(
+        of_console == console::Args::default(),
+        "--diff, --lint, --investigate and --listen go after `demo` or `watch`, or with no command at all"
+    );
     match command {
-        None => anyhow::bail!("name a command"),
-        Some(Command::Completions(args)) => completions::run(&args),
+        Command::Demo(args) => console::run(args, invocation, true).await,
+        Command::Scan(_) => scan::run(invocation).await,
+        Command::Watch(args) => watch::run(args, invocation).await,
+        Command::Investigate(args) => investigate::run(args, invocation).await,
+        Command::Incidents(args) => records::incidents(args, invocation),
+        Command::Review(args) => decide::review(args, invocation).await,
+        Command::Approve(args) => decide::approve(args, invocation).await,
+        Command::Refuse(args) => decide::refuse(args, invocation).await,
+        Command::Rollback(args) => decide::rollback(args, invocation).await,
+        Command::Act(args) => act::act(args, invocation).await,
+        Command::Edit(args) => act::edit(args, invocation).await,
+        Command::Stop => brakes::set_stopped(true, invocation),
+        Command::Arm => brakes::set_stopped(false, invocation),
+        Command::Quarantine(args) => brakes::quarantine(args, invocation).await,
+        Command::Report(args) => records::report(&args, invocation),
+        Command::Feedback(args) => records::feedback(&args, invocation),
+        Command::Eval(args) => eval::run(args, invocation).await,
+        Command::Check(_) => check::run(invocation).await,
+        Command::Config(_) => default_config::run(),
+        Command::Completions(args) => completions::run(&args),
     }
 }
 

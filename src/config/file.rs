@@ -11,7 +11,8 @@ use super::{Config, Console, Context, Detection, Diff, Llm, Storage, Telemetry, 
 use crate::{lint, policy, text};
 
 const VERSION: i64 = 1;
-const MAX_BYTES: u64 = 1 << 20;
+const PROMPTS: &str = "prompts";
+const MAX_MIB: u64 = 1;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -53,12 +54,13 @@ impl Config {
             (None, Some(usual)) if usual.symlink_metadata().is_ok() => usual,
             (None, usual) => {
                 return Ok(Self {
+                    prompt_folder: usual.as_ref().map(|path| path.with_file_name(PROMPTS)),
                     path: usual,
                     ..Self::default()
                 });
             }
         };
-        let source = read(&path).map_err(|cause| Error::Unreadable {
+        let source = read_text(&path, MAX_MIB).map_err(|cause| Error::Unreadable {
             path: path.clone(),
             cause,
         })?;
@@ -66,13 +68,14 @@ impl Config {
     }
 }
 
-fn read(path: &Path) -> Result<String, String> {
+/// A text file of at most `limit_mib`, however it was saved. The error is the cause alone.
+pub fn read_text(path: &Path, limit_mib: u64) -> Result<String, String> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take((limit_mib << 20) + 1).read_to_end(&mut bytes))
         .map_err(|error| error.to_string())?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err("it is larger than the limit of 1 MiB".into());
+    if bytes.len() as u64 > limit_mib << 20 {
+        return Err(format!("it is larger than the limit of {limit_mib} MiB"));
     }
     text::decode(&bytes).map_err(|error| error.to_string())
 }
@@ -120,6 +123,7 @@ fn parse(source: &str, path: PathBuf) -> Result<Config, Error> {
             .insert(name.clone(), merged.try_into().map_err(mistake)?);
     }
     Ok(Config {
+        prompt_folder: Some(path.with_file_name(PROMPTS)),
         path: Some(path),
         console: written.console,
         llm: written.llm,
@@ -175,6 +179,21 @@ mod tests {
         assert_eq!(
             (other.production, other.policy.mode),
             (false, Mode::Approve)
+        );
+    }
+
+    #[test]
+    fn the_template_shows_the_real_defaults_and_its_examples_are_valid() {
+        let with_defaults = super::super::TEMPLATE.replace("\n# ", "\n");
+        assert_eq!(
+            format!("{:?}", parsed(&with_defaults)),
+            format!("{:?}", parsed(""))
+        );
+        assert!(
+            parsed(&with_defaults.replace("\n#: ", "\n"))
+                .unwrap()
+                .context("prod-eu")
+                .production
         );
     }
 

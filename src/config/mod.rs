@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use console::*;
-pub use file::Error;
+pub use file::{Error, read_text};
 pub use llm::*;
 pub use paths::state_folder;
 pub use sections::{Detection, Diff, Storage};
@@ -20,10 +20,15 @@ pub use telemetry::*;
 
 use crate::{lint, policy};
 
+/// Every setting at its default, commented.
+pub const TEMPLATE: &str = include_str!("../../assets/config.toml");
+
 #[derive(Debug, Clone, Default)]
 pub struct Config {
     /// The file that was read, or where one would be.
     pub path: Option<PathBuf>,
+    /// Where the user's prompt and runbook overrides are.
+    pub prompt_folder: Option<PathBuf>,
     pub console: Console,
     pub llm: Llm,
     pub detection: Detection,
@@ -58,10 +63,5 @@ impl Config {
     /// Where the user's own themes are.
     pub fn theme_folder(&self) -> Option<PathBuf> {
         Some(self.path.as_ref()?.with_file_name("themes"))
-    }
-
-    /// Where the user's prompt and runbook overrides are.
-    pub fn prompt_folder(&self) -> Option<PathBuf> {
-        Some(self.path.as_ref()?.with_file_name("prompts"))
     }
 }

@@ -33,17 +33,33 @@ struct Pages {
 impl Ledger {
     /// Starts with the stored incidents in scope that are open or lately over.
     pub fn load(store: Store, cluster: Cluster, listener: Listener) -> Result<Self, store::Error> {
-        let revision = store.changes_after(0)?.last().map_or(0, |(revision, _)| *revision);
+        let revision = store
+            .changes_after(0)?
+            .last()
+            .map_or(0, |(revision, _)| *revision);
         let stored = store.incidents_since(cluster.now() - LINGER)?;
-        let ledger = Self { store, cluster, listener, pages: Mutex::new(Pages { revision, ..Pages::default() }) };
-        for incident in stored.into_iter().filter(|incident| ledger.is_in_scope(incident)) {
+        let ledger = Self {
+            store,
+            cluster,
+            listener,
+            pages: Mutex::new(Pages {
+                revision,
+                ..Pages::default()
+            }),
+        };
+        for incident in stored
+            .into_iter()
+            .filter(|incident| ledger.is_in_scope(incident))
+        {
             ledger.keep(&mut ledger.pages.lock(), incident);
         }
         Ok(ledger)
     }
 
     fn is_in_scope(&self, incident: &Incident) -> bool {
-        self.cluster.scope().contains(&incident.signal.target.namespace)
+        self.cluster
+            .scope()
+            .contains(&incident.signal.target.namespace)
     }
 
     pub fn get(&self, id: IncidentId) -> Option<Arc<Incident>> {
@@ -62,16 +78,29 @@ impl Ledger {
     pub fn incident_for(&self, signal: &Signal, now: Timestamp) -> Arc<Incident> {
         let mut pages = self.pages.lock();
         let continues = |incident: &Incident| lifecycle::continues(incident, signal, now);
-        if let Some(known) = pages.incidents.values().rev().find(|known| continues(known)) {
+        if let Some(known) = pages
+            .incidents
+            .values()
+            .rev()
+            .find(|known| continues(known))
+        {
             return known.clone();
         }
         let fresh = lifecycle::open(signal, self.cluster.context(), now);
-        let incident = self.store.find_or_add_incident(fresh.clone(), continues).unwrap_or_else(|error| {
-            pages.fault = Some(error.to_string());
-            // The store's ids are positive, so these never meet one.
-            let id = pages.incidents.keys().next().map_or(0, |lowest| *lowest.min(&0)) - 1;
-            Incident { id, ..fresh }
-        });
+        let incident = self
+            .store
+            .find_or_add_incident(fresh.clone(), continues)
+            .unwrap_or_else(|error| {
+                pages.fault = Some(error.to_string());
+                // The store's ids are positive, so these never meet one.
+                let id = pages
+                    .incidents
+                    .keys()
+                    .next()
+                    .map_or(0, |lowest| *lowest.min(&0))
+                    - 1;
+                Incident { id, ..fresh }
+            });
         self.keep(&mut pages, incident)
     }
 
@@ -111,13 +140,18 @@ impl Ledger {
         }
     }
 
-    /// Picks up what actions and other processes have written, and says whether there was anything.
-    pub fn refresh(&self) -> bool {
+    /// Picks up what actions and other processes have written, and gives the store's revision.
+    pub fn refresh(&self) -> i64 {
         let mut pages = self.pages.lock();
         let changes = self.store.changes_after(pages.revision).unwrap_or_default();
         for (revision, id) in &changes {
             pages.revision = *revision;
-            let Some(mut stored) = self.store.incident(*id).ok().filter(|stored| self.is_in_scope(stored)) else {
+            let Some(mut stored) = self
+                .store
+                .incident(*id)
+                .ok()
+                .filter(|stored| self.is_in_scope(stored))
+            else {
                 continue;
             };
             if let Some(held) = pages.incidents.get(id) {
@@ -125,13 +159,17 @@ impl Ledger {
             }
             self.keep(&mut pages, stored);
         }
-        !changes.is_empty()
+        pages.revision
     }
 
     /// Wakes snoozed incidents, and lets go of those that are long over.
     pub fn age(&self, now: Timestamp) {
         for incident in self.all() {
-            if incident.state.is_over() && incident.recovered_at.is_some_and(|at| now.duration_since(at) > LINGER) {
+            if incident.state.is_over()
+                && incident
+                    .recovered_at
+                    .is_some_and(|at| now.duration_since(at) > LINGER)
+            {
                 self.pages.lock().incidents.remove(&incident.id);
                 (self.listener)(Event::Forget(incident.id));
             } else if incident.state != incident.derived_state(now) {
@@ -142,7 +180,11 @@ impl Ledger {
 
     fn keep(&self, pages: &mut Pages, mut incident: Incident) -> Arc<Incident> {
         incident.state = incident.derived_state(self.cluster.now());
-        if let Some(same) = pages.incidents.get(&incident.id).filter(|held| ***held == incident) {
+        if let Some(same) = pages
+            .incidents
+            .get(&incident.id)
+            .filter(|held| ***held == incident)
+        {
             return same.clone();
         }
         let incident = Arc::new(incident);

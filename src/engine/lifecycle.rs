@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::incident::{ActionState, Category, Incident, IncidentId, IncidentKind, IncidentState, MomentKind, Signal};
+use crate::incident::{
+    ActionState, Category, Incident, IncidentId, IncidentKind, IncidentState, MomentKind, Series,
+    Signal,
+};
 
 /// A failure that returns within this time reopens its incident. A later one is a new incident.
 const REOPEN_WITHIN: SignedDuration = SignedDuration::from_hours(24);
@@ -12,27 +15,52 @@ const REOPEN_WITHIN: SignedDuration = SignedDuration::from_hours(24);
 const DETECTION_LAG: SignedDuration = SignedDuration::from_mins(2);
 
 pub fn open(signal: &Signal, context: &str, now: Timestamp) -> Incident {
-    let mut incident = Incident { context: context.to_owned(), signal: signal.clone(), opened_at: now, ..Incident::default() };
+    let mut incident = Incident {
+        context: context.to_owned(),
+        signal: signal.clone(),
+        opened_at: now,
+        ..Incident::default()
+    };
     note_signal(&mut incident, signal);
     incident
 }
 
 pub fn continues(incident: &Incident, signal: &Signal, now: Timestamp) -> bool {
     let known = &incident.signal;
+    let asks_afresh = signal.kind == IncidentKind::Requested && incident.state.is_over();
     known.target == signal.target
+        && !asks_afresh
         && (known.uid == signal.uid || known.uid.is_empty() || signal.uid.is_empty())
-        && incident.recovered_at.is_none_or(|at| now.duration_since(at) < REOPEN_WITHIN)
+        && incident
+            .recovered_at
+            .is_none_or(|at| now.duration_since(at) < REOPEN_WITHIN)
 }
 
 /// Whether an action is being written or checked. The evidence behind it must then stay as it is.
 pub fn is_in_flight(incident: &Incident) -> bool {
-    incident.current_actions().any(|action| matches!(action.state, ActionState::Executing | ActionState::Unknown | ActionState::Verifying))
+    incident.current_actions().any(|action| {
+        matches!(
+            action.state,
+            ActionState::Executing | ActionState::Unknown | ActionState::Verifying
+        )
+    })
+}
+
+/// What led to an action stays as it is while that action is judged, and once the incident is over.
+pub fn keeps_its_evidence(incident: &Incident) -> bool {
+    incident.rules.is_some() && (is_in_flight(incident) || incident.state.is_over())
 }
 
 fn has_returned(incident: &Incident, now: Timestamp) -> bool {
-    let last_check = incident.current_actions().filter_map(|action| action.checks.last()).map(|check| check.at).max();
-    let cure_has_worn_off = incident.state == IncidentState::Resolved && last_check.is_some_and(|at| now.duration_since(at) > DETECTION_LAG);
-    !is_in_flight(incident) && ((incident.recovered_at.is_some() && incident.state.is_over()) || cure_has_worn_off)
+    let last_check = incident
+        .current_actions()
+        .filter_map(|action| action.checks.last())
+        .map(|check| check.at)
+        .max();
+    let cure_has_worn_off = incident.state == IncidentState::Resolved
+        && last_check.is_some_and(|at| now.duration_since(at) > DETECTION_LAG);
+    !is_in_flight(incident)
+        && ((incident.recovered_at.is_some() && incident.state.is_over()) || cure_has_worn_off)
 }
 
 /// The signal as the incident keeps it: its kind only sharpens, and its start only moves back.
@@ -42,17 +70,40 @@ pub fn merged(incident: &Incident, signal: &Signal) -> Signal {
         return signal.clone();
     }
     // After a change of spec it may fail in quite another way.
-    let sharper = signal.kind.specificity() > known.kind.specificity() || signal.generation != known.generation;
-    Signal { kind: if sharper { signal.kind } else { known.kind }, since: known.since.min(signal.since), ..signal.clone() }
+    let sharper = signal.kind.specificity() > known.kind.specificity()
+        || signal.generation != known.generation;
+    Signal {
+        kind: if sharper { signal.kind } else { known.kind },
+        since: known.since.min(signal.since),
+        ..signal.clone()
+    }
 }
 
 /// Whether [`absorb`] would change more than counts and wording.
 pub fn is_news(incident: &Incident, signal: &Signal, now: Timestamp) -> bool {
     let (old, new) = (&incident.signal, merged(incident, signal));
-    let alerts = |signal: &Signal| signal.alerts.iter().map(|alert| alert.fingerprint.clone()).collect::<Vec<_>>();
+    let alerts = |signal: &Signal| {
+        signal
+            .alerts
+            .iter()
+            .map(|alert| alert.fingerprint.clone())
+            .collect::<Vec<_>>()
+    };
     incident.recovered_at.is_some()
         || has_returned(incident, now)
-        || (old.kind, old.generation, old.since, &old.uid, &old.dependents) != (new.kind, new.generation, new.since, &new.uid, &new.dependents)
+        || (
+            old.kind,
+            old.generation,
+            old.since,
+            &old.uid,
+            &old.dependents,
+        ) != (
+            new.kind,
+            new.generation,
+            new.since,
+            &new.uid,
+            &new.dependents,
+        )
         || alerts(old) != alerts(&new)
 }
 
@@ -60,12 +111,13 @@ pub fn absorb(incident: &mut Incident, signal: &Signal, now: Timestamp) {
     let kind = incident.signal.kind;
     let has_returned = has_returned(incident, now);
     if has_returned {
-        incident.reopened += u32::from(kind != IncidentKind::Requested && signal.kind != IncidentKind::Requested);
+        incident.reopened +=
+            u32::from(kind != IncidentKind::Requested && signal.kind != IncidentKind::Requested);
         incident.opened_at = now;
         incident.signal = signal.clone();
         (incident.acknowledged, incident.dismissed) = (false, false);
     } else {
-        incident.signal = merged(incident, signal);
+        keep_count(incident, signal, now);
     }
     incident.recovered_at = None;
     if has_returned || incident.signal.kind != kind {
@@ -74,18 +126,51 @@ pub fn absorb(incident: &mut Incident, signal: &Signal, now: Timestamp) {
     note_alerts(incident, signal);
 }
 
+/// Takes the signal's counts and wording.
+pub fn keep_count(incident: &mut Incident, signal: &Signal, now: Timestamp) {
+    let (before, restarts) = (incident.signal.impact.restarts, signal.impact.restarts);
+    if restarts != before {
+        let series = Series {
+            label: "restarts".into(),
+            ..Series::default()
+        };
+        if incident
+            .trends
+            .iter()
+            .all(|trend| trend.label != series.label)
+        {
+            incident.sample(series.clone(), incident.opened_at, before.into());
+        }
+        incident.sample(series, now, restarts.into());
+    }
+    incident.signal = merged(incident, signal);
+}
+
 fn note_signal(incident: &mut Incident, signal: &Signal) {
     if !matches!(signal.kind, IncidentKind::Alert | IncidentKind::Requested) {
-        let last_recovery = incident.moments.iter().rfind(|moment| moment.kind == MomentKind::Recovery);
-        let at = last_recovery.filter(|recovery| recovery.at > signal.since).map_or(signal.since, |_| incident.opened_at);
-        incident.note(at, MomentKind::Failure, format!("{}: {}", signal.kind, signal.message));
+        let last_recovery = incident
+            .moments
+            .iter()
+            .rfind(|moment| moment.kind == MomentKind::Recovery);
+        let at = last_recovery
+            .filter(|recovery| recovery.at > signal.since)
+            .map_or(signal.since, |_| incident.opened_at);
+        incident.note(
+            at,
+            MomentKind::Failure,
+            format!("{}: {}", signal.kind, signal.message),
+        );
     }
     note_alerts(incident, signal);
 }
 
 fn note_alerts(incident: &mut Incident, signal: &Signal) {
     for alert in &signal.alerts {
-        incident.note(alert.since, MomentKind::Alert, format!("{} fired", alert.name));
+        incident.note(
+            alert.since,
+            MomentKind::Alert,
+            format!("{} fired", alert.name),
+        );
     }
 }
 
@@ -101,18 +186,44 @@ pub fn recover(incident: &mut Incident, now: Timestamp) {
 /// What an investigation rests on. When it changes, the incident is looked at again.
 pub fn basis(incident: &Incident) -> String {
     let signal = &incident.signal;
-    let failures = incident.actions.iter().filter(|action| action.state == ActionState::Failed).count();
-    format!("{} {} {} {} {failures}", signal.kind, signal.generation, incident.opened_at, !signal.alerts.is_empty())
+    let failures = incident
+        .actions
+        .iter()
+        .filter(|action| action.state == ActionState::Failed)
+        .count();
+    format!(
+        "{} {} {} {} {failures}",
+        signal.kind,
+        signal.generation,
+        incident.opened_at,
+        !signal.alerts.is_empty()
+    )
 }
 
 /// The incident that is the cause of this one: the node that its pods were on, or the dependency that the rules traced.
 pub fn cause_of(incident: &Incident, all: &[Arc<Incident>]) -> Option<IncidentId> {
-    let failing = || all.iter().filter(|other| other.id != incident.id && other.recovered_at.is_none() && other.signal.kind != IncidentKind::Requested);
-    let on_dependency = incident.rules.as_ref().filter(|rules| rules.primary().is_some_and(|finding| finding.category == Category::Dependency));
-    let traced = on_dependency.into_iter().flat_map(|rules| rules.traced.iter().rev());
+    let failing = || {
+        all.iter().filter(|other| {
+            other.id != incident.id
+                && other.recovered_at.is_none()
+                && other.signal.kind != IncidentKind::Requested
+        })
+    };
+    let on_dependency = incident.rules.as_ref().filter(|rules| {
+        rules
+            .primary()
+            .is_some_and(|finding| finding.category == Category::Dependency)
+    });
+    let traced = on_dependency
+        .into_iter()
+        .flat_map(|rules| rules.traced.iter().rev());
     let cause = failing()
         .find(|other| other.signal.dependents.contains(&incident.signal.target))
-        .or_else(|| traced.filter_map(|target| failing().find(|other| other.signal.target == *target)).next())?;
+        .or_else(|| {
+            traced
+                .filter_map(|target| failing().find(|other| other.signal.target == *target))
+                .next()
+        })?;
     // One level only, which also keeps two workloads that call each other from both vanishing.
     Some(cause.parent.unwrap_or(cause.id)).filter(|top| *top != incident.id)
 }
@@ -127,17 +238,38 @@ mod tests {
     }
 
     fn signal(name: &str, kind: IncidentKind, minute: i64) -> Signal {
-        Signal { target: Target::new("shop", "Deployment", name), uid: name.into(), kind, since: at(minute), ..Signal::default() }
+        Signal {
+            target: Target::new("shop", "Deployment", name),
+            uid: name.into(),
+            kind,
+            since: at(minute),
+            ..Signal::default()
+        }
     }
 
     #[test]
     fn repeats_are_absorbed_and_the_kind_only_sharpens() {
-        let mut incident = open(&signal("web", IncidentKind::CrashLoopBackOff, 1), "eu", at(2));
-        assert!(!is_news(&incident, &signal("web", IncidentKind::NotReady, 3), at(3)));
+        let mut incident = open(
+            &signal("web", IncidentKind::CrashLoopBackOff, 1),
+            "eu",
+            at(2),
+        );
+        assert!(!is_news(
+            &incident,
+            &signal("web", IncidentKind::NotReady, 3),
+            at(3)
+        ));
         for kind in [IncidentKind::OomKilled, IncidentKind::CrashLoopBackOff] {
             absorb(&mut incident, &signal("web", kind, 4), at(4));
         }
-        assert_eq!((incident.signal.kind, incident.signal.since, incident.reopened), (IncidentKind::OomKilled, at(1), 0));
+        assert_eq!(
+            (
+                incident.signal.kind,
+                incident.signal.since,
+                incident.reopened
+            ),
+            (IncidentKind::OomKilled, at(1), 0)
+        );
     }
 
     #[test]
@@ -148,11 +280,21 @@ mod tests {
         recover(&mut incident, at(10));
         incident.state = incident.derived_state(at(10));
         assert!(continues(&incident, &again, at(20)) && !continues(&incident, &again, at(2000)));
-        assert!(!continues(&incident, &Signal { uid: "other".into(), ..again.clone() }, at(20)));
+        assert!(!continues(
+            &incident,
+            &Signal {
+                uid: "other".into(),
+                ..again.clone()
+            },
+            at(20)
+        ));
 
         let before = basis(&incident);
         absorb(&mut incident, &again, at(20));
-        assert_eq!((incident.reopened, incident.signal.kind), (1, IncidentKind::NotReady));
+        assert_eq!(
+            (incident.reopened, incident.signal.kind),
+            (1, IncidentKind::NotReady)
+        );
         assert!(!incident.derived_state(at(20)).is_over());
         assert_ne!(basis(&incident), before);
     }
@@ -160,7 +302,11 @@ mod tests {
     #[test]
     fn a_closed_incident_stays_closed_while_its_symptom_lasts() {
         let failing = signal("web", IncidentKind::OomKilled, 1);
-        let mut incident = Incident { dismissed: true, state: IncidentState::Closed, ..open(&failing, "eu", at(2)) };
+        let mut incident = Incident {
+            dismissed: true,
+            state: IncidentState::Closed,
+            ..open(&failing, "eu", at(2))
+        };
         absorb(&mut incident, &failing, at(3));
         assert_eq!(incident.derived_state(at(3)), IncidentState::Closed);
     }
@@ -168,9 +314,25 @@ mod tests {
     #[test]
     fn of_two_that_blame_each_other_one_stays_on_top() {
         let blaming = |id, name, other| {
-            let finding = Finding { primary: true, category: Category::Dependency, ..Finding::default() };
-            let rules = Investigation { findings: vec![finding], traced: vec![Target::new("shop", "Deployment", other)], ..Investigation::default() };
-            Incident { id, rules: Some(rules), ..open(&signal(name, IncidentKind::CrashLoopBackOff, 1), "eu", at(1)) }
+            let finding = Finding {
+                primary: true,
+                category: Category::Dependency,
+                ..Finding::default()
+            };
+            let rules = Investigation {
+                findings: vec![finding],
+                traced: vec![Target::new("shop", "Deployment", other)],
+                ..Investigation::default()
+            };
+            Incident {
+                id,
+                rules: Some(rules),
+                ..open(
+                    &signal(name, IncidentKind::CrashLoopBackOff, 1),
+                    "eu",
+                    at(1),
+                )
+            }
         };
         let (mut api, db) = (blaming(1, "api", "db"), blaming(2, "db", "api"));
         assert_eq!(cause_of(&api, &[]), None);

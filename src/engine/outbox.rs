@@ -51,7 +51,14 @@ fn supersedes(newer: &Event, older: &Event) -> bool {
         (Event::Incident(newer), Event::Incident(older)) => newer.id == older.id,
         (Event::Working(newer, _), Event::Working(older, _)) => newer == older,
         (Event::Log(_, Tail::Lines { .. }), Event::Log(_, Tail::Lines { .. })) => true,
-        (Event::Status(_) | Event::Journal(_) | Event::Lint(_) | Event::Diff { .. } | Event::Notice(_), _) => discriminant(newer) == discriminant(older),
+        (
+            Event::Status(_)
+            | Event::Journal(_)
+            | Event::Lint(_)
+            | Event::Diff { .. }
+            | Event::Notice(_),
+            _,
+        ) => discriminant(newer) == discriminant(older),
         _ => false,
     }
 }
@@ -68,12 +75,18 @@ mod tests {
         let outbox = Outbox::default();
         for reopened in 0..50 {
             for id in 0..100 {
-                outbox.push(Event::Incident(Arc::new(Incident { id, reopened, ..Incident::default() })));
+                outbox.push(Event::Incident(Arc::new(Incident {
+                    id,
+                    reopened,
+                    ..Incident::default()
+                })));
                 outbox.push(Event::Progress(id, Progress::ModelText(String::new())));
             }
         }
         let waiting = outbox.waiting.lock();
-        let newest = waiting.iter().filter(|event| matches!(event, Event::Incident(incident) if incident.reopened == 49));
+        let newest = waiting
+            .iter()
+            .filter(|event| matches!(event, Event::Incident(incident) if incident.reopened == 49));
         assert_eq!(newest.count(), 100);
         assert!(waiting.len() <= BACKLOG + 100);
     }

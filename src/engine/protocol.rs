@@ -180,6 +180,12 @@ pub enum Notice {
     Failed(String),
 }
 
+impl Notice {
+    pub(super) fn failed(error: impl ToString) -> Self {
+        Self::Failed(crate::text::clean(&error.to_string()))
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Status {
     pub context: String,

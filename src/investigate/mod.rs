@@ -23,3 +23,9 @@ pub struct Case {
     /// This incident's earlier actions, refused and failed ones included.
     pub tried: Vec<Action>,
 }
+
+pub mod rules {
+    pub async fn investigate(_: &super::Case, _: &super::Notebook) -> crate::incident::Investigation {
+        Default::default()
+    }
+}

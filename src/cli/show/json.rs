@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::incident::{
     Action, ActionState, Check, Decision, Discarded, Feedback, Finding, Impact, Inaction, Incident,
-    IncidentKind, IncidentState, Investigation, Origin, RULES, Rejected, Rollout, Step, Usage,
-    Verdict,
+    IncidentKind, IncidentState, Investigation, Origin, RULES, Rejected, Review, Rollout, Step,
+    Usage, Verdict,
 };
 
 #[derive(Serialize)]
@@ -153,7 +153,7 @@ impl<'a> IncidentJson<'a> {
             impact: signal.impact,
             reopened: incident.reopened,
             parent: incident.parent.map(|id| id.to_string()),
-            dependents: super::dependents(incident, all),
+            dependents: incident.dependents(all),
             alerts: signal
                 .alerts
                 .iter()
@@ -268,4 +268,14 @@ impl<'a> ActionJson<'a> {
             undone: None,
         }
     }
+}
+
+pub fn review(review: &Review) -> Value {
+    let (Ok(said) | Err(said)) = &review.dry_run;
+    serde_json::json!({
+        "action": ActionJson::new(&review.action), "intent": review.intent, "context": review.context,
+        "verdict": review.ruling.verdict, "tier": review.ruling.tier, "gates": review.ruling.gates,
+        "diff": review.diff, "risks": review.risks, "pods": review.pods, "command": review.command,
+        "dry_run": {"accepted": review.dry_run.is_ok(), "message": said},
+    })
 }

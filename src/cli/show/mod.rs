@@ -10,7 +10,8 @@ pub use json::IncidentJson;
 use serde::Serialize;
 
 use super::output;
-use crate::incident::{Action, Incident};
+use crate::engine::Scan;
+use crate::incident::{Action, Incident, Review};
 
 /// How much of each incident the text form shows. The JSON always has all of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +29,16 @@ pub struct Listing<'a> {
     pub warnings: &'a [String],
 }
 
-impl Listing<'_> {
+impl<'a> Listing<'a> {
+    pub fn of(scan: &'a Scan, all: &'a [Arc<Incident>]) -> Self {
+        Self {
+            shown: &scan.incidents,
+            all,
+            complete: scan.complete,
+            warnings: &scan.warnings,
+        }
+    }
+
     pub fn print(&self, as_json: bool, detail: Detail) -> Result<()> {
         self.warnings.iter().for_each(output::warn);
         if as_json {
@@ -63,25 +73,18 @@ impl Listing<'_> {
     }
 }
 
+pub fn print_review(review: &Review, as_json: bool) -> Result<()> {
+    if as_json {
+        output::print_json(&json::review(review))
+    } else {
+        output::print(&plain::review(review))
+    }
+}
+
 pub fn print_action(action: &Action, as_json: bool) -> Result<()> {
     if as_json {
         output::print_json(&json::ActionJson::new(action))
     } else {
         output::print(&plain::action(action).join("\n"))
     }
-}
-
-/// The workloads that fail because of this incident.
-fn dependents(incident: &Incident, all: &[Arc<Incident>]) -> Vec<String> {
-    let children = all
-        .iter()
-        .filter(|other| other.parent == Some(incident.id))
-        .map(|child| &child.signal.target);
-    let mut names: Vec<_> = children
-        .chain(&incident.signal.dependents)
-        .map(|target| target.qualified())
-        .collect();
-    names.sort();
-    names.dedup();
-    names
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Detail;
-use crate::incident::{Action, ActionState, Incident, Investigation, Verdict};
+use crate::incident::{Action, ActionState, Incident, Intent, Investigation, Review, Verdict};
 use crate::text;
 
 const QUOTE_CHARS: usize = 200;
@@ -53,7 +53,7 @@ pub fn table(incidents: &[Arc<Incident>]) -> String {
 pub fn incident(incident: &Incident, all: &[Arc<Incident>], detail: Detail) -> String {
     let signal = &incident.signal;
     let mut lines = vec![one_line(&signal.message)];
-    let dependents = super::dependents(incident, all);
+    let dependents = incident.dependents(all);
     if !dependents.is_empty() {
         lines.push(format!(
             "Also failing because of it: {}",
@@ -207,4 +207,76 @@ pub fn action(action: &Action) -> Vec<String> {
         words(action.state)
     );
     std::iter::once(title).chain(indented(lines)).collect()
+}
+
+pub fn review(review: &Review) -> String {
+    let action = &review.action;
+    let mark = |verdict| match verdict {
+        Verdict::Allow => '✓',
+        Verdict::NeedsApproval => '!',
+        Verdict::Deny => '✗',
+    };
+    let (Ok(dry_run) | Err(dry_run)) = &review.dry_run;
+    let sections = [
+        ("Change", review.diff.lines().map(str::to_owned).collect()),
+        (
+            "Risks",
+            review
+                .risks
+                .iter()
+                .map(|risk| format!("{}: {} {}", risk.level, risk.description, risk.suggestion))
+                .collect(),
+        ),
+        (
+            if review.dry_run.is_ok() {
+                "Dry run"
+            } else {
+                "Dry run, refused"
+            },
+            vec![dry_run.clone()],
+        ),
+        ("Pods affected", review.pods.clone()),
+        (
+            "Policy",
+            review
+                .ruling
+                .gates
+                .iter()
+                .map(|gate| format!("{} {}: {}", mark(gate.verdict), gate.code, gate.message))
+                .collect(),
+        ),
+        ("Expect", vec![one_line(&action.proposal.predicted_effect)]),
+        (
+            "Undo",
+            vec![
+                action
+                    .kind()
+                    .spec()
+                    .undo
+                    .unwrap_or("It cannot be undone.")
+                    .to_owned(),
+            ],
+        ),
+        ("The same with kubectl", vec![review.command.clone()]),
+    ];
+    let undoing = if review.intent == Intent::Undo {
+        "Undo of action"
+    } else {
+        "Action"
+    };
+    let mut lines = vec![format!(
+        "{undoing} {}  {}  on {}: {}",
+        action.id,
+        action.title(),
+        review.context,
+        words(review.ruling.verdict)
+    )];
+    for (title, body) in sections
+        .into_iter()
+        .filter(|(_, body): &(_, Vec<String>)| !body.is_empty())
+    {
+        lines.push(format!("\n{title}"));
+        lines.extend(indented(body));
+    }
+    lines.join("\n")
 }

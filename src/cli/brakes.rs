@@ -1,0 +1,57 @@
+//! `watchstand stop`, `arm` and `quarantine`
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::{Exit, Invocation, output};
+use crate::text;
+
+/// List the quarantined workloads, or lift a quarantine
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  watchstand quarantine --lift deploy/web -n shop")]
+pub struct Quarantine {
+    #[arg(long, value_name = "KIND/NAME")]
+    lift: Option<String>,
+}
+
+pub fn set_stopped(stopped: bool, invocation: &Invocation) -> Result<Exit> {
+    let as_json = invocation.wants_json()?;
+    invocation.store()?.set_stopped(stopped)?;
+    match (as_json, stopped) {
+        (true, _) => output::print_json(&json!({"stopped": stopped}))?,
+        (false, true) => output::print("All acting is stopped, until `watchstand arm`.")?,
+        (false, false) => output::print("Acting is armed.")?,
+    }
+    Ok(Exit::Clean)
+}
+
+pub async fn quarantine(args: Quarantine, invocation: &Invocation) -> Result<Exit> {
+    let as_json = invocation.wants_json()?;
+    let session = match args.lift {
+        Some(name) => {
+            let (session, target) = invocation.session_on(&name).await?;
+            ensure!(
+                session.remedy.lift(&target)?,
+                "{} is not quarantined; `watchstand quarantine` lists what is",
+                target.qualified()
+            );
+            session
+        }
+        None => invocation.session().await?,
+    };
+    let quarantines = session.remedy.quarantines()?;
+    let mut rows = vec![["WORKLOAD", "UNTIL", "REASON"].map(String::from)];
+    rows.extend(quarantines.iter().map(|it| {
+        [
+            it.workload.qualified(),
+            it.until.strftime("%F %RZ").to_string(),
+            it.reason.clone(),
+        ]
+    }));
+    match (as_json, quarantines.is_empty()) {
+        (true, _) => output::print_json(&json!({"quarantines": quarantines}))?,
+        (false, true) => output::print("Nothing is quarantined.")?,
+        (false, false) => output::print(&text::table(&rows))?,
+    }
+    Ok(Exit::Clean)
+}

@@ -1,0 +1,29 @@
+//! `watchstand investigate`
+
+use anyhow::Result;
+
+use super::show::{Detail, Listing};
+use super::{Exit, Invocation};
+
+/// Investigate one object, healthy or not
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  watchstand investigate deploy/web -n shop --ask 'why is checkout slow?'"
+)]
+pub struct Args {
+    #[arg(value_name = "KIND/NAME")]
+    target: String,
+    /// A question or a hint for the model
+    #[arg(long, value_name = "TEXT")]
+    ask: Option<String>,
+}
+
+pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
+    let as_json = invocation.wants_json()?;
+    let (session, target) = invocation.session_on(&args.target).await?;
+    let scan = session
+        .investigate_once(&target, args.ask.as_deref())
+        .await?;
+    Listing::of(&scan, &session.incidents()).print(as_json, Detail::Steps)?;
+    Ok(Exit::Clean)
+}

@@ -1,0 +1,146 @@
+//! `watchstand watch`
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::show::IncidentJson;
+use super::{Exit, Invocation, output};
+use crate::engine::{self, Event, Ground, Link, Notice, Setup, Status};
+use crate::incident::{Incident, IncidentId};
+use crate::telemetry::Webhook;
+use crate::{cluster, config};
+
+/// Run the engine with no screen, and print what happens as JSON lines
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  watchstand watch --listen 9095 | jq 'select(.event == \"incident\") | .incident.summary'"
+)]
+pub struct Args {
+    #[command(flatten)]
+    listen: Listen,
+}
+
+#[derive(Default, PartialEq, clap::Args)]
+pub struct Listen {
+    /// Take Alertmanager's webhooks on this port of loopback; any other address needs a token in the config
+    #[arg(long, value_name = "[HOST:]PORT", value_parser = config::listen_address, num_args = 0..=1, default_missing_value = "9095")]
+    listen: Option<SocketAddr>,
+}
+
+impl Listen {
+    pub async fn bind(&self, setup: &Setup) -> Result<Option<Webhook>> {
+        let context = match setup.ground {
+            Ground::Live => cluster::identify(&setup.options)
+                .await
+                .map(|(context, _)| context)
+                .unwrap_or_default(),
+            _ => String::new(),
+        };
+        let settings = setup.settings(&context).telemetry.webhook;
+        let Some(address) = self.listen.or(settings.listen) else {
+            return Ok(None);
+        };
+        let webhook = Webhook::bind(address, &settings).await?;
+        output::progress(format_args!("listening on {}", webhook.address()));
+        Ok(Some(webhook))
+    }
+}
+
+pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
+    let [mut interrupt, mut terminate, mut hangup] = [
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::hangup())?,
+    ];
+    let setup = invocation.setup()?;
+    let webhook = args.listen.bind(&setup).await?;
+    let mut engine = engine::start(setup, webhook);
+    let mut feed = Feed::default();
+    loop {
+        let event = tokio::select! {
+            Some(event) = engine.events.recv() => event,
+            _ = interrupt.recv() => break,
+            _ = terminate.recv() => break,
+            _ = hangup.recv() => break,
+        };
+        let Some(mut line) = feed.line(event)? else {
+            continue;
+        };
+        line["at"] = Timestamp::now().to_string().into();
+        match writeln!(io::stdout(), "{line}") {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
+            written => written?,
+        }
+    }
+    Ok(Exit::Clean)
+}
+
+/// Says each thing once: a change in a count alone is no news.
+#[derive(Default)]
+struct Feed {
+    incidents: BTreeMap<IncidentId, Arc<Incident>>,
+    status: Option<Status>,
+}
+
+impl Feed {
+    fn line(&mut self, event: Event) -> Result<Option<Value>> {
+        Ok(match event {
+            Event::Status(status) => self.status(status)?,
+            Event::Incident(new) => {
+                let is_news = self
+                    .incidents
+                    .insert(new.id, new.clone())
+                    .is_none_or(|old| {
+                        (
+                            old.state,
+                            old.parent,
+                            &old.moments,
+                            &old.actions,
+                            &old.model,
+                        ) != (
+                            new.state,
+                            new.parent,
+                            &new.moments,
+                            &new.actions,
+                            &new.model,
+                        )
+                    });
+                is_news.then(|| json!({"event": "incident", "incident": IncidentJson::new(&new, &self.incidents.values().cloned().collect::<Vec<_>>())}))
+            }
+            Event::Forget(id) => self.incidents.remove(&id).and(None),
+            Event::Notice(Notice::Failed(message)) => {
+                Some(json!({"event": "error", "message": message}))
+            }
+            _ => None,
+        })
+    }
+
+    fn status(&mut self, status: Status) -> Result<Option<Value>> {
+        let (link, cause) = match &status.link {
+            Link::Failed(why) => bail!("{why}"),
+            Link::Connecting => return Ok(None),
+            Link::Loading => ("loading", None),
+            Link::Live => ("live", None),
+            Link::Recording => ("recording", None),
+            Link::Stale { cause, .. } => ("stale", Some(cause)),
+        };
+        let line = json!({
+            "event": "status", "link": link, "cause": cause, "context": status.context, "namespaces": status.scope, "pods": status.pods,
+            "mode": status.mode.to_string(), "stopped": status.stopped, "model": status.model, "warnings": status.warnings, "quarantines": status.quarantines,
+        });
+        let gist = Some(Status {
+            pods: 0,
+            namespaces: Vec::new(),
+            clock_offset: Default::default(),
+            ..status
+        });
+        Ok((std::mem::replace(&mut self.status, gist) != self.status).then_some(line))
+    }
+}

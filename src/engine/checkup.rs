@@ -1,0 +1,255 @@
+//! Tests each part of the set-up by itself, so that one fault hides no other.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{Ground, Setup};
+use crate::cluster::{self, Cluster};
+use crate::investigate::model::Investigator;
+use crate::policy::Mode;
+use crate::remedy::{self, Need};
+use crate::{text, tools};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+pub enum Grade {
+    #[strum(to_string = "✓ ok")]
+    Ok,
+    #[strum(to_string = "- skipped")]
+    Skipped,
+    #[strum(to_string = "! warning")]
+    Warning,
+    #[strum(to_string = "✗ failed")]
+    Failed,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Checkup {
+    pub part: &'static str,
+    #[serde(rename = "status")]
+    pub grade: Grade,
+    /// What was seen and, for a fault, how to mend it.
+    pub detail: String,
+}
+
+impl Checkup {
+    pub fn new(part: &'static str, grade: Grade, detail: impl ToString) -> Self {
+        Self {
+            part,
+            grade,
+            detail: text::clean(&detail.to_string()),
+        }
+    }
+
+    /// One for each fault, or else one that says `otherwise`.
+    fn each(
+        part: &'static str,
+        faults: impl IntoIterator<Item = (Grade, String)>,
+        otherwise: impl ToString,
+    ) -> Vec<Self> {
+        let found: Vec<_> = faults
+            .into_iter()
+            .map(|(grade, detail)| Self::new(part, grade, detail))
+            .collect();
+        if found.is_empty() {
+            vec![Self::new(part, Grade::Ok, otherwise)]
+        } else {
+            found
+        }
+    }
+}
+
+pub async fn check(setup: &Setup) -> Vec<Checkup> {
+    let on_cluster = async {
+        match setup.connect().await {
+            Ok(cluster) => {
+                let reached = Checkup::new(
+                    "cluster",
+                    Grade::Ok,
+                    format!("context {}, {}", cluster.context(), cluster.scope()),
+                );
+                let (permissions, telemetry) =
+                    tokio::join!(permissions(setup, &cluster), telemetry(setup, &cluster));
+                [reached]
+                    .into_iter()
+                    .chain(permissions)
+                    .chain(telemetry)
+                    .collect()
+            }
+            Err(error) => {
+                let skipped = ["permissions", "telemetry"]
+                    .map(|part| Checkup::new(part, Grade::Skipped, "it needs the cluster"));
+                [Checkup::new("cluster", Grade::Failed, error)]
+                    .into_iter()
+                    .chain(skipped)
+                    .collect::<Vec<_>>()
+            }
+        }
+    };
+    let (on_cluster, model) = tokio::join!(on_cluster, model(setup));
+    [
+        config(setup),
+        on_cluster,
+        vec![model],
+        prompts(setup),
+        store(setup),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+fn config(setup: &Setup) -> Vec<Checkup> {
+    let known = cluster::contexts(setup.options.kubeconfig.as_deref()).unwrap_or_default();
+    // A slip in the name would leave that context on the general policy.
+    let unknown = setup
+        .config
+        .context_names()
+        .filter(|name| !known.is_empty() && !known.iter().any(|known| known == name));
+    let faults = unknown.map(|name| (Grade::Warning, format!("[contexts.{name}] applies to nothing, since the kubeconfig has no such context; it has {}", known.join(", "))));
+    let source = setup.config.path.as_ref().filter(|path| path.exists());
+    Checkup::each(
+        "config",
+        faults,
+        source.map_or_else(
+            || "no file, so the defaults; `watchstand config` prints them".to_owned(),
+            |path| path.display().to_string(),
+        ),
+    )
+}
+
+async fn permissions(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
+    if setup.ground != Ground::Live {
+        return vec![Checkup::new(
+            "permissions",
+            Grade::Skipped,
+            "a recording has none",
+        )];
+    }
+    let acts = setup.settings(cluster.context()).policy.mode != Mode::Observe;
+    let faults = match remedy::permissions(cluster).await {
+        Err(error) => vec![(Grade::Failed, error.to_string())],
+        Ok(all) => {
+            let missing = all.into_iter().filter(|access| {
+                !access.missing_in.is_empty() && (acts || access.level != Need::Acting)
+            });
+            missing
+                .map(|access| {
+                    let grade = if access.level == Need::Essential {
+                        Grade::Failed
+                    } else {
+                        Grade::Warning
+                    };
+                    (
+                        grade,
+                        format!(
+                            "you may not {} in {}, so {}; {}",
+                            access.what,
+                            access.missing_in.join(", "),
+                            access.without,
+                            access.mend
+                        ),
+                    )
+                })
+                .collect()
+        }
+    };
+    Checkup::each(
+        "permissions",
+        faults,
+        if acts {
+            "you may read and act"
+        } else {
+            "you may read"
+        },
+    )
+}
+
+async fn telemetry(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
+    let sources = match tools::connect_telemetry(
+        &setup.settings(cluster.context()).telemetry,
+        cluster.reader(),
+    ) {
+        Ok(telemetry) => telemetry.probe().await,
+        Err(error) => return vec![Checkup::new("telemetry", Grade::Failed, error)],
+    };
+    if sources.is_empty() {
+        return vec![Checkup::new(
+            "telemetry",
+            Grade::Skipped,
+            "none is configured; see [telemetry] in `watchstand config`",
+        )];
+    }
+    let checkup = |health: crate::telemetry::Health| match health.problem {
+        Some(problem) => Checkup::new(
+            "telemetry",
+            Grade::Failed,
+            format!("{}: {problem}", health.source),
+        ),
+        None => Checkup::new("telemetry", Grade::Ok, format!("{} answers", health.source)),
+    };
+    sources.into_iter().map(checkup).collect()
+}
+
+async fn model(setup: &Setup) -> Checkup {
+    if !setup.config.llm.is_enabled() {
+        return Checkup::new(
+            "model",
+            Grade::Skipped,
+            "none is named, so the rules work alone; --llm-model names one",
+        );
+    }
+    let round_trip = async {
+        Investigator::new(&setup.config.llm, Arc::new(setup.prompts("")))
+            .map_err(|error| error.to_string())?
+            .probe()
+            .await
+    };
+    match round_trip.await {
+        Ok(said) => Checkup::new("model", Grade::Ok, said),
+        Err(why) => Checkup::new("model", Grade::Failed, why),
+    }
+}
+
+fn prompts(setup: &Setup) -> Vec<Checkup> {
+    let prompts = setup.prompts("");
+    Checkup::each(
+        "prompts",
+        prompts
+            .warnings()
+            .iter()
+            .map(|refused| (Grade::Failed, refused.clone())),
+        format!("all pass the lint; their hash is {}", prompts.hash()),
+    )
+}
+
+fn store(setup: &Setup) -> Vec<Checkup> {
+    let store = match setup.open_store() {
+        Ok(store) => store,
+        Err(error) => return vec![Checkup::new("store", Grade::Failed, error)],
+    };
+    let grade = if store.fault().is_some() {
+        Grade::Failed
+    } else {
+        Grade::Warning
+    };
+    let mut faults: Vec<_> = store
+        .warnings()
+        .into_iter()
+        .map(|warning| (grade, warning))
+        .collect();
+    faults.extend(
+        store
+            .try_writing()
+            .err()
+            .map(|error| (Grade::Failed, error.to_string())),
+    );
+    faults.extend(store.is_stopped().then(|| {
+        (
+            Grade::Warning,
+            "all acting is stopped; `watchstand arm` allows it again".to_owned(),
+        )
+    }));
+    Checkup::each("store", faults, "it takes writes")
+}

@@ -1,0 +1,252 @@
+//! Feeds the diff and lint panes, which need no cluster, and reloads them when their files change.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant, SystemTime};
+
+use super::{Command, DiffInput, Event, Ground, Listener, Notice, Setup};
+use crate::lint::{self, FileReport, Fix};
+use crate::{diff, text};
+
+const POLL_EVERY: Duration = Duration::from_secs(1);
+/// A large project is polled less often, so that polling takes at most this share of a core.
+const POLL_COST_DIVISOR: u32 = 150;
+
+/// Each pane has a thread, since its work blocks: a diff command may take minutes.
+pub struct Panes {
+    diff: mpsc::SyncSender<Command>,
+    lint: mpsc::SyncSender<Command>,
+}
+
+impl Panes {
+    pub fn start(setup: &Setup, listener: &Listener) -> Self {
+        let diff = DiffPane {
+            setup: setup.clone(),
+            tell: listener.clone(),
+            shown: None,
+        };
+        let lint = LintPane {
+            setup: setup.clone(),
+            tell: listener.clone(),
+            projects: Vec::new(),
+            fingerprint: 0,
+            files: Arc::default(),
+            previewed: None,
+            demo_fixes: Vec::new(),
+        };
+        Self {
+            diff: run(diff),
+            lint: run(lint),
+        }
+    }
+
+    /// Hands back a command that is for neither pane.
+    pub fn offer(&self, command: Command) -> Option<Command> {
+        let pane = match command {
+            Command::LoadDiff(_) => &self.diff,
+            Command::LoadLint(_) | Command::PreviewFix(_) | Command::ApplyFix(_) => &self.lint,
+            other => return Some(other),
+        };
+        if pane.try_send(command).is_err() {
+            tracing::debug!("a pane is too busy for another command");
+        }
+        None
+    }
+}
+
+trait Pane: Send + 'static {
+    fn begin(&mut self);
+    fn obey(&mut self, command: Command);
+    /// Reloads if a file has changed, and says whether it did.
+    fn poll(&mut self) -> bool;
+}
+
+fn run(mut pane: impl Pane) -> mpsc::SyncSender<Command> {
+    let (sender, commands) = mpsc::sync_channel(64);
+    std::thread::spawn(move || {
+        pane.begin();
+        let mut wait = POLL_EVERY;
+        loop {
+            match commands.recv_timeout(wait) {
+                Ok(command) => pane.obey(command),
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {
+                    let began = Instant::now();
+                    if !pane.poll() {
+                        wait =
+                            (began.elapsed() * POLL_COST_DIVISOR).clamp(POLL_EVERY, POLL_EVERY * 5);
+                    }
+                }
+            }
+        }
+    });
+    sender
+}
+
+struct DiffPane {
+    setup: Setup,
+    tell: Listener,
+    shown: Option<(diff::Source, Option<SystemTime>)>,
+}
+
+impl DiffPane {
+    fn show(&mut self, source: diff::Source) {
+        let modified = source.modified();
+        let options = diff::Options {
+            waivers: self.setup.config.diff.waive.clone(),
+        };
+        let report = source
+            .analyse(&options)
+            .map(Arc::new)
+            .map_err(|error| text::clean(&error.to_string()));
+        (self.tell)(Event::Diff {
+            source: text::clean(&source.label()),
+            report,
+        });
+        self.shown = matches!(source, diff::Source::File(_)).then_some((source, modified));
+    }
+}
+
+impl Pane for DiffPane {
+    fn begin(&mut self) {
+        if self.setup.ground == Ground::Demo {
+            self.show(diff::Source::demo());
+        }
+    }
+
+    fn obey(&mut self, command: Command) {
+        let Command::LoadDiff(input) = command else {
+            return;
+        };
+        let configured = &self.setup.config.diff.command;
+        match input {
+            DiffInput::File(path) => self.show(diff::Source::File(path)),
+            DiffInput::Pasted(text) => self.show(diff::Source::Text {
+                label: "pasted text".into(),
+                text,
+            }),
+            DiffInput::Configured if configured.is_empty() => {
+                let advice = "No diff command is configured. Set `command` under [diff] in the config, or give a file: `:diff FILE`.";
+                (self.tell)(Event::Diff {
+                    source: "the configured command".into(),
+                    report: Err(advice.into()),
+                });
+            }
+            DiffInput::Configured => self.show(diff::Source::Command(configured.clone())),
+        }
+    }
+
+    fn poll(&mut self) -> bool {
+        let changed = self
+            .shown
+            .take_if(|(source, modified)| source.modified() != *modified);
+        changed.map(|(source, _)| self.show(source)).is_some()
+    }
+}
+
+struct LintPane {
+    setup: Setup,
+    tell: Listener,
+    projects: Vec<PathBuf>,
+    fingerprint: u64,
+    files: Arc<Vec<FileReport>>,
+    previewed: Option<(PathBuf, Fix)>,
+    /// The demo's project is not on the disk, so its fixes are applied in memory.
+    demo_fixes: Vec<Fix>,
+}
+
+impl LintPane {
+    fn current_fingerprint(&self) -> u64 {
+        let overrides = self
+            .setup
+            .config
+            .prompt_folder
+            .clone()
+            .filter(|folder| folder.is_dir());
+        lint::fingerprint(
+            &self
+                .projects
+                .iter()
+                .cloned()
+                .chain(overrides)
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    fn show(&mut self) {
+        self.fingerprint = self.current_fingerprint();
+        let mut files = self.setup.prompts("").lint_reports();
+        if self.setup.ground == Ground::Demo {
+            files.extend(lint::demo_after(&self.demo_fixes).files);
+        }
+        if !self.projects.is_empty() {
+            files.extend(lint::check(&self.projects, &self.setup.config.lint).files);
+        }
+        self.files = Arc::new(files);
+        (self.tell)(Event::Lint(self.files.clone()));
+    }
+
+    fn file(&self, path: &Path) -> Option<&FileReport> {
+        self.files
+            .iter()
+            .find(|file| file.location.as_deref().unwrap_or(Path::new(&file.path)) == path)
+    }
+
+    fn apply(&mut self, path: &Path) -> Result<(), String> {
+        let (_, fix) = self
+            .previewed
+            .take_if(|(previewed, _)| previewed == path)
+            .ok_or("Preview the fix first.")?;
+        if self.file(path).is_some_and(|file| file.location.is_none()) {
+            self.demo_fixes.push(fix);
+        } else {
+            fix.apply().map_err(|error| error.to_string())?;
+        }
+        self.show();
+        Ok(())
+    }
+}
+
+impl Pane for LintPane {
+    fn begin(&mut self) {
+        self.show();
+    }
+
+    fn obey(&mut self, command: Command) {
+        match command {
+            Command::LoadLint(path) => {
+                if !self.projects.contains(&path) {
+                    self.projects.push(path);
+                }
+                self.show();
+            }
+            Command::PreviewFix(path) => {
+                self.previewed = self
+                    .file(&path)
+                    .and_then(|file| Some((path.clone(), file.fix.clone()?)));
+                let preview = self
+                    .previewed
+                    .as_ref()
+                    .map(|(_, fix)| fix.diff())
+                    .ok_or_else(|| "This file has no safe fix.".to_owned());
+                (self.tell)(Event::FixPreview(path, preview));
+            }
+            Command::ApplyFix(path) => {
+                let notice = self.apply(&path).map_or_else(Notice::failed, |()| {
+                    Notice::Done("The fix is applied.".into())
+                });
+                (self.tell)(Event::Notice(notice));
+            }
+            _ => {}
+        }
+    }
+
+    fn poll(&mut self) -> bool {
+        let changed = self.current_fingerprint() != self.fingerprint;
+        if changed {
+            self.show();
+        }
+        changed
+    }
+}

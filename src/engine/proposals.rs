@@ -1,0 +1,181 @@
+//! Turns plans, and the operator's own requests, into actions. Nothing is proposed twice, nor again after a refusal.
+
+use serde_json::Value;
+
+use super::{Error, Session, lifecycle};
+use crate::incident::{
+    Action, ActionId, ActionState, Change, Incident, IncidentId, Origin, Plan, Proposal, Target,
+};
+use crate::text;
+
+/// What a proposal rests on. More restarts, or another pod of the same workload, are no new evidence.
+fn evidence(incident: &Incident) -> String {
+    let category = incident
+        .rules
+        .as_ref()
+        .and_then(|rules| rules.primary())
+        .map(|primary| primary.category)
+        .unwrap_or_default();
+    format!(
+        "{} {} {category} {}",
+        incident.signal.generation, incident.reopened, incident.signal.uid
+    )
+}
+
+fn was_refused(action: &Action, proposal: &Proposal, origin: &Origin) -> bool {
+    let kind = proposal.change.kind();
+    // The rules never bargain, but a model that was told why may come back with other arguments.
+    let is_alike = if *origin == Origin::Rules || kind.is_restart() {
+        action.kind() == kind
+    } else {
+        proposal.asks_for(&action.proposal)
+    };
+    action.state == ActionState::Refused && is_alike
+}
+
+impl Session {
+    pub(super) async fn propose_plan(
+        &self,
+        id: IncidentId,
+        plan: &Plan,
+        origin: Origin,
+    ) -> Result<(), Error> {
+        self.ledger.refresh();
+        let incident = self.incident(id)?;
+        // An incident that the store could not take has no journal to propose into.
+        if id < 0
+            || incident.parent.is_some()
+            || incident.state.is_over()
+            || lifecycle::is_in_flight(&incident)
+        {
+            return Ok(());
+        }
+        let grounds = evidence(&incident);
+        let on_same_grounds = || {
+            incident
+                .actions
+                .iter()
+                .filter(|action| incident.grounds.get(&action.id) == Some(&grounds))
+        };
+        let mut kept: Vec<ActionId> = Vec::new();
+        for proposal in &plan.proposals {
+            if on_same_grounds().any(|action| was_refused(action, proposal, &origin)) {
+                continue;
+            }
+            let standing = match on_same_grounds()
+                .find(|action| action.is_open() && proposal.asks_for(&action.proposal))
+            {
+                Some(made) => Some(self.remedy.reconsider(made.id).await?).filter(Action::is_open),
+                None => None,
+            };
+            let action = match standing {
+                Some(action) => action,
+                None => {
+                    self.remedy
+                        .propose(&incident, proposal.clone(), origin.clone())
+                        .await?
+                }
+            };
+            self.ledger.change(id, |incident| {
+                drop(incident.grounds.insert(action.id, grounds.clone()))
+            });
+            kept.push(action.id);
+        }
+        // Each investigator takes back only its own, unless the evidence has changed under the other's.
+        kept.extend(
+            on_same_grounds()
+                .filter(|action| action.origin != origin)
+                .map(|action| action.id),
+        );
+        self.withdraw_proposals(
+            &incident,
+            &kept,
+            "A later investigation no longer calls for it.",
+        );
+        Ok(())
+    }
+
+    /// Takes back the investigators' undecided proposals, but for those in `kept`.
+    pub(super) fn withdraw_proposals(&self, incident: &Incident, kept: &[ActionId], why: &str) {
+        let is_ours = |action: &&Action| {
+            action.is_open()
+                && !matches!(action.origin, Origin::Operator { .. })
+                && !kept.contains(&action.id)
+        };
+        for action in incident.actions.iter().filter(is_ours) {
+            if let Err(error) = self.remedy.withdraw(action.id, why) {
+                tracing::debug!(action = action.id, %error, "a proposal was not withdrawn");
+            }
+        }
+        self.ledger.refresh();
+    }
+
+    /// The operator's own action, on the incident of the target's workload. Their reason stands in for findings.
+    pub async fn propose_own(
+        &self,
+        kind: &str,
+        target: Target,
+        arguments: &Value,
+        reason: &str,
+    ) -> Result<Action, Error> {
+        let change = Change::parse(kind, arguments)?;
+        let is_open_on_it = |incident: &&std::sync::Arc<Incident>, target: &Target| {
+            incident.signal.target == *target && !incident.state.is_over()
+        };
+        let all = self.ledger.all();
+        let id = match all
+            .iter()
+            .rfind(|incident| is_open_on_it(incident, &target))
+        {
+            Some(incident) => incident.id,
+            None => self.incident_on_request(&self.requested(&target).await?),
+        };
+        self.propose_for_operator(id, change, target, reason).await
+    }
+
+    /// Replaces an undecided action with one that has these arguments laid over its own.
+    pub async fn edit(&self, id: ActionId, arguments: &Value) -> Result<Action, Error> {
+        let old = self.store.action(id)?;
+        if !old.is_open() {
+            return Err(Error::Refused(format!(
+                "action {id} is {}, and only an undecided one can be edited",
+                old.state
+            )));
+        }
+        let mut merged = old.proposal.change.arguments();
+        merged.extend(arguments.as_object().cloned().unwrap_or_default());
+        let change = Change::parse(&old.kind().to_string(), &merged.into())?;
+        let reason = match &old.origin {
+            Origin::Operator { reason } => reason.clone(),
+            other => format!("edited from action {id}, proposed by {}", other.name()),
+        };
+        let new = self
+            .propose_for_operator(old.incident, change, old.proposal.target, &reason)
+            .await?;
+        self.remedy
+            .withdraw(id, &format!("Replaced by action {}.", new.id))?;
+        Ok(new)
+    }
+
+    async fn propose_for_operator(
+        &self,
+        id: IncidentId,
+        change: Change,
+        target: Target,
+        reason: &str,
+    ) -> Result<Action, Error> {
+        let proposal = Proposal {
+            change,
+            target,
+            predicted_effect: String::new(),
+            evidence_finding_ids: Vec::new(),
+        };
+        let origin = Origin::Operator {
+            reason: text::clean(reason.trim()),
+        };
+        Ok(self
+            .remedy
+            .propose(&*self.incident(id)?, proposal, origin)
+            .await?)
+    }
+}
