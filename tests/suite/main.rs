@@ -1,5 +1,7 @@
 //! Tests of the real binary, in one program so that it is linked once.
 
+mod cli;
+mod headless;
 mod lab;
 mod layout;
 mod support;
