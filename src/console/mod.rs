@@ -33,10 +33,6 @@ pub struct Launch {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(
-        "the console needs a terminal; in a script, use `watchstand scan` or `watchstand watch`"
-    )]
-    NoTerminal,
     #[error("cannot use the terminal: {0}")]
     Terminal(#[from] std::io::Error),
     #[error(

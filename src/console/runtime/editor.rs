@@ -17,12 +17,7 @@ pub async fn edit(path: &Path, line: usize) -> Result<(), String> {
         return Err(format!("Cannot read $EDITOR ({editor}): check its quotes."));
     };
     let mut command = tokio::process::Command::new(program);
-    // With a diff piped in, our own input is no keyboard.
-    if !std::io::IsTerminal::is_terminal(&std::io::stdin())
-        && let Ok(tty) = std::fs::File::open("/dev/tty")
-    {
-        command.stdin(tty);
-    }
+
     match command.args(arguments).status().await {
         Ok(status) if status.success() => Ok(()),
         Ok(status) => Err(format!("{editor} failed: {status}.")),

@@ -53,11 +53,8 @@ struct Signals {
     resumed: Signal,
 }
 
-/// Runs until the operator quits or the terminal goes away.
+/// Runs until the operator quits or the terminal goes away. Stdin and stdout must be that terminal.
 pub async fn run(launch: Launch, engine: Handle) -> Result<(), Error> {
-    if !io::stdout().is_terminal() {
-        return Err(Error::NoTerminal);
-    }
     let mut runtime = Runtime::start(launch, engine)?;
     loop {
         match runtime.turn().await {
@@ -140,6 +137,7 @@ impl Runtime {
             if let Command::LoadDiff(input) = &command {
                 runtime.state.diff.begin(input);
             }
+            runtime.state.lint_requested |= matches!(command, Command::LoadLint(_));
             runtime.send(command);
         }
         Ok(runtime)

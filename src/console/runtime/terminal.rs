@@ -1,6 +1,6 @@
 //! Taking the terminal over, and giving it back as it was.
 
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, Stdout, Write};
 use std::mem::ManuallyDrop;
 use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -135,12 +135,7 @@ pub struct Keyboard {
 
 impl Keyboard {
     pub fn open() -> io::Result<Self> {
-        // With a diff piped in, the keys come from the terminal that we draw on.
-        let tty = if io::stdin().is_terminal() {
-            io::stdin().as_fd().try_clone_to_owned()?
-        } else {
-            std::fs::File::open("/dev/tty")?.into()
-        };
+        let tty = io::stdin().as_fd().try_clone_to_owned()?;
         Ok(Self {
             tty: pipe::Receiver::from_owned_fd_unchecked(tty)?,
             decoder: Decoder::default(),

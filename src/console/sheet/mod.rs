@@ -10,7 +10,7 @@ use regex::{Regex, RegexBuilder};
 
 pub use row::{Piece, Row};
 pub use viewport::{Anchor, Spot, Viewport};
-pub use wrap::{cut, width};
+pub use wrap::{cut, cut_start, width};
 
 pub enum Sheet<'a> {
     Rows(Vec<Row>),

@@ -26,6 +26,18 @@ pub fn cut(text: &str, columns: usize) -> String {
     text + &padding
 }
 
+/// At most `columns` wide, keeping the end.
+pub fn cut_start(text: &str, columns: usize) -> String {
+    if width(text) <= columns {
+        return text.into();
+    }
+    let mut ends = text.grapheme_indices(true).map(|(at, _)| &text[at..]);
+    format!(
+        "…{}",
+        ends.find(|end| width(end) < columns).unwrap_or_default()
+    )
+}
+
 fn glyphs(pieces: &[Piece]) -> impl Iterator<Item = Glyph<'_>> {
     pieces.iter().flat_map(|piece| {
         piece.text.graphemes(true).filter_map(move |text| {
@@ -126,7 +138,9 @@ fn break_line(glyphs: &[Glyph], room: usize, lead: usize) -> (usize, usize) {
     let space = reach.iter().rposition(is_space).filter(|at| *at > lead);
     // A word that no line can hold is broken where it stands, which saves a half-empty line.
     let next_word_fits = |at: &usize| {
-        let word = glyphs[at + 1..].iter().take_while(|glyph| !is_space(glyph));
+        let word = glyphs[at + 1..]
+            .iter()
+            .take_while(|glyph| !matches!(glyph.text, " " | "\n"));
         word.take(room + 1).count() <= room - lead
     };
     match space.filter(next_word_fits) {

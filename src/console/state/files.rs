@@ -1,9 +1,10 @@
 //! The Diff risk and Prompt lint tabs: what is loaded, and what is selected in it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Item, Pane, State};
-use crate::diff::{Report, Risk};
+use crate::diff::{Level, Report, Risk};
 use crate::engine::DiffInput;
 use crate::lint::{FileReport, Issue};
 
@@ -19,12 +20,21 @@ pub struct DiffState {
     pub source: String,
     pub report: Option<Result<Arc<Report>, String>>,
     pub lines: Lines,
+    /// The worst risk on each line that has one.
+    pub levels: HashMap<usize, Level>,
 }
 
 impl DiffState {
     pub fn begin(&mut self, input: &DiffInput) {
         self.input = (!matches!(input, DiffInput::Pasted(_))).then(|| input.clone());
         self.loading = true;
+    }
+
+    pub fn finish(&mut self, source: String, report: Result<Arc<Report>, String>) {
+        let risks = report.iter().flat_map(|report| report.risks.iter().rev());
+        self.levels = risks.map(|risk| (risk.line, risk.level)).collect();
+        self.lines = Lines::of(report.as_ref().map_or("", |report| &report.diff));
+        (self.source, self.report, self.loading) = (source, Some(report), false);
     }
 }
 

@@ -60,6 +60,7 @@ pub struct State {
     pub notice: Option<(Notice, Timestamp)>,
     pub command_history: Vec<String>,
     pub guard: Guard,
+    pub write: Write,
     pub announced: Announced,
 }
 
@@ -75,6 +76,15 @@ pub struct Guard {
     pub drawn: bool,
     /// When Enter was pressed, if it was the last key.
     pub last_enter: Option<Timestamp>,
+}
+
+/// Whether a commit is still waiting for the engine's answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Write {
+    None,
+    UnderWay,
+    /// The operator has asked to quit, which waits so that the write is not cut short.
+    ThenQuit,
 }
 
 /// What the terminal and the engine were last told, so that nothing is said twice.
@@ -108,6 +118,7 @@ impl State {
             notice: None,
             command_history: Vec::new(),
             guard: Guard::default(),
+            write: Write::None,
             announced: Announced::default(),
         }
     }

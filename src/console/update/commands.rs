@@ -65,7 +65,7 @@ pub(super) fn run(state: &mut State, line: &str) -> Result<Effects, String> {
             _ => target(state, rest)?,
         })),
         "help" => keys::run(state, Verb::Help),
-        _ => vec![Effect::Quit],
+        _ => keys::quit(state),
     })
 }
 

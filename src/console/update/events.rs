@@ -1,14 +1,16 @@
 //! What the engine says.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use jiff::SignedDuration;
 
 use super::{Effect, Effects, pages};
 use crate::console::sheet::{Query, Spot};
-use crate::console::state::{Content, Item, Lines, Live, Pane, Queue, State, Tab};
-use crate::engine::{Event, Tail, TailRequest, Work};
+use crate::console::state::{Content, Item, Lines, Live, Pane, Queue, State, Tab, Write};
+use crate::engine::{Event, Notice, Tail, TailRequest, Work};
 use crate::incident::{Incident, IncidentId, IncidentState, Review};
+use crate::lint::FileReport;
 
 /// A storm of proposals rings once.
 const BETWEEN_BELLS: SignedDuration = SignedDuration::from_secs(5);
@@ -61,27 +63,9 @@ pub(super) fn event(state: &mut State, event: Event) -> Effects {
                     .cursors
                     .retain(|pane, _| !matches!(pane, Pane::Risks | Pane::Diff));
             }
-            state.diff.lines = report
-                .as_ref()
-                .map(|r| Lines::of(&r.diff))
-                .unwrap_or_default();
-            (state.diff.source, state.diff.report) = (source, Some(report));
-            state.diff.loading = false;
+            state.diff.finish(source, report);
         }
-        Event::Lint(files) => {
-            // The operator who adds a project wants its worst file, not our own prompts again.
-            let known = state.lint.replace(files.clone()).unwrap_or_default();
-            let known: std::collections::HashSet<_> = known.iter().map(|file| &file.path).collect();
-            let added = files.iter().filter(|file| !known.contains(&file.path));
-            let is_expected = std::mem::take(&mut state.lint_requested) || state.tab() != Tab::Lint;
-            if let Some(worst) = added.rev().max_by_key(|file| file.verdict)
-                && (is_expected
-                    || state.cursor(Pane::Files).selected.is_none()
-                    || !state.queue.claimed)
-            {
-                state.select(Pane::Files, Some(Item::File(worst.path.clone())));
-            }
-        }
+        Event::Lint(files) => lint(state, files),
         Event::FixPreview(path, answer) => {
             if let Some(Content::Fix(asked, preview @ None)) = state.content_mut()
                 && *asked == path
@@ -89,7 +73,15 @@ pub(super) fn event(state: &mut State, event: Event) -> Effects {
                 *preview = Some(answer);
             }
         }
-        Event::Notice(notice) => state.notice = Some((notice, state.clock.wall)),
+        Event::Notice(notice) => {
+            // A failure is left on the screen to be read.
+            if std::mem::replace(&mut state.write, Write::None) == Write::ThenQuit
+                && matches!(notice, Notice::Done(_))
+            {
+                return vec![Effect::Quit];
+            }
+            state.notice = Some((notice, state.clock.wall));
+        }
     }
     Vec::new()
 }
@@ -99,7 +91,7 @@ fn contents(state: &mut State) -> impl Iterator<Item = &mut Content> {
 }
 
 fn reset(state: &mut State) {
-    // The engine has ended its own tail.
+    // The engine has ended its own tail, so there is nothing to tell it.
     pages::close_all(state);
     state.queue = Queue::default();
     state.journal.clear();
@@ -160,6 +152,19 @@ fn focus_awaited(state: &mut State) {
         state.queue.claimed = true;
         state.cursor_mut(Pane::Queue).query = Query::default();
         state.select(Pane::Queue, Some(Item::Incident(id)));
+    }
+}
+
+/// A project that was just added opens at its worst file. A file that merely appears on disk moves nothing.
+fn lint(state: &mut State, files: Arc<Vec<FileReport>>) {
+    let known = state.lint.replace(files.clone()).unwrap_or_default();
+    let known: HashSet<_> = known.iter().map(|file| &file.path).collect();
+    let added = files.iter().filter(|file| !known.contains(&file.path));
+    if let Some(worst) = added.rev().max_by_key(|file| file.verdict)
+        && (known.is_empty() || state.lint_requested || state.tab() != Tab::Lint)
+    {
+        state.lint_requested &= known.is_empty();
+        state.select(Pane::Files, Some(Item::File(worst.path.clone())));
     }
 }
 

@@ -7,7 +7,7 @@ use crate::console::keymap::Verb;
 use crate::console::state::{Content, Prompt, Purpose, State};
 use crate::console::view;
 use crate::engine::{Command, Document, TailRequest};
-use crate::incident::{ActionType, Change, Intent, Target};
+use crate::incident::{ActionType, Change, Intent, Target, parse_arguments};
 
 pub(super) fn run(state: &mut State, verb: Verb) -> Effects {
     if verb == Verb::RollBack {
@@ -131,7 +131,7 @@ pub(super) fn start_action(
 }
 
 pub(super) fn checked_arguments(kind: ActionType, text: &str) -> Result<Value, String> {
-    let typed = crate::incident::parse_arguments(text.split_whitespace());
+    let typed = parse_arguments(text.split_whitespace());
     let change = Change::parse(&kind.to_string(), &typed).map_err(|error| error.to_string())?;
     Ok(Value::Object(change.arguments()))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Effect, Effects, Input, incident, moving, pages, prompt, review, send};
 use crate::console::keymap::{Key, Scope, Verb};
 use crate::console::sheet::Query;
-use crate::console::state::{Content, Item, Pane, Prompt, Purpose, State, Tab};
+use crate::console::state::{Content, Item, Pane, Prompt, Purpose, State, Tab, Write};
 use crate::console::view;
 use crate::engine::{Command, DiffInput};
 use crate::text;
@@ -21,7 +21,7 @@ pub(super) fn input(state: &mut State, input: Input) -> Effects {
         Input::Key(Key::Ctrl('c')) => vec![Effect::Quit],
         Input::Key(key) if state.is_too_small() => match verb(state, key) {
             Some((_, verb @ (Verb::Stop | Verb::Suspend))) => run(state, verb),
-            Some((_, Verb::Quit)) => vec![Effect::Quit],
+            Some((_, Verb::Quit)) => quit(state),
             _ => Vec::new(),
         },
         _ if state.is_too_small() => Vec::new(),
@@ -96,7 +96,7 @@ pub(super) fn run(state: &mut State, verb: Verb) -> Effects {
     match verb {
         Verb::Open => return pages::open_selected(state),
         Verb::Back => return back(state),
-        Verb::Quit if state.pages.is_empty() => return vec![Effect::Quit],
+        Verb::Quit if state.pages.is_empty() => return quit(state),
         Verb::Quit => return pages::close(state),
         Verb::Suspend => return vec![Effect::Suspend],
         Verb::Redraw => return vec![Effect::Redraw],
@@ -143,6 +143,15 @@ pub(super) fn run(state: &mut State, verb: Verb) -> Effects {
         }
         _ => moving::run(state, verb),
     }
+    Vec::new()
+}
+
+pub(super) fn quit(state: &mut State) -> Effects {
+    if state.write != Write::UnderWay {
+        return vec![Effect::Quit];
+    }
+    state.write = Write::ThenQuit;
+    state.say("Quitting as soon as the commit is through. Ctrl-c quits now.");
     Vec::new()
 }
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 use tui_textarea::{Input as Edit, Key as EditKey};
 
 use super::{Effects, commands, incident, moving, review, send};
-use crate::console::keymap::Key;
+use crate::console::keymap::{Key, Verb};
 use crate::console::sheet::Query;
-use crate::console::state::{Prompt, Purpose, State};
+use crate::console::state::{Pane, Prompt, Purpose, State};
 use crate::engine::Command;
 use crate::text;
 
@@ -31,7 +31,6 @@ pub(super) fn key(state: &mut State, key: Key) -> Effects {
         (Key::Tab | Key::BackTab, _) => complete(state, key == Key::Tab),
         (Key::Up | Key::Down, Purpose::Command) => recall(state, key == Key::Up),
         (Key::Up | Key::Down, Purpose::Search(_)) => {
-            use crate::console::keymap::Verb;
             moving::run(
                 state,
                 if key == Key::Up {
@@ -190,7 +189,7 @@ fn accept(state: &mut State, purpose: Purpose, text: String) -> Result<Effects, 
             reason: text,
         }),
         Purpose::Ask(incident) => {
-            state.cursors.remove(&crate::console::state::Pane::Findings);
+            state.cursors.remove(&Pane::Findings);
             send(Command::Ask {
                 incident,
                 question: text,

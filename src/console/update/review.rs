@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use super::{Effects, pages, send};
 use crate::console::keymap::Key;
-use crate::console::state::{Content, ReviewPage, State};
+use crate::console::state::{Content, ReviewPage, State, Write};
 use crate::engine::Command;
 use crate::incident::{ActionId, Intent, Target};
 
@@ -58,6 +58,8 @@ pub(super) fn type_name(state: &mut State, key: Key) -> bool {
 pub(super) fn commit(state: &mut State) -> Effects {
     match commitment(state) {
         Ok(command) => {
+            state.write = Write::UnderWay;
+            state.say("Committing…");
             let mut effects = send(command);
             effects.extend(pages::close(state));
             effects

@@ -84,11 +84,13 @@ pub fn rows(state: &State, series: &Series, columns: usize, lines: usize) -> Vec
 fn sample(points: &[(i64, f64)], columns: usize) -> Vec<f64> {
     let time = |point: Option<&(i64, f64)>| point.map_or(0.0, |(second, _)| *second as f64);
     let (start, end) = (time(points.first()), time(points.last()));
+    // The last point gets a share of the time too, or it would be a sliver.
+    let span = (end - start).max(1.0) * points.len() as f64 / (points.len() as f64 - 1.0).max(1.0);
     let mut points = points.iter().peekable();
     let mut held = 0.0;
     let column = |index: usize| {
-        let until = start + (end - start) * (index + 1) as f64 / columns as f64;
-        let inside = std::iter::from_fn(|| points.next_if(|(second, _)| *second as f64 <= until));
+        let until = start + span * (index + 1) as f64 / columns as f64;
+        let inside = std::iter::from_fn(|| points.next_if(|(second, _)| (*second as f64) < until));
         let highest = inside
             .map(|(_, value)| *value)
             .inspect(|value| held = *value)

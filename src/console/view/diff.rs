@@ -143,11 +143,7 @@ fn diff<'a>(state: &'a State, report: &'a Report) -> Panel<'a> {
     let digits = lines.len().to_string().len();
     let row = move |index: usize| {
         let (number, line) = (index + 1, document::bounded(lines.get(&report.diff, index)));
-        let risk = report
-            .risks
-            .iter()
-            .find(|risk| risk.line == number)
-            .map(|risk| badge(risk.level));
+        let risk = state.diff.levels.get(&number).copied().map(badge);
         let (glyph, role) = risk.map_or((" ", Role::Text), |badge| (badge.glyph, badge.role));
         let gutter = match chosen == Some(number) {
             true => Row::new(Role::Highlight, format!("{number:digits$}▶")),

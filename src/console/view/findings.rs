@@ -168,21 +168,12 @@ fn background(state: &State, incident: &Incident, rows: &mut Vec<Row>) {
             .into_iter()
             .flat_map(|cause| past::entry(state, cause)),
     );
-    let children = state
-        .queue
-        .incidents
-        .values()
-        .filter(|other| other.parent == Some(incident.id));
-    let mut dependents: Vec<_> = children
-        .map(|child| &child.signal.target)
-        .chain(&incident.signal.dependents)
-        .collect();
-    dependents.sort();
-    dependents.dedup();
+    let all: Vec<_> = state.queue.incidents.values().cloned().collect();
+    let dependents = incident.dependents(&all);
     words::section(
         rows,
         "Failing because of this",
-        dependents.iter().map(|target| bullet(&target.qualified())),
+        dependents.iter().map(|name| bullet(name)),
     );
 
     let earlier = state.queue.earlier(incident.id).iter().take(EARLIER_SHOWN);

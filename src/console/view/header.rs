@@ -5,7 +5,7 @@ use ratatui::layout::{Position, Rect};
 use super::paint::Canvas;
 use super::{warnings, words};
 use crate::console::keymap::Verb;
-use crate::console::sheet::{Row, cut, width};
+use crate::console::sheet::{Row, cut_start, width};
 use crate::console::state::{State, Tab};
 use crate::console::theme::Role;
 use crate::engine::Link;
@@ -62,7 +62,7 @@ fn link(state: &State) -> (Role, String) {
     }
 }
 
-/// Where it is narrow, what matters least goes first, and the context is cut last.
+/// Where it is narrow, what matters least goes first, and the context is cut last, at its start: its end names the cluster.
 fn situation(state: &State) -> Row {
     let status = &state.status;
     let (link_role, link) = link(state);
@@ -104,10 +104,7 @@ fn situation(state: &State) -> Row {
             parts.retain(|part| part.0 > least);
         }
     }
-    let context = cut(
-        &status.context,
-        width(&status.context).min(room.saturating_sub(used(&parts))),
-    );
+    let context = cut_start(&status.context, room.saturating_sub(used(&parts)));
     let row = Row::blank()
         .bold(Role::Accent, name)
         .bold(Role::Text, context);

@@ -26,7 +26,9 @@ impl Canvas<'_> {
     pub fn clear(&mut self, area: Rect, role: Role) {
         let style = self.style(role);
         for at in area.intersection(self.buffer.area).positions() {
-            self.buffer[at].set_symbol(" ").set_style(style);
+            // Reset, and not a space, since a border is only merged into a cell that holds nothing.
+            self.buffer[at].reset();
+            self.buffer[at].set_style(style);
         }
     }
 
@@ -197,7 +199,8 @@ fn corner(panel: &Panel, top: Spot, below: Option<Spot>) -> String {
         (false, true) => "↓ more",
         (false, false) => "",
     };
-    let more = if query.is_empty() {
+    let has_room = panel.title.width() + 14 <= usize::from(panel.area.width);
+    let more = if query.is_empty() && has_room {
         more
     } else {
         more.trim_end_matches("more")

@@ -8,7 +8,7 @@ use crate::console::sheet::Row;
 use crate::console::state::{ReviewPage, State};
 use crate::console::theme::Role;
 use crate::engine::Link;
-use crate::incident::{Action, Intent, Review, Ruling, Verdict};
+use crate::incident::{Action, Gate, Intent, Origin, Review, Ruling, Verdict};
 use crate::policy::Mode;
 use crate::text;
 
@@ -73,7 +73,9 @@ fn rows(state: &State, review: &Review) -> Vec<Row> {
     if review.risks.is_empty() {
         rows.push(field("Risks").text("none found in the change"));
     }
-    rows.push(field("From").text(actions::origin(action)));
+    if action.origin != Origin::Rules {
+        rows.push(field("From").text(actions::origin(action)));
+    }
 
     words::section(
         &mut rows,
@@ -110,7 +112,7 @@ pub fn gates(ruling: &Ruling) -> Vec<Row> {
     let mut gates: Vec<_> = ruling.gates.iter().collect();
     gates.sort_by_key(|gate| Reverse(gate.verdict));
     let width = gates.iter().map(|gate| gate.code.len()).max().unwrap_or(0);
-    let row = |gate: &crate::incident::Gate| {
+    let row = |gate: &Gate| {
         let badge = words::verdict_badge(gate.verdict);
         let role = if gate.verdict == Verdict::Allow {
             Role::Muted
