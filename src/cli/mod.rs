@@ -13,6 +13,7 @@ mod flags;
 mod investigate;
 mod invocation;
 mod output;
+mod prompts;
 mod records;
 mod scan;
 mod show;
@@ -72,6 +73,7 @@ enum Command {
     Eval(eval::Args),
     Check(check::Args),
     Config(default_config::Args),
+    Prompts(prompts::Args),
     Completions(completions::Args),
 }
 
@@ -172,6 +174,7 @@ async fn dispatch(
         Command::Eval(args) => eval::run(args, invocation).await,
         Command::Check(_) => check::run(invocation).await,
         Command::Config(_) => default_config::run(),
+        Command::Prompts(args) => prompts::run(args, invocation).await,
         Command::Completions(args) => completions::run(&args),
     }
 }

@@ -10,6 +10,7 @@ use reqwest::header::HeaderName;
 use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
+use super::field_order::InRequiredOrder;
 use super::key::{Key, Keyring};
 use super::quirks::Quirks;
 use super::retry::Advice;
@@ -182,14 +183,15 @@ impl Client {
             key_header,
             ..
         } = &*self.0;
-        let mut post = http.post(url.clone());
-        post = match settings.provider {
-            Provider::Chat => post.json(&chat::body(request, settings, quirks)),
-            Provider::Responses => post.json(&responses::body(request, settings, quirks)),
-            Provider::Anthropic => post
-                .json(&anthropic::body(request, settings))
-                .header("anthropic-version", "2023-06-01"),
+        let body = match settings.provider {
+            Provider::Chat => chat::body(request, settings, quirks),
+            Provider::Responses => responses::body(request, settings, quirks),
+            Provider::Anthropic => anthropic::body(request, settings),
         };
+        let mut post = http.post(url.clone()).json(&InRequiredOrder::new(&body));
+        if settings.provider == Provider::Anthropic {
+            post = post.header("anthropic-version", "2023-06-01");
+        }
         if let Some(value) = key.header(if key_header == "authorization" {
             "Bearer "
         } else {

@@ -7,6 +7,7 @@ mod conversation;
 mod draft;
 mod endpoint;
 mod error;
+mod field_order;
 mod key;
 mod loose_json;
 mod quirks;

@@ -67,6 +67,6 @@ pub fn plan_schema() -> Value {
             "reason": text,
             "actions": {"type": "array", "items": action},
         },
-        "required": ["no_action_required", "reason", "actions"],
+        "required": ["reason", "no_action_required", "actions"],
     })
 }

@@ -4,4 +4,6 @@ mod cli;
 mod headless;
 mod lab;
 mod layout;
+mod model;
+mod model_faults;
 mod support;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::session::input_window;
 use super::transcript;
 use crate::config::Llm;
 use crate::incident::{Action, Alert, Incident, IncidentKind};
@@ -196,10 +197,7 @@ fn lay_out(
     case: &Case,
     tools: &[ToolSpec],
 ) -> String {
-    let limit = settings
-        .context_window()
-        .saturating_sub(settings.max_tokens());
-    let offered = transcript::offered_tools(tools, &brief, limit.into());
+    let offered = transcript::offered_tools(tools, &brief, input_window(settings));
     let offered: Vec<_> = offered
         .iter()
         .map(|tool| format!("{}: {}\n  {}", tool.name, tool.description, tool.schema))

@@ -37,7 +37,7 @@ pub(super) fn tool() -> Tool {
             "confidence": {"type": "number", "description": "From 0 to 1"},
             "evidence": {"type": "array", "items": evidence},
         },
-        "required": ["primary", "category", "hypothesis", "confidence", "evidence"],
+        "required": ["hypothesis", "evidence", "category", "confidence", "primary"],
     });
     let schema = json!({
         "type": "object",
@@ -46,7 +46,7 @@ pub(super) fn tool() -> Tool {
             "findings": {"type": "array", "items": finding},
             "ruled_out": {"type": "array", "items": text, "description": "Each cause that you eliminated, with why"},
         },
-        "required": ["summary", "findings"],
+        "required": ["findings", "summary"],
     });
     Tool {
         name: TOOL.into(),

@@ -10,6 +10,8 @@ mod planning;
 mod probe;
 mod proposals;
 mod session;
+#[cfg(test)]
+mod tests;
 mod transcript;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Failure, Investigator};
+use crate::config::Llm;
 use crate::incident::{Investigation, Progress, Usage};
 use crate::investigate::Notebook;
 use crate::llm::{self, Event, Reply, Request};
@@ -32,10 +33,7 @@ impl<'a> Session<'a> {
         Self {
             investigator,
             notebook,
-            input_limit: settings
-                .context_window()
-                .saturating_sub(settings.max_tokens())
-                .into(),
+            input_limit: input_window(settings),
             shrinks: 0,
             started: Instant::now(),
             used: Usage::default(),
@@ -151,7 +149,17 @@ impl<'a> Session<'a> {
         };
         show(&said.borrow());
         self.account_for(request, &outcome);
+        if let Ok(reply) = &outcome {
+            self.calibrate(request.estimate_tokens(), reply.usage.input);
+        }
         outcome
+    }
+
+    /// Some tokenisers need more than we estimate, and not every server refuses what overflows.
+    fn calibrate(&mut self, estimated: u64, counted: u64) {
+        let window = input_window(self.investigator.client.settings());
+        let scaled = window * estimated / counted.clamp(estimated, estimated * 2);
+        self.input_limit = self.input_limit.min(scaled);
     }
 
     fn account_for(&mut self, request: &Request, outcome: &Result<Reply, Failure>) {
@@ -192,4 +200,12 @@ impl<'a> Session<'a> {
             budget: self.investigator.budget.as_usage(),
         });
     }
+}
+
+/// The tokens that a request may hold, with room left for the reply.
+pub(super) fn input_window(settings: &Llm) -> u64 {
+    settings
+        .context_window()
+        .saturating_sub(settings.max_tokens())
+        .into()
 }

@@ -1,1 +1,3 @@
 //! Tests on a real cluster. `tests/lab/e2e` runs them.
+
+mod model;

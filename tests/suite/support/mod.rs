@@ -1,5 +1,7 @@
 pub mod cluster;
 mod home;
+pub mod model_server;
+mod model_wire;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
