@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::scene::{target_of, template_path, uid};
 use super::{desired, elapsed, fields, impact, pods, rollout};
-use crate::incident::{Action, ActionType};
+use crate::incident::{Action, ActionType, Change, Proposal};
 use crate::text::{self, Json};
 
 /// What one look saw, in words for the operator.
@@ -23,6 +23,29 @@ pub enum Look {
     Overtaken(String),
     /// The cluster could not be read.
     Blind(String),
+}
+
+/// What the checks will look for, in place of a prediction that the proposer did not make.
+pub fn expected(proposal: &Proposal, stable_for: Duration) -> String {
+    let steady = format!("Ready, with no restart, for {}", text::span(stable_for));
+    match &proposal.change {
+        Change::RestartPod {} => format!("A new pod takes its place and stays {steady}."),
+        Change::ScaleWorkload { replicas: 0 } => "No pod is left.".into(),
+        Change::ScaleWorkload { replicas } => format!(
+            "It runs {}, each {steady}.",
+            text::count(*replicas as usize, "pod")
+        ),
+        Change::SuspendCronjob {} => "No new run is scheduled.".into(),
+        Change::DeleteJob {} => "The Job is gone.".into(),
+        Change::CordonNode {} => "The node takes no new pod.".into(),
+        Change::SilenceAlert { duration } => {
+            format!("The incident's alerts are silenced for {duration}.")
+        }
+        _ if proposal.target.kind == "CronJob" => {
+            "The next run uses the change, and does not fail.".into()
+        }
+        _ => format!("Every pod runs the new template and stays {steady}."),
+    }
 }
 
 pub struct Sight<'a> {

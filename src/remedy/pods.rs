@@ -138,7 +138,8 @@ pub fn holdup(pod: &Value) -> &str {
         .chain(waiting);
     reasons
         .into_iter()
-        .find(|reason| !reason.is_empty())
+        .filter(|reason| !reason.is_empty())
+        .min_by_key(|reason| matches!(*reason, "ContainerCreating" | "PodInitializing"))
         .unwrap_or("not Ready")
 }
 

@@ -2,7 +2,7 @@
 
 use super::assess::{self, Assessment, Occasion};
 use super::scene::{target_of, uid};
-use super::{Error, Remedy, unless_raced};
+use super::{Error, Remedy, effect, unless_raced};
 use crate::incident::{
     Action, ActionId, ActionState, Decision, Grounds, Incident, Intent, Origin, Proposal,
     Quarantine, Ruling, Target, Verdict,
@@ -17,7 +17,10 @@ impl Remedy {
         mut proposal: Proposal,
         mut origin: Origin,
     ) -> Result<Action, Error> {
-        proposal.predicted_effect = text::clean(&proposal.predicted_effect);
+        proposal.predicted_effect = match proposal.predicted_effect.trim() {
+            "" => effect::expected(&proposal, self.settings.stable_for),
+            predicted => text::clean(predicted),
+        };
         if let Origin::Operator { reason } = &mut origin {
             *reason = text::clean(reason);
         }

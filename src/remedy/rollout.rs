@@ -11,6 +11,7 @@ use crate::text::Json;
 
 /// A controller takes its next step within this long of the last.
 const BETWEEN_STEPS: Duration = Duration::from_secs(15);
+const PROBATION_AFTER_CRASH: Duration = Duration::from_secs(60);
 
 pub fn rolls_out(workload: &Value) -> bool {
     matches!(
@@ -71,11 +72,7 @@ pub fn progress(scene: &Scene, now: Timestamp) -> Option<String> {
             pods::is_live(pod) && current.is_none_or(|current| pods::is_of_revision(pod, current))
         })
         .collect();
-    let is_stuck = |pod: &&Value| {
-        !pods::is_serving(pod, now)
-            && (pods::failure(pod).is_some() || !pods::may_be_starting(pod, now))
-    };
-    if new.iter().any(is_stuck) {
+    if new.iter().any(|pod| is_stuck(pod, now)) {
         return None;
     }
     let probation = Duration::from_secs(
@@ -100,4 +97,16 @@ pub fn progress(scene: &Scene, now: Timestamp) -> Option<String> {
             impact::replicas(workload)
         )
     })
+}
+
+/// A pod that crashed on its way up is forgiven once it has stayed Ready.
+fn is_stuck(pod: &Value, now: Timestamp) -> bool {
+    match pods::ready_for(pod, now) {
+        Some(ready) => pods::restarts(pod) > 0 && ready < PROBATION_AFTER_CRASH,
+        None => {
+            pods::failure(pod).is_some()
+                || pods::holdup(pod) == "ErrImagePull"
+                || !pods::may_be_starting(pod, now)
+        }
+    }
 }

@@ -136,12 +136,17 @@ async fn only_a_rollout_that_is_making_progress_blocks_and_a_rollback_spares_the
     }
     let mut overdue = pod("web-new", 2, None);
     overdue["metadata"]["creationTimestamp"] = json!(ago(61));
+    let mut pulling = pod("web-new", 2, None);
+    pulling["status"]["containerStatuses"][0]["state"] =
+        json!({"waiting": {"reason": "ErrImagePull"}});
     let mut slow_by_design = overdue.clone();
     slow_by_design["spec"]["containers"][0]["startupProbe"] = json!({"failureThreshold": 30});
     for (new_pod, expected) in [
         (pod("web-new", 2, None), "rollout_in_flight!"),
         (slow_by_design, "rollout_in_flight!"),
         (overdue, ""),
+        (pulling, ""),
+        (crashed(pod("web-new", 2, Some(20))), ""),
         (crashed(pod("web-new", 2, None)), ""),
     ] {
         shop.fake.put(new_pod);
