@@ -17,6 +17,7 @@ mod prompts;
 mod records;
 mod scan;
 mod show;
+mod snapshot;
 mod watch;
 
 use std::process::ExitCode;
@@ -70,6 +71,7 @@ enum Command {
     Quarantine(brakes::Quarantine),
     Report(records::Report),
     Feedback(records::Feedback),
+    Snapshot(snapshot::Args),
     Eval(eval::Args),
     Check(check::Args),
     Config(default_config::Args),
@@ -171,6 +173,7 @@ async fn dispatch(
         Command::Quarantine(args) => brakes::quarantine(args, invocation).await,
         Command::Report(args) => records::report(&args, invocation),
         Command::Feedback(args) => records::feedback(&args, invocation),
+        Command::Snapshot(args) => snapshot::run(&args, invocation).await,
         Command::Eval(args) => eval::run(args, invocation).await,
         Command::Check(_) => check::run(invocation).await,
         Command::Config(_) => default_config::run(),

@@ -37,6 +37,7 @@ pub(super) struct Connection {
 struct Login {
     client: Client,
     expires: Option<Timestamp>,
+    /// The last renewal's outcome, and until when it stands.
     last_renewal: Option<(Instant, Result<(), Error>)>,
 }
 
@@ -130,11 +131,12 @@ impl Connection {
         let Some((options, identity)) = &self.origin else {
             return Ok(());
         };
-        if let Some((at, outcome)) = &login.last_renewal
-            && at.elapsed() < RENEWAL_INTERVAL
+        if let Some((until, outcome)) = &login.last_renewal
+            && Instant::now() < *until
         {
             return outcome.clone();
         }
+        let began = Instant::now();
         let outcome = async {
             let chosen = kubeconfig::choose(options).await?;
             if kubeconfig::identity(&chosen.config) != *identity {
@@ -151,7 +153,9 @@ impl Connection {
             Ok(())
         }
         .await;
-        login.last_renewal = Some((Instant::now(), outcome.clone()));
+        // A plugin that hangs may open a browser each time, so the slower it was, the longer it rests.
+        let rest = RENEWAL_INTERVAL + 2 * began.elapsed();
+        login.last_renewal = Some((Instant::now() + rest, outcome.clone()));
         outcome
     }
 }

@@ -17,6 +17,8 @@ mod reader;
 mod recording;
 mod replay;
 mod scope;
+#[cfg(test)]
+mod tests;
 mod watch;
 mod write;
 
@@ -42,7 +44,7 @@ pub use self::labels::Requirement;
 pub use self::logs::LogQuery;
 pub use self::reader::{Reader, Selector};
 use self::recording::Recording;
-pub use self::recording::{Captured, record};
+pub use self::recording::{Captured, is_snapshot, record};
 use self::replay::Server;
 pub use self::scope::Scope;
 pub use self::watch::{Health, Watch};

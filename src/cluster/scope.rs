@@ -65,48 +65,34 @@ pub(super) async fn settle(
     wanted: Scope,
     home: &str,
 ) -> Result<(Scope, Clock), Error> {
-    let outcome = connection::within(FIRST_ANSWER_DEADLINE, async {
-        let mut clock = Clock::of_server(None);
-        for namespace in wanted.parts() {
-            let probe = match namespace {
-                Some(name) => format!("/api/v1/namespaces/{}", path::segment(name)?),
-                None => "/api/v1/pods?limit=1".to_owned(),
-            };
-            match (greet(connection, &probe).await, namespace) {
-                (Ok(of_server), _) => clock = of_server,
-                (Err(error), None) if error.is_forbidden() => {
-                    return Ok((Scope::of(&[home.to_owned()]), clock));
-                }
-                (Err(error), Some(_)) if error.is_forbidden() => {}
-                (
-                    Err(Error::Refused {
-                        status: 404,
-                        message,
-                    }),
-                    Some(name),
-                ) if message.starts_with("namespaces ") => {
-                    return Err(no_namespace(connection, name).await);
-                }
-                (Err(error), _) => return Err(error),
-            }
-        }
-        Ok((wanted.clone(), clock))
-    })
-    .await;
-    outcome.map_err(|error| {
-        let cause = match error {
-            Error::TimedOut(deadline) => format!("no answer within {} s", deadline.as_secs()),
-            Error::Interrupted(_) | Error::Malformed(_) | Error::Refused { .. } => {
-                error.to_string()
-            }
-            other => return other,
+    let mut clock = Clock::of_server(None);
+    for namespace in wanted.parts() {
+        let probe = match namespace {
+            Some(name) => format!("/api/v1/namespaces/{}", path::segment(name)?),
+            None => "/api/v1/pods?limit=1".to_owned(),
         };
-        Error::Unreachable {
-            server: connection.server.clone(),
-            cause,
-            advice: NETWORK_ADVICE,
+        match (
+            connection::within(FIRST_ANSWER_DEADLINE, greet(connection, &probe)).await,
+            namespace,
+        ) {
+            (Ok(of_server), _) => clock = of_server,
+            (Err(Error::Forbidden { .. }), None) => {
+                return Ok((Scope::of(&[home.to_owned()]), clock));
+            }
+            (Err(Error::Forbidden { .. }), Some(_)) => {}
+            (
+                Err(Error::Refused {
+                    status: 404,
+                    message,
+                }),
+                Some(name),
+            ) if message.starts_with("namespaces ") => {
+                return Err(no_namespace(connection, name).await);
+            }
+            (Err(error), _) => return Err(unreachable(connection, error)),
         }
-    })
+    }
+    Ok((wanted, clock))
 }
 
 async fn greet(connection: &Connection, path: &str) -> Result<Clock, Error> {
@@ -119,6 +105,20 @@ async fn greet(connection: &Connection, path: &str) -> Result<Clock, Error> {
     );
     connection::parse(&connection::collect(response.into_body()).await?)?;
     Ok(clock)
+}
+
+/// At the first request, any odd answer means that the address leads to no working API server.
+fn unreachable(connection: &Connection, error: Error) -> Error {
+    let cause = match error {
+        Error::TimedOut(deadline) => format!("no answer within {} s", deadline.as_secs()),
+        Error::Interrupted(_) | Error::Malformed(_) | Error::Refused { .. } => error.to_string(),
+        other => return other,
+    };
+    Error::Unreachable {
+        server: connection.server.clone(),
+        cause,
+        advice: NETWORK_ADVICE,
+    }
 }
 
 async fn no_namespace(connection: &Connection, name: &str) -> Error {

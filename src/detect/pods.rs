@@ -3,7 +3,7 @@
 use super::fault::{Fault, Faults, HISTORY};
 use super::survey::{Survey, is_owned_by};
 use super::{crashes, jobs, readiness};
-use crate::cluster::cache::{Container, Detail, Kind, Object, Phase, Pod, State};
+use crate::cluster::cache::{Container, Detail, Exit, Kind, Object, Phase, Pod, Seconds, State};
 use crate::incident::IncidentKind;
 
 const MOUNT_FAILURES: [&str; 3] = ["FailedMount", "FailedAttachVolume", "FailedMapVolume"];
@@ -39,7 +39,7 @@ fn living<'a>(survey: &Survey<'a>, object: &Object, pod: &Pod) -> Option<Fault<'
         (Phase::Pending, None) => unscheduled(survey, object, pod),
         (Phase::Pending, Some(scheduled)) => not_started(survey, object, pod, scheduled),
         // Nothing waits for a Job's pod to be Ready.
-        _ if is_owned_by(object, Kind::Job) => None,
+        _ if is_owned_by(object, Kind::Job) => outlived_by_sidecar(survey, pod),
         _ => readiness::check(survey, object, pod),
     }
 }
@@ -123,7 +123,7 @@ fn not_started<'a>(
     survey: &Survey<'a>,
     object: &Object,
     pod: &Pod,
-    scheduled: i64,
+    scheduled: Seconds,
 ) -> Option<Fault<'a>> {
     let moment = survey.moment;
     let running = pod
@@ -182,15 +182,29 @@ fn not_started<'a>(
     )
 }
 
-/// A controller replaces its failed pods, or reports them itself. Nobody does so for a bare pod.
-fn failed_alone<'a>(survey: &Survey<'a>, object: &Object, pod: &Pod) -> Option<Fault<'a>> {
-    let exit = pod
-        .containers
+/// A Job cannot even fail while another container of its pod runs on.
+fn outlived_by_sidecar<'a>(survey: &Survey<'a>, pod: &Pod) -> Option<Fault<'a>> {
+    let (container, exit) =
+        failed_container(pod).filter(|(_, exit)| survey.moment.has_held(exit.at))?;
+    let message = format!(
+        "container {} exited with code {}, and the pod runs on without it",
+        container.name, exit.code
+    );
+    Some(Fault::new(IncidentKind::JobFailed, exit.at, message))
+}
+
+fn failed_container(pod: &Pod) -> Option<(&Container, &Exit)> {
+    pod.containers
         .iter()
         .find_map(|container| match &container.state {
-            State::Exited(exit) if exit.code != 0 => Some((container, exit)),
+            State::Exited(exit) if exit.code != 0 => Some((container, &**exit)),
             _ => None,
-        });
+        })
+}
+
+/// A controller replaces its failed pods, or reports them itself. Nobody does so for a bare pod.
+fn failed_alone<'a>(survey: &Survey<'a>, object: &Object, pod: &Pod) -> Option<Fault<'a>> {
+    let exit = failed_container(pod);
     let since = exit.map_or(pod.ready_changed, |(_, exit)| exit.at);
     if object.owner.is_some() || survey.moment.age(since) > HISTORY {
         return None;

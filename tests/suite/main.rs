@@ -1,9 +1,11 @@
 //! Tests of the real binary, in one program so that it is linked once.
 
+mod access;
 mod cli;
 mod headless;
 mod lab;
 mod layout;
 mod model;
 mod model_faults;
+mod snapshot;
 mod support;

@@ -149,6 +149,14 @@ impl Recording {
     }
 }
 
+/// Whether the file begins as `watchstand snapshot` writes one.
+pub fn is_snapshot(path: &Path) -> bool {
+    let mut start = [0; 64];
+    let read =
+        std::fs::File::open(path).and_then(|file| MultiGzDecoder::new(file).read_exact(&mut start));
+    read.is_ok() && String::from_utf8_lossy(&start).contains(FORMAT)
+}
+
 fn read_limited(
     source: impl Read,
     explain: impl Fn(std::io::Error) -> String,

@@ -23,7 +23,12 @@ pub struct Health {
 impl Health {
     /// What the operator is not seeing, a sentence each.
     pub fn warnings(&self) -> Vec<String> {
-        let forbidden = (!self.forbidden.is_empty()).then(|| format!("You may not list {}, so faults there are not seen", self.forbidden.join(", ")));
+        let forbidden = (!self.forbidden.is_empty()).then(|| {
+            format!(
+                "You may not list {}, so faults there are not seen",
+                self.forbidden.join(", ")
+            )
+        });
         self.problem.iter().cloned().chain(forbidden).collect()
     }
 
