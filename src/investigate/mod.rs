@@ -3,6 +3,7 @@
 pub mod grounding;
 pub mod model;
 mod notebook;
+pub mod rules;
 
 use jiff::Timestamp;
 pub use notebook::{Notebook, Observed};
@@ -22,10 +23,4 @@ pub struct Case {
     pub protected: Vec<String>,
     /// This incident's earlier actions, refused and failed ones included.
     pub tried: Vec<Action>,
-}
-
-pub mod rules {
-    pub async fn investigate(_: &super::Case, _: &super::Notebook) -> crate::incident::Investigation {
-        Default::default()
-    }
 }

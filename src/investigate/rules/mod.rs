@@ -1,0 +1,29 @@
+//! The investigator that needs no model. It reads through the tools, tries the causes in [`causes`] against
+//! what it saw, asks what changed, and plans by the rules in [`planning`].
+
+mod causes;
+mod container;
+mod diagnosis;
+mod environment;
+mod history;
+mod inquiry;
+mod log;
+mod objects;
+mod patient;
+mod planning;
+mod reading;
+mod report;
+
+use std::time::Instant;
+
+use super::{Case, Notebook};
+use crate::incident::Investigation;
+use inquiry::Inquiry;
+
+pub async fn investigate(case: &Case, notebook: &Notebook) -> Investigation {
+    let started = Instant::now();
+    let inquiry = Inquiry::new(case, notebook);
+    let diagnosis = causes::examine(&inquiry, &case.signal.target).await;
+    let history = history::review(&inquiry, &diagnosis).await;
+    report::write(inquiry, diagnosis, history, started.elapsed())
+}

@@ -1,0 +1,1 @@
+kubectl -n finalizer delete pod/drainer --wait=false
