@@ -1,24 +1,35 @@
 //! Reads a deployment diff and says what is risky in it. No model, no network.
+//!
+//! `format` splits a tool's output into entries, `tree` rebuilds both sides of each, `rules` rates
+//! them on the real text, and `masking` hides the secrets before anything leaves this module.
 
+mod assess;
+mod command;
+mod error;
+mod format;
+mod manifests;
+mod masking;
 mod preview;
+mod render;
 mod report;
+mod rules;
 mod source;
+mod succession;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod truncation;
 mod waiver;
 
-pub use report::{Category, Level, Origin, Report, Risk, Section};
+pub use error::Error;
+pub use manifests::compare_objects;
+pub use report::{Category, Level, Opinion, Origin, Report, Risk, Section};
 pub use source::Source;
 pub use waiver::Waiver;
 
-use serde_json::Value;
-
-/// Why no report could be made.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot read {what}: {cause}")]
-    Read { what: String, cause: std::io::Error },
-    #[error("this is not a diff")]
-    NotADiff,
-}
+/// The largest input, from any source.
+const MAX_BYTES: usize = 256 << 20;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -26,11 +37,6 @@ pub struct Options {
 }
 
 /// Rates the text of a diff, in any of the supported formats.
-pub fn analyse(_text: &str, _options: &Options) -> Result<Report, Error> {
-    Err(Error::NotADiff)
-}
-
-/// Rates the change from one Kubernetes object to another. `Value::Null` stands for an absent side.
-pub fn compare_objects(_old: &Value, _new: &Value) -> Report {
-    Report::default()
+pub fn analyse(text: &str, options: &Options) -> Result<Report, Error> {
+    assess::assess(text, &assess::Provenance::Given, options)
 }

@@ -1,6 +1,13 @@
 //! What a review of a diff concludes.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
+
+use super::{Error, Waiver, summary};
+
+/// The `rule` of every risk that a model raises.
+pub(super) const MODEL_RULE: &str = "model-review";
 
 /// Ordered from least to most serious.
 #[derive(
@@ -100,9 +107,67 @@ pub struct Report {
     pub releases: Vec<String>,
     #[serde(skip)]
     pub sections: Vec<Section>,
+    /// Present if a model was asked.
+    #[serde(flatten)]
+    pub opinion: Option<Opinion>,
+    /// The first sentence of the summary.
+    #[serde(skip)]
+    pub changes: String,
+}
+
+/// How a model's review went. Its risks are among the report's.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Opinion {
+    pub model: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_summary: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub llm_error: Option<String>,
+    /// The resources that it saw in part, or not at all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub model_unseen: Vec<String>,
+    /// Each of its risks that was dropped, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub model_dropped: Vec<String>,
 }
 
 impl Report {
+    /// Adds a model's risks to those of the rules, which stay as they are.
+    pub fn add_opinion(&mut self, opinion: Opinion, risks: Vec<Risk>, waivers: &[Waiver]) {
+        self.opinion = Some(opinion);
+        self.risks.extend(risks.into_iter().map(|risk| Risk {
+            rule: MODEL_RULE.into(),
+            source: Origin::Model,
+            ..risk
+        }));
+        self.settle(waivers);
+    }
+
+    /// Applies the waivers, puts the worst first, and writes the summary.
+    pub(super) fn settle(&mut self, waivers: &[Waiver]) {
+        waivers
+            .iter()
+            .for_each(|waiver| waiver.apply(&mut self.risks));
+        self.risks.sort_by_key(|risk| {
+            (
+                risk.waived.is_some(),
+                Reverse(risk.level),
+                risk.category,
+                risk.line,
+            )
+        });
+        self.summary = summary::headline(self);
+    }
+
+    pub(super) fn unreadable(error: &Error) -> Self {
+        let mut report = Self {
+            problems: vec![error.to_string()],
+            ..Self::default()
+        };
+        report.settle(&[]);
+        report
+    }
+
     /// The level of the worst risk that is not waived.
     pub fn worst(&self) -> Option<Level> {
         self.risks
