@@ -8,6 +8,7 @@ mod console;
 mod debug_log;
 mod decide;
 mod default_config;
+mod diff;
 mod eval;
 mod flags;
 mod investigate;
@@ -69,6 +70,7 @@ enum Command {
     /// Allow acting again
     Arm,
     Quarantine(brakes::Quarantine),
+    Diff(diff::Args),
     Report(records::Report),
     Feedback(records::Feedback),
     Snapshot(snapshot::Args),
@@ -171,6 +173,7 @@ async fn dispatch(
         Command::Stop => brakes::set_stopped(true, invocation),
         Command::Arm => brakes::set_stopped(false, invocation),
         Command::Quarantine(args) => brakes::quarantine(args, invocation).await,
+        Command::Diff(args) => diff::run(args, invocation).await,
         Command::Report(args) => records::report(&args, invocation),
         Command::Feedback(args) => records::feedback(&args, invocation),
         Command::Snapshot(args) => snapshot::run(&args, invocation).await,

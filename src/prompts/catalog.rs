@@ -19,6 +19,7 @@ const TABLE: &[(&str, Role, &[&str])] = &[
         Role::System,
         &["cluster", "scope", "protected", "owners", "notes"],
     ),
+    ("diff-review", Role::System, &["format"]),
     ("opening", Role::User, &[]),
     ("follow-up", Role::User, &[]),
     ("stall-nudge", Role::User, &[]),

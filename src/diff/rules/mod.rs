@@ -18,6 +18,7 @@ mod manual;
 mod neighbours;
 mod performance;
 mod pod_health;
+mod routing;
 mod serving;
 mod site;
 mod volumes;
@@ -34,7 +35,7 @@ use super::{
 };
 use crate::text;
 
-const CATALOGUE: [(Category, &[Rule]); 14] = [
+const CATALOGUE: [(Category, &[Rule]); 15] = [
     (Category::DataLoss, data_loss::RULES),
     (Category::DataLoss, volumes::RULES),
     (Category::Security, confinement::RULES),
@@ -46,6 +47,7 @@ const CATALOGUE: [(Category, &[Rule]); 14] = [
     (Category::BreakingChange, api_versions::RULES),
     (Category::BreakingChange, interfaces::RULES),
     (Category::Downtime, serving::RULES),
+    (Category::Downtime, routing::RULES),
     (Category::Downtime, pod_health::RULES),
     (Category::Performance, performance::RULES),
     (Category::BestPractice, best_practice::RULES),
