@@ -1,6 +1,6 @@
 //! Who can reach a workload over the network.
 
-use super::{Rule, Scope::*, Site, When::*, graded, hit, listed, mentions, require, revert};
+use super::{Rule, Scope::*, When::*, graded, hit, listed, mentions, require, revert};
 use crate::diff::{
     Level::*,
     tree::{Node, Pair},
