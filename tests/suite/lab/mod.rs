@@ -1,3 +1,4 @@
 //! Tests on a real cluster. `tests/lab/e2e` runs them.
 
+mod diagnosis;
 mod model;
