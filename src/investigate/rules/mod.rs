@@ -1,6 +1,7 @@
 //! The investigator that needs no model. It reads through the tools, tries the causes in [`causes`] against
 //! what it saw, asks what changed, and plans by the rules in [`planning`].
 
+mod alert;
 mod causes;
 mod container;
 mod diagnosis;
@@ -18,12 +19,19 @@ use std::time::Instant;
 
 use super::{Case, Notebook};
 use crate::incident::Investigation;
+use diagnosis::Diagnosis;
 use inquiry::Inquiry;
 
 pub async fn investigate(case: &Case, notebook: &Notebook) -> Investigation {
     let started = Instant::now();
     let inquiry = Inquiry::new(case, notebook);
-    let diagnosis = causes::examine(&inquiry, &case.signal.target).await;
+    let alerts = alert::measure(&inquiry).await;
+    let diagnosis = match case.signal.target.kind.as_str() {
+        // An alert about no object leaves nothing in the cluster to examine.
+        "Alert" => Diagnosis::default(),
+        _ => causes::examine(&inquiry, &case.signal.target).await,
+    };
+    let diagnosis = alert::explain(&inquiry, diagnosis, &alerts);
     let history = history::review(&inquiry, &diagnosis).await;
     report::write(inquiry, diagnosis, history, started.elapsed())
 }
