@@ -86,24 +86,12 @@ impl Session {
             self.case(&incident),
             self.notebook(id, incident.steps.clone()),
         );
-        let again = self
-            .in_turn(
-                &AtWork(self, id),
-                model,
-                model.replan(&case, &notebook, earlier),
-            )
-            .await;
-        self.record_model(
-            id,
-            &notebook,
-            Investigation {
-                plan: again.plan,
-                error: again.error,
-                usage: earlier.usage + again.usage,
-                ..earlier.clone()
-            },
-        )
-        .await
+        let at_work = AtWork(self, id);
+        let again = self.in_turn(&at_work, model, model.replan(&case, &notebook, earlier)).await;
+        match again.primary() {
+            Some(_) => self.record_model(id, &notebook, again).await,
+            None => Err(Error::Refused(again.error.unwrap_or_default())),
+        }
     }
 
     pub(super) async fn ask(&self, id: IncidentId, question: &str) -> Result<(), Error> {
