@@ -124,7 +124,10 @@ impl Error {
             })
             .map(ToString::to_string)
             .collect();
-        let cause = quote(causes.last().map_or("", String::as_str));
+        let cause = match causes.last().map_or("", String::as_str) {
+            "deadline has elapsed" => "no answer in time".to_owned(),
+            cause => quote(cause),
+        };
         let all = causes.join(": ");
         if matches!(error, kube::Error::Auth(_)) || all.contains("OIDC") {
             return Self::LoginPlugin {

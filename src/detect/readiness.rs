@@ -7,8 +7,7 @@ use crate::incident::IncidentKind;
 
 /// A pod whose readiness has not changed for this long has stopped flapping.
 const CALM: Seconds = 2 * MINUTE;
-const FLAP_WINDOW: Seconds = 10 * MINUTE;
-const FLAP_DROPS: usize = 3;
+const FLAP_DROPS: u32 = 3;
 const FLAP_FAILURES: u32 = 4;
 
 pub(super) fn check<'a>(survey: &Survey<'a>, object: &Object, pod: &Pod) -> Option<Fault<'a>> {
@@ -27,8 +26,15 @@ pub(super) fn check<'a>(survey: &Survey<'a>, object: &Object, pod: &Pod) -> Opti
     if !pod.ready && moment.has_held(pod.ready_changed) {
         return not_ready(moment, pod, &probes);
     }
-    let began = watched_flapping(moment, pod)
-        .or_else(|| probes.iter().find_map(|probe| probed_flapping(pod, probe)))?;
+    let watched = pod
+        .readiness_drops
+        .filter(|drops| drops.count >= FLAP_DROPS)
+        .map(|drops| drops.first);
+    let began = probes
+        .iter()
+        .filter_map(|probe| probed_flapping(pod, probe))
+        .chain(watched)
+        .min()?;
     moment.has_held(began).then(|| {
         Fault::new(
             IncidentKind::NotReady,
@@ -97,12 +103,6 @@ fn is_starting(moment: Moment, pod: &Pod, container: &Container, probes: &[&Warn
         pod.ready_changed
     };
     !was_ready && moment.age(start) < allowance
-}
-
-fn watched_flapping(moment: Moment, pod: &Pod) -> Option<Seconds> {
-    let first = pod.readiness_drops.first().copied();
-    first
-        .filter(|first| pod.readiness_drops.len() >= FLAP_DROPS && moment.age(*first) < FLAP_WINDOW)
 }
 
 /// From one look. A slow start or one outage fails every probe in a row, and a busy pod fails a rare one.

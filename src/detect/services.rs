@@ -182,14 +182,23 @@ fn wrong_port<'a>(
         .filter(|port| !is_auxiliary(&port.name))
         .map(|port| port.number)
         .collect();
+    let workloads = survey.contents.workloads().map(|(_, workload)| workload);
+    let workloads: Vec<_> = workloads
+        .filter(|workload| selects(service, &workload.template_labels))
+        .collect();
+    if selected.iter().all(|(_, pod)| pod.ports.is_empty()) {
+        known.extend(
+            workloads
+                .iter()
+                .filter_map(|workload| workload.configured_port),
+        );
+    }
     known.sort_unstable();
     known.dedup();
     let mentioned = |number: &u16| {
-        let mut workloads = survey
-            .contents
-            .workloads()
-            .filter(|(_, workload)| selects(service, &workload.template_labels));
-        workloads.any(|(_, workload)| workload.mentioned_numbers.contains(number))
+        workloads
+            .iter()
+            .any(|workload| workload.mentioned_numbers.contains(number))
     };
     let wrong = ports().find(|port| match &port.target {
         PortRef::Named(name) => !declared(port) && !is_auxiliary(name),

@@ -32,7 +32,9 @@ ROWS, COLUMNS = 48, 160
 PATIENCE_SECONDS = 180
 SETTLING_SECONDS = 10
 KEY_PRESSES = 30
-TOKEN = re.compile(r"\x1b\[([0-?]*)[ -/]*([@-~])|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[()].|\x1b[^\[\]P()]|([^\x1b]+)")
+TOKEN = re.compile(
+    r"\x1b\[([0-?]*)[ -/]*([@-~])|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[()].|\x1b[^\[\]P()]|([^\x1b]+)"
+)
 
 
 class Screen:
@@ -61,7 +63,9 @@ class Screen:
             row, _, column = parameters.partition(";")
             self.row, self.column = int(row or 1) - 1, int(column or 1) - 1
         elif command == "m":
-            self.style = "" if parameters in ("", "0") else (self.style + ";" + parameters)[-60:]
+            self.style = (
+                "" if parameters in ("", "0") else (self.style + ";" + parameters)[-60:]
+            )
         elif command == "J":
             self.text = [[" "] * COLUMNS for _ in range(ROWS)]
 
@@ -81,13 +85,21 @@ class Screen:
 
     def body(self) -> list[tuple[str, str]]:
         """The left of the list, where a selection shows and no clock or spinner does."""
-        return [("".join(self.text[row][1:12]), self.styles[row][8]) for row in range(3, ROWS - 3)]
+        return [
+            ("".join(self.text[row][1:12]), self.styles[row][8])
+            for row in range(3, ROWS - 3)
+        ]
 
 
 class Program:
     def __init__(self, command: list[str], home: str) -> None:
         kept = {name: os.environ[name] for name in ("PATH", "KUBECONFIG")}
-        environment = kept | {"HOME": home, "USER": "bench", "TERM": "xterm-256color", "LANG": "C.UTF-8"}
+        environment = kept | {
+            "HOME": home,
+            "USER": "bench",
+            "TERM": "xterm-256color",
+            "LANG": "C.UTF-8",
+        }
         self.screen = Screen()
         self.started = self.arrived = time.monotonic()
         self.pid, self.terminal = pty.fork()
@@ -109,7 +121,10 @@ class Program:
         """When the bytes arrived that made it so. Our own time to read them is left out."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not reached(self.screen):
-            if not self.pump(deadline - time.monotonic()) or time.monotonic() > deadline:
+            if (
+                not self.pump(deadline - time.monotonic())
+                or time.monotonic() > deadline
+            ):
                 sys.exit(f"gave up waiting, with this on screen:\n{self.screen}")
         return self.arrived
 
@@ -148,7 +163,9 @@ class Figures:
     idle: float
 
 
-def measure(command: list[str], first: str, count: str, pods: int, idle_seconds: int) -> Figures:
+def measure(
+    command: list[str], first: str, count: str, pods: int, idle_seconds: int
+) -> Figures:
     def all_counted(screen: Screen) -> bool:
         found = re.search(count, str(screen))
         # A fault may replace a pod or two meanwhile.
@@ -159,7 +176,10 @@ def measure(command: list[str], first: str, count: str, pods: int, idle_seconds:
         program = Program(command, home)
 
         def both_seen(screen: Screen) -> bool:
-            for mark, reached in (("first", re.search(first, str(screen))), ("loaded", all_counted(screen))):
+            for mark, reached in (
+                ("first", re.search(first, str(screen))),
+                ("loaded", all_counted(screen)),
+            ):
                 if reached:
                     marks.setdefault(mark, program.arrived - program.started)
             return len(marks) == 2
@@ -170,32 +190,77 @@ def measure(command: list[str], first: str, count: str, pods: int, idle_seconds:
             busy = program.cpu_seconds()
             program.rest(idle_seconds)
             idle = (program.cpu_seconds() - busy) / idle_seconds
-            latency = statistics.median(program.key_latency(key) for key in [b"j", b"k"] * (KEY_PRESSES // 2))
-            return Figures(marks["first"], marks["loaded"], program.peak_mebibytes(), latency, idle)
+            latency = statistics.median(
+                program.key_latency(key) for key in [b"j", b"k"] * (KEY_PRESSES // 2)
+            )
+            return Figures(
+                marks["first"], marks["loaded"], program.peak_mebibytes(), latency, idle
+            )
         finally:
             program.stop()
 
 
 def medians(runs: list[Figures]) -> Figures:
-    return Figures(**{name: statistics.median(vars(run)[name] for run in runs) for name in vars(runs[0])})
+    return Figures(
+        **{
+            name: statistics.median(vars(run)[name] for run in runs)
+            for name in vars(runs[0])
+        }
+    )
 
 
 def report(ours: Figures, k9s: Figures) -> bool:
     rows = [
-        ("First incident on screen", f"{ours.first:.2f} s", f"{k9s.loaded:.2f} s", ours.first / k9s.loaded, 0.1),
-        ("Every pod counted", f"{ours.loaded:.2f} s", f"{k9s.loaded:.2f} s", ours.loaded / k9s.loaded, 0.35),
-        ("Peak memory", f"{ours.peak:.0f} MiB", f"{k9s.peak:.0f} MiB", ours.peak / k9s.peak, 0.05),
-        ("Key to screen", f"{ours.latency * 1e3:.1f} ms", f"{k9s.latency * 1e3:.1f} ms", ours.latency / k9s.latency, 0.5),
-        ("Idle CPU, as a share of a core", f"{ours.idle:.2%}", f"{k9s.idle:.2%}", ours.idle, 0.01),
+        (
+            "First incident on screen",
+            f"{ours.first:.2f} s",
+            f"{k9s.loaded:.2f} s",
+            ours.first / k9s.loaded,
+            0.1,
+        ),
+        (
+            "Every pod counted",
+            f"{ours.loaded:.2f} s",
+            f"{k9s.loaded:.2f} s",
+            ours.loaded / k9s.loaded,
+            0.35,
+        ),
+        (
+            "Peak memory",
+            f"{ours.peak:.0f} MiB",
+            f"{k9s.peak:.0f} MiB",
+            ours.peak / k9s.peak,
+            0.05,
+        ),
+        (
+            "Key to screen",
+            f"{ours.latency * 1e3:.1f} ms",
+            f"{k9s.latency * 1e3:.1f} ms",
+            ours.latency / k9s.latency,
+            0.5,
+        ),
+        (
+            "Idle CPU, as a share of a core",
+            f"{ours.idle:.2%}",
+            f"{k9s.idle:.2%}",
+            ours.idle,
+            0.01,
+        ),
     ]
-    print("| Measure | Watchstand | k9s | Share | At most | Met |\n|---|---|---|---|---|---|")
+    print(
+        "| Measure | Watchstand | k9s | Share | At most | Met |\n|---|---|---|---|---|---|"
+    )
     for name, one, other, share, target in rows:
-        print(f"| {name} | {one} | {other} | {share:.3f} | {target} | {'yes' if share <= target else 'no'} |")
+        print(
+            f"| {name} | {one} | {other} | {share:.3f} | {target} | {'yes' if share <= target else 'no'} |"
+        )
     return all(share <= target for *_, share, target in rows)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("watchstand", help="a release build")
     parser.add_argument("--k9s", default="k9s", help="its path, if it is not on PATH")
     parser.add_argument("--runs", type=int, default=3)
@@ -206,14 +271,35 @@ def main() -> int:
     for name in (arguments.watchstand, arguments.k9s, "kubectl"):
         if not shutil.which(name):
             parser.error(f"cannot run {name}")
-    pods = len(subprocess.check_output(["kubectl", "get", "pods", "--all-namespaces", "--no-headers"]).splitlines())
+    pods = len(
+        subprocess.check_output(
+            ["kubectl", "get", "pods", "--all-namespaces", "--no-headers"]
+        ).splitlines()
+    )
 
-    k9s_command = [arguments.k9s, "--readonly", "--splashless", "--all-namespaces", "--command", "pods"]
+    k9s_command = [
+        arguments.k9s,
+        "--readonly",
+        "--splashless",
+        "--all-namespaces",
+        "--command",
+        "pods",
+    ]
     k9s_count = r"(?i)pods\(all\)\[([\d,]+)\]"
     ours, k9s = [], []
     for run in range(arguments.runs):
-        ours.append(measure([arguments.watchstand], r"Incidents [1-9]", r"(\d+) pods", pods, arguments.idle_seconds))
-        k9s.append(measure(k9s_command, k9s_count, k9s_count, pods, arguments.idle_seconds))
+        ours.append(
+            measure(
+                [arguments.watchstand],
+                r"Incidents [1-9]",
+                r"(\d+) pods",
+                pods,
+                arguments.idle_seconds,
+            )
+        )
+        k9s.append(
+            measure(k9s_command, k9s_count, k9s_count, pods, arguments.idle_seconds)
+        )
         print(f"run {run + 1}: {ours[-1]}\n   k9s: {k9s[-1]}", file=sys.stderr)
     print(f"{pods} pods, {os.cpu_count()} cores, median of {arguments.runs} runs\n")
     return 0 if report(medians(ours), medians(k9s)) else 2

@@ -6,7 +6,8 @@ use super::object::message;
 use super::pod_wire::{self as wire, seconds};
 use super::{Detail, Kind, Labels, Name, Object, Owner, Pool, Seconds};
 
-const REMEMBERED_DROPS: usize = 3;
+/// Losses of readiness that lie further apart than this are not one series.
+const LONGEST_GAP: Seconds = 300;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -33,8 +34,15 @@ pub struct Pod {
     pub containers: Box<[Container]>,
     pub ports: Arc<[Port]>,
     pub claims: Box<[Name]>,
-    /// The last times that we saw it lose readiness while its containers ran on.
-    pub readiness_drops: Box<[Seconds]>,
+    pub readiness_drops: Option<Drops>,
+}
+
+/// The latest series of times that we saw a pod lose readiness while its containers ran on.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Drops {
+    pub first: Seconds,
+    pub last: Seconds,
+    pub count: u32,
 }
 
 /// A port that a container declares, or that a probe checks. The latter has no name.
@@ -98,17 +106,23 @@ impl Pod {
             && !self.ready
             && self.restarts() == earlier.restarts()
             && self.containers.iter().all(running);
-        let drops: Vec<Seconds> = earlier
+        let at = self.ready_changed;
+        let series = earlier
             .readiness_drops
-            .iter()
-            .copied()
-            .chain(dropped.then_some(self.ready_changed))
-            .collect();
-        self.readiness_drops = drops
-            .iter()
-            .copied()
-            .skip(drops.len().saturating_sub(REMEMBERED_DROPS))
-            .collect();
+            .filter(|drops| at - drops.last <= LONGEST_GAP);
+        self.readiness_drops = match series {
+            Some(drops) if dropped => Some(Drops {
+                last: at,
+                count: drops.count.saturating_add(1),
+                ..drops
+            }),
+            None if dropped => Some(Drops {
+                first: at,
+                last: at,
+                count: 1,
+            }),
+            unchanged => unchanged,
+        };
     }
 }
 
@@ -222,7 +236,7 @@ fn slim(pod: &wire::Pod, created: Seconds, pool: &mut Pool) -> Pod {
         message: message(explanation),
         ports: ports(spec, pool),
         claims: claims.map(|claim| pool.name(&claim.claim_name)).collect(),
-        readiness_drops: Box::default(),
+        readiness_drops: None,
     }
 }
 

@@ -8,6 +8,15 @@ use crate::cluster::selector_text;
 use crate::text::Json;
 
 const MAX_MENTIONED_NUMBERS: usize = 64;
+const PORT_SETTINGS: [&str; 7] = [
+    "-p",
+    "--port",
+    "--listen",
+    "PORT",
+    "HTTP_PORT",
+    "LISTEN_PORT",
+    "SERVER_PORT",
+];
 
 #[derive(Debug, PartialEq)]
 pub struct Workload {
@@ -28,6 +37,8 @@ pub struct Workload {
     pub template_labels: Labels,
     /// Numbers in its containers' commands and environment, any of which may be a port that it listens on.
     pub mentioned_numbers: Box<[u16]>,
+    /// The port that a usual flag or variable tells it to listen on.
+    pub configured_port: Option<u16>,
     pub job: Option<Job>,
     pub schedule: Option<Schedule>,
 }
@@ -110,7 +121,13 @@ impl Workload {
             }),
             selector: selector_text(object.at("/spec/selector")).into(),
             template_labels: labels(template.at("/metadata/labels"), pool),
-            mentioned_numbers: mentioned_numbers(template),
+            mentioned_numbers: words(template)
+                .filter_map(port_in)
+                .take(MAX_MENTIONED_NUMBERS)
+                .collect(),
+            configured_port: words(template).zip(words(template).skip(1)).find_map(
+                |(setting, value)| port_in(value).filter(|_| PORT_SETTINGS.contains(&setting)),
+            ),
             job: (kind == Kind::Job).then(|| Job {
                 active: status("/active"),
                 failed: status("/failed"),
@@ -134,28 +151,32 @@ impl Workload {
     }
 }
 
-fn mentioned_numbers(template: &Value) -> Box<[u16]> {
+/// The words of its containers' commands, arguments and environment, in order.
+fn words(template: &Value) -> impl Iterator<Item = &str> {
     let texts = template
         .list("/spec/containers")
         .iter()
         .flat_map(|container| {
-            let words = container
+            let arguments = container
                 .list("/command")
                 .iter()
                 .chain(container.list("/args"))
                 .filter_map(Value::as_str);
-            words.chain(
+            arguments.chain(
                 container
                     .list("/env")
                     .iter()
-                    .map(|variable| variable.text("/value")),
+                    .flat_map(|variable| [variable.text("/name"), variable.text("/value")]),
             )
         });
-    let numbers = texts
-        .flat_map(|text| text.split(|c: char| !c.is_ascii_digit()))
-        .filter_map(|digits| digits.parse().ok());
-    numbers
+    let words = texts
+        .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)));
+    words.filter(|word| !word.is_empty())
+}
+
+fn port_in(word: &str) -> Option<u16> {
+    word.trim_start_matches(|c: char| !c.is_ascii_digit())
+        .parse()
+        .ok()
         .filter(|number| *number >= 20)
-        .take(MAX_MENTIONED_NUMBERS)
-        .collect()
 }

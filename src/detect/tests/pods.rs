@@ -213,11 +213,11 @@ async fn flapping_is_also_counted_as_it_happens() {
             HOLD,
         ))
     };
-    for dropped in [200, 120, 40] {
-        assert_eq!(look(), NOTHING);
+    for (earlier_drops, dropped) in [120, 100, 50, 40, 30, 20].into_iter().enumerate() {
         fake.put(pod("web-5d8-a").condition("Ready", "False", "", dropped));
-        fake.put(pod("web-5d8-a").condition("Ready", "True", "", dropped - 10));
+        fake.put(pod("web-5d8-a").condition("Ready", "True", "", dropped - 5));
         tokio::time::sleep(Duration::from_secs(1)).await;
+        assert_eq!(look().len(), usize::from(earlier_drops >= 2), "{dropped}");
     }
     assert_eq!(look(), ["Deployment/web NotReady"]);
 }

@@ -165,3 +165,24 @@ async fn a_forbidden_kind_is_not_taken_for_an_absent_object() {
     fake.forbid("IngressClass");
     assert_eq!(summarised(&signals_of(&fake).await), NOTHING);
 }
+
+#[tokio::test]
+async fn without_ports_or_probes_a_usual_setting_tells_the_port() {
+    for (container, is_wrong) in [
+        (
+            json!({"command": ["sh", "-c", "exec server -p 8080"]}),
+            true,
+        ),
+        (json!({"args": ["--port=9090"]}), false),
+        (json!({"env": [{"name": "PORT", "value": "8080"}]}), true),
+        (
+            json!({"env": [{"name": "DB_PORT", "value": "5432"}]}),
+            false,
+        ),
+    ] {
+        let workload =
+            web(1, 1).with(json!({"spec": {"template": {"spec": {"containers": [container]}}}}));
+        let found = seen([workload, pod("web-5d8-a"), service("web", json!(9090))]).await;
+        assert_eq!(found.len(), usize::from(is_wrong), "{container}");
+    }
+}
