@@ -87,7 +87,9 @@ impl Session {
             self.notebook(id, incident.steps.clone()),
         );
         let at_work = AtWork(self, id);
-        let again = self.in_turn(&at_work, model, model.replan(&case, &notebook, earlier)).await;
+        let again = self
+            .in_turn(&at_work, model, model.replan(&case, &notebook, earlier))
+            .await;
         match again.primary() {
             Some(_) => self.record_model(id, &notebook, again).await,
             None => Err(Error::Refused(again.error.unwrap_or_default())),

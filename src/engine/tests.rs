@@ -1,1 +1,213 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
 
+use serde_json::{Value, json};
+
+use super::*;
+use crate::cluster::{Fake, Options};
+use crate::incident::{Incident, IncidentState, Intent, Target};
+use crate::store::Store;
+
+fn demo_setup(namespaces: &[&str]) -> Setup {
+    let options = Options {
+        namespaces: namespaces.iter().map(|name| name.to_string()).collect(),
+        ..Options::default()
+    };
+    Setup {
+        config: Arc::default(),
+        ground: Ground::Demo,
+        options,
+        mode: None,
+    }
+}
+
+fn crashing_pod(name: &str) -> Value {
+    let exit = json!({"exitCode": 1, "reason": "Error", "startedAt": "2026-01-01T11:59:40Z", "finishedAt": "2026-01-01T11:59:41Z"});
+    json!({
+        "kind": "Pod",
+        "metadata": {"name": name, "namespace": "shop", "uid": name, "labels": {"app": name}, "creationTimestamp": "2026-01-01T11:00:00Z"},
+        "spec": {"nodeName": "n1", "restartPolicy": "Always", "containers": [{"name": "app", "image": "app:1"}]},
+        "status": {"phase": "Running", "containerStatuses": [
+            {"name": "app", "ready": false, "restartCount": 9, "state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState": {"terminated": exit}},
+        ]},
+    })
+}
+
+/// As a new process would, on the same store.
+async fn scan(fake: &Fake, store: &Store) -> Scan {
+    let session = Session::on(
+        &demo_setup(&[]),
+        fake.cluster.clone(),
+        store,
+        Arc::new(drop),
+    )
+    .unwrap();
+    session.diagnose(&session.survey().await, |_| true).await
+}
+
+#[tokio::test]
+async fn an_incident_closes_when_it_recovers_and_reopens_when_it_returns() {
+    let (fake, store) = (
+        Fake::new([crashing_pod("api")]),
+        Store::in_memory().unwrap(),
+    );
+    let id = scan(&fake, &store).await.incidents[0].id;
+
+    fake.remove(&crashing_pod("api"));
+    assert!(scan(&fake, &store).await.incidents.is_empty());
+    assert_eq!(store.incident(id).unwrap().state, IncidentState::Closed);
+
+    fake.put(crashing_pod("api"));
+    let again = &scan(&fake, &store).await.incidents[0];
+    assert_eq!(
+        (again.id, again.reopened, again.state),
+        (id, 1, IncidentState::Diagnosed)
+    );
+}
+
+#[tokio::test]
+async fn what_cannot_be_read_closes_nothing() {
+    let (fake, store) = (
+        Fake::new([crashing_pod("api")]),
+        Store::in_memory().unwrap(),
+    );
+    let id = scan(&fake, &store).await.incidents[0].id;
+    fake.forbid("Pod");
+    let blind = scan(&fake, &store).await;
+    assert!(!blind.complete && blind.warnings.concat().contains("pods"));
+    assert_eq!(store.incident(id).unwrap().state, IncidentState::Diagnosed);
+}
+
+#[tokio::test]
+async fn a_caller_hangs_under_the_incident_of_its_dependency() {
+    let service = json!({"kind": "Service", "metadata": {"name": "db", "namespace": "shop"}, "spec": {"selector": {"app": "db"}, "ports": [{"port": 5432}]}});
+    let (fake, store) = (
+        Fake::new([crashing_pod("api"), crashing_pod("db"), service]),
+        Store::in_memory().unwrap(),
+    );
+    fake.log(
+        "shop",
+        "api",
+        "app",
+        false,
+        "ERROR dial tcp db:5432: connection refused",
+    );
+    let incidents = scan(&fake, &store).await.incidents;
+    assert_eq!(
+        incidents
+            .iter()
+            .map(|incident| incident.signal.target.to_string())
+            .collect::<Vec<_>>(),
+        ["Pod/db"]
+    );
+    let caller = store.search("Pod/api", 1).unwrap().remove(0);
+    assert_eq!(caller.parent, Some(incidents[0].id));
+}
+
+/// A front end that keeps what the engine has told it.
+struct Front {
+    handle: Handle,
+    incidents: BTreeMap<String, Arc<Incident>>,
+}
+
+impl Front {
+    fn on_demo(namespaces: &[&str]) -> Self {
+        Self {
+            handle: start(demo_setup(namespaces), None),
+            incidents: BTreeMap::new(),
+        }
+    }
+
+    async fn until<T>(&mut self, found: impl Fn(&Event) -> Option<T>) -> T {
+        loop {
+            let event = tokio::time::timeout(Duration::from_secs(240), self.handle.events.recv())
+                .await
+                .unwrap()
+                .unwrap();
+            match &event {
+                Event::Incident(incident) => drop(
+                    self.incidents
+                        .insert(incident.signal.target.namespace.clone(), incident.clone()),
+                ),
+                Event::Reset => self.incidents.clear(),
+                _ => {}
+            }
+            if let Some(found) = found(&event) {
+                return found;
+            }
+        }
+    }
+
+    async fn until_state(&mut self, state: IncidentState) -> Arc<Incident> {
+        self.until(|event| match event {
+            Event::Incident(incident) if incident.state == state => Some(incident.clone()),
+            _ => None,
+        })
+        .await
+    }
+
+    async fn notice_of(&mut self, command: Command) -> Notice {
+        self.handle.commands.send(command).await.unwrap();
+        self.until(|event| {
+            if let Event::Notice(notice) = event {
+                Some(notice.clone())
+            } else {
+                None
+            }
+        })
+        .await
+    }
+}
+
+#[tokio::test]
+async fn the_stop_key_holds_a_commit_and_once_armed_the_cure_resolves_the_incident() {
+    let mut front = Front::on_demo(&["orders"]);
+    let commit = Command::Commit(
+        front
+            .until_state(IncidentState::AwaitingApproval)
+            .await
+            .actions[0]
+            .id,
+        Intent::Apply,
+    );
+    front.notice_of(Command::SetStopped(true)).await;
+    assert!(
+        matches!(front.notice_of(commit.clone()).await, Notice::Failed(why) if why.contains("stop"))
+    );
+
+    front.notice_of(Command::SetStopped(false)).await;
+    assert!(matches!(front.notice_of(commit).await, Notice::Done(_)));
+    let resolved = front.until_state(IncidentState::Resolved).await;
+    assert!(
+        resolved
+            .rules
+            .as_ref()
+            .unwrap()
+            .summary
+            .contains("worker.lock"),
+        "the evidence outlives the cure"
+    );
+}
+
+#[tokio::test]
+async fn after_a_change_of_scope_nothing_of_the_old_one_is_shown_or_reached() {
+    let mut front = Front::on_demo(&["orders"]);
+    front.until_state(IncidentState::AwaitingApproval).await;
+    front
+        .handle
+        .commands
+        .send(Command::SwitchNamespaces(vec!["media".into()]))
+        .await
+        .unwrap();
+    front
+        .until(|event| matches!(event, Event::Reset).then_some(()))
+        .await;
+    front.until_state(IncidentState::Diagnosed).await;
+    assert_eq!(front.incidents.keys().collect::<Vec<_>>(), ["media"]);
+
+    let outside = Command::Investigate(Target::new("orders", "Deployment", "worker"));
+    assert!(
+        matches!(front.notice_of(outside).await, Notice::Failed(why) if why.contains("out of scope"))
+    );
+}

@@ -2,6 +2,7 @@
 
 mod access;
 mod cli;
+mod eval;
 mod headless;
 mod lab;
 mod layout;
