@@ -19,10 +19,11 @@ pub enum Verdict {
 }
 
 /// What the engine does when a template is rendered with exactly its variables.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Engine {
+    #[default]
     Clean,
     /// It renders, but logs an error, or drops or garbles some of the text.
     Damaged,
@@ -30,7 +31,7 @@ pub enum Engine {
 }
 
 /// Whether the code passes the text through the template engine.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Route {

@@ -1,0 +1,1 @@
+Tell the customer where order {order_id} is, and when it should arrive.
