@@ -52,7 +52,8 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
     let mut settings = invocation.config()?.lint;
     settings.delimiters = args.delimiters.unwrap_or(settings.delimiters);
     for path in &args.paths {
-        path.symlink_metadata().with_context(|| format!("cannot lint {}", path.display()))?;
+        path.symlink_metadata()
+            .with_context(|| format!("cannot lint {}", path.display()))?;
     }
 
     let mut report = lint::check(&args.paths, &settings);
@@ -73,7 +74,8 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
     }
     if let Some(folder) = &args.report {
         let written = report.write_markdown(folder, jiff::Timestamp::now());
-        let path = written.with_context(|| format!("cannot write a report into {}", folder.display()))?;
+        let path =
+            written.with_context(|| format!("cannot write a report into {}", folder.display()))?;
         output::progress(format_args!("Wrote {}", path.display()));
     }
     Ok(Exit::of(report.verdict() == Verdict::Block, all_fixed))
@@ -81,7 +83,9 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
 
 fn explain(name: Option<&str>) -> Result<String> {
     let Some(name) = name else {
-        return Ok(Rule::iter().map(|rule| format!("{rule:<24} {}\n", rule.about().summary)).collect());
+        return Ok(Rule::iter()
+            .map(|rule| format!("{rule:<24} {}\n", rule.about().summary))
+            .collect());
     };
     name.parse().map(Rule::to_markdown).map_err(|_| {
         let near = text::near_miss(name, Rule::iter().map(<&str>::from));
@@ -91,7 +95,11 @@ fn explain(name: Option<&str>) -> Result<String> {
 }
 
 fn show_fixes(report: &Report, format: Format) -> Result<()> {
-    let diff: String = report.files.iter().filter_map(|file| Some(file.fix.as_ref()?.diff())).collect();
+    let diff: String = report
+        .files
+        .iter()
+        .filter_map(|file| Some(file.fix.as_ref()?.diff()))
+        .collect();
     if diff.is_empty() {
         output::progress(NOTHING_TO_FIX);
     } else if format == Format::Text {
@@ -106,7 +114,11 @@ const NOTHING_TO_FIX: &str = "There is no safe fix to make.";
 
 /// One file that cannot be written does not stop the others.
 fn apply_fixes(report: &Report) -> bool {
-    let fixes: Vec<_> = report.files.iter().filter_map(|file| Some((file, file.fix.as_ref()?))).collect();
+    let fixes: Vec<_> = report
+        .files
+        .iter()
+        .filter_map(|file| Some((file, file.fix.as_ref()?)))
+        .collect();
     if fixes.is_empty() {
         output::progress(NOTHING_TO_FIX);
     }

@@ -13,6 +13,7 @@ mod eval;
 mod flags;
 mod investigate;
 mod invocation;
+mod lint;
 mod output;
 mod prompts;
 mod records;
@@ -71,6 +72,7 @@ enum Command {
     Arm,
     Quarantine(brakes::Quarantine),
     Diff(diff::Args),
+    Lint(lint::Args),
     Report(records::Report),
     Feedback(records::Feedback),
     Snapshot(snapshot::Args),
@@ -174,6 +176,7 @@ async fn dispatch(
         Command::Arm => brakes::set_stopped(false, invocation),
         Command::Quarantine(args) => brakes::quarantine(args, invocation).await,
         Command::Diff(args) => diff::run(args, invocation).await,
+        Command::Lint(args) => lint::run(args, invocation),
         Command::Report(args) => records::report(&args, invocation),
         Command::Feedback(args) => records::feedback(&args, invocation),
         Command::Snapshot(args) => snapshot::run(&args, invocation).await,

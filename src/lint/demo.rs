@@ -25,9 +25,14 @@ fn add(folder: &Dir<'_>, fixes: &[Fix], project: &mut Project) {
             DirEntry::Dir(inner) => add(inner, fixes, project),
             DirEntry::File(file) => {
                 let path = format!("shop-assistant/{}", file.path().display());
-                let fixed = fixes.iter().rfind(|fix| fix.path == path).map(|fix| fix.after.as_str());
+                let fixed = fixes
+                    .iter()
+                    .rfind(|fix| fix.path == path)
+                    .map(|fix| fix.after.as_str());
                 let text = fixed.or(file.contents_utf8()).unwrap_or_default();
-                project.files.push(File::in_memory(&path, kind_of(&path), text.to_owned()));
+                project
+                    .files
+                    .push(File::in_memory(&path, kind_of(&path), text.to_owned()));
             }
         }
     }
@@ -41,8 +46,16 @@ mod tests {
     #[test]
     fn the_demo_shows_every_verdict_and_a_fix_that_helps() {
         let report = demo();
-        assert!([Verdict::Ok, Verdict::Warn, Verdict::Block].iter().all(|&verdict| report.count(verdict) > 0));
-        let fixes: Vec<_> = report.files.iter().filter_map(|file| file.fix.clone()).collect();
+        assert!(
+            [Verdict::Ok, Verdict::Warn, Verdict::Block]
+                .iter()
+                .all(|&verdict| report.count(verdict) > 0)
+        );
+        let fixes: Vec<_> = report
+            .files
+            .iter()
+            .filter_map(|file| file.fix.clone())
+            .collect();
         let fixed = demo_after(&fixes);
         assert!(fixed.count(Verdict::Block) < report.count(Verdict::Block));
         assert!(fixed.files.iter().all(|file| file.fix.is_none()));

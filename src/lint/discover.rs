@@ -11,7 +11,15 @@ pub const MAX_FILES: usize = 500_000;
 
 const PROMPT_EXTENSIONS: [&str; 8] = ["", "txt", "md", "prompt", "tmpl", "tpl", "template", "text"];
 const PROMPT_FOLDERS: [&str; 4] = ["prompts", "prompt", "prompt-templates", "prompt_templates"];
-const DOCUMENTS: [&str; 7] = ["readme", "license", "licence", "notice", "changelog", "contributing", "sources"];
+const DOCUMENTS: [&str; 7] = [
+    "readme",
+    "license",
+    "licence",
+    "notice",
+    "changelog",
+    "contributing",
+    "sources",
+];
 const BUILD_FILES: [&str; 3] = ["pom.xml", "build.gradle", "build.gradle.kts"];
 
 pub fn discover(paths: &[PathBuf]) -> Project {
@@ -25,14 +33,20 @@ pub fn discover(paths: &[PathBuf]) -> Project {
                 Kind::Other => Kind::Prompt,
                 kind => kind,
             };
-            project.files.push(File::on_disk(path.clone(), &full_path, kind));
+            project
+                .files
+                .push(File::on_disk(path.clone(), &full_path, kind));
         }
     }
     let files = &mut project.files;
-    files.sort_unstable_by(|a, b| (&a.full_path, a.kind == Kind::Other).cmp(&(&b.full_path, b.kind == Kind::Other)));
+    files.sort_unstable_by(|a, b| {
+        (&a.full_path, a.kind == Kind::Other).cmp(&(&b.full_path, b.kind == Kind::Other))
+    });
     files.dedup_by(|a, b| a.full_path == b.full_path);
     if files.iter().any(|file| file.full_path.ends_with(".kt")) {
-        project.notes.push("Kotlin is not traced, so the prompts that only it loads have an unknown route".into());
+        project.notes.push(
+            "Kotlin is not traced, so the prompts that only it loads have an unknown route".into(),
+        );
     }
     project
 }
@@ -40,10 +54,15 @@ pub fn discover(paths: &[PathBuf]) -> Project {
 fn walk(root: &Path, full_root: &Path, project: &mut Project) {
     let first = project.files.len();
     let mut walker = WalkBuilder::new(root);
-    walker.require_git(false).git_global(false).filter_entry(|entry| !is_generated(entry));
+    walker
+        .require_git(false)
+        .git_global(false)
+        .filter_entry(|entry| !is_generated(entry));
     for entry in walker.build() {
         if project.files.len() >= MAX_FILES {
-            project.notes.push(format!("stopped after {MAX_FILES} files; name the project's own folder"));
+            project.notes.push(format!(
+                "stopped after {MAX_FILES} files; name the project's own folder"
+            ));
             return;
         }
         match entry {
@@ -53,16 +72,26 @@ fn walk(root: &Path, full_root: &Path, project: &mut Project) {
                 let inside = entry.path().strip_prefix(root).unwrap_or(entry.path());
                 let kind = kind_within(full_root, inside);
                 let full_path = full_root.join(inside);
-                project.files.push(File::on_disk(entry.into_path(), &full_path, kind));
+                project
+                    .files
+                    .push(File::on_disk(entry.into_path(), &full_path, kind));
             }
             Err(error) => project.notes.push(format!("not searched: {error}")),
         }
     }
     // A plain folder of text files, named on the command line, is a folder of prompts.
-    let is_project = || ["src", ".git"].iter().chain(&BUILD_FILES).any(|name| root.join(name).exists());
+    let is_project = || {
+        ["src", ".git"]
+            .iter()
+            .chain(&BUILD_FILES)
+            .any(|name| root.join(name).exists())
+    };
     let found = project.files.get_mut(first..).unwrap_or_default();
     if found.iter().all(|file| file.kind != Kind::Java) && !is_project() {
-        for file in found.iter_mut().filter(|file| Path::new(&file.full_path).parent() == Some(full_root)) {
+        for file in found
+            .iter_mut()
+            .filter(|file| Path::new(&file.full_path).parent() == Some(full_root))
+        {
             if file.name().contains('.') && may_be_prompt(file.name()) {
                 file.kind = Kind::Prompt;
             }
@@ -76,7 +105,11 @@ fn is_folder(entry: &DirEntry) -> bool {
 
 /// Build output holds copies of the prompts, and not every checkout has its ignore file.
 fn is_generated(entry: &DirEntry) -> bool {
-    let beside_build_file = || BUILD_FILES.iter().any(|name| entry.path().with_file_name(name).exists());
+    let beside_build_file = || {
+        BUILD_FILES
+            .iter()
+            .any(|name| entry.path().with_file_name(name).exists())
+    };
     is_folder(entry)
         && match entry.file_name().to_str() {
             Some("node_modules") => true,
@@ -86,7 +119,11 @@ fn is_generated(entry: &DirEntry) -> bool {
 }
 
 fn kind_within(root: &Path, inside: &Path) -> Kind {
-    let path = format!("/{}/{}", root.file_name().unwrap_or_default().display(), inside.display());
+    let path = format!(
+        "/{}/{}",
+        root.file_name().unwrap_or_default().display(),
+        inside.display()
+    );
     match kind_of(&path) {
         // Tests leave slots unfed on purpose.
         Kind::Java | Kind::Properties if path.contains("/src/test/") => Kind::Other,
@@ -96,7 +133,11 @@ fn kind_within(root: &Path, inside: &Path) -> Kind {
 
 pub fn kind_of(path: &str) -> Kind {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let in_prompt_folder = || folders.split('/').any(|folder| PROMPT_FOLDERS.contains(&folder));
+    let in_prompt_folder = || {
+        folders
+            .split('/')
+            .any(|folder| PROMPT_FOLDERS.contains(&folder))
+    };
     match name.rsplit_once('.').map(|(_, extension)| extension) {
         Some("java") => Kind::Java,
         Some("st" | "ST") => Kind::Prompt,

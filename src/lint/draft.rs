@@ -29,7 +29,10 @@ pub struct Draft {
 
 impl Draft {
     pub fn of(finding: Finding) -> Self {
-        Self { findings: vec![finding], ..Self::default() }
+        Self {
+            findings: vec![finding],
+            ..Self::default()
+        }
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -44,14 +47,27 @@ impl Draft {
 
     /// Repairing these would give the file its first variables, and with them no new repairs.
     pub fn only_misspells_variables(&self) -> bool {
-        self.findings.iter().all(|finding| finding.edit.is_none() || finding.rule == Rule::DoubleBrace)
+        self.findings
+            .iter()
+            .all(|finding| finding.edit.is_none() || finding.rule == Rule::DoubleBrace)
     }
 
-    pub fn finish(mut self, file: &File, text: &str, secrets: &[Range<usize>], settings: &Settings) -> FileReport {
+    pub fn finish(
+        mut self,
+        file: &File,
+        text: &str,
+        secrets: &[Range<usize>],
+        settings: &Settings,
+    ) -> FileReport {
         let mut findings = self.findings;
         findings.retain(|finding| settings.enables(finding.rule, &file.full_path));
-        findings.sort_by_key(|finding| (finding.span.start, finding.rule, Reverse(finding.severity)));
-        findings.dedup_by(|next, kept| (next.rule, &next.span) == (kept.rule, &kept.span) && (!next.span.is_empty() && next.rule != Rule::GhostKey || next.message == kept.message));
+        findings
+            .sort_by_key(|finding| (finding.span.start, finding.rule, Reverse(finding.severity)));
+        findings.dedup_by(|next, kept| {
+            (next.rule, &next.span) == (kept.rule, &kept.span)
+                && (!next.span.is_empty() && next.rule != Rule::GhostKey
+                    || next.message == kept.message)
+        });
         if findings.len() >= MAX_ISSUES {
             // Half a repair would leave work for a second run.
             self.repair_with = None;
@@ -59,17 +75,29 @@ impl Draft {
             findings.truncate(MAX_ISSUES);
             findings.sort_by_key(|finding| finding.span.start);
         }
-        let fix = self.repair_with.and_then(|delimiters| Fix::new(file, text, &findings, delimiters));
+        let fix = self
+            .repair_with
+            .and_then(|delimiters| Fix::new(file, text, &findings, delimiters));
         let mut cursor = Cursor::new(text);
-        let issues: Vec<_> = findings.into_iter().map(|finding| cursor.issue(finding, fix.is_some())).collect();
+        let issues: Vec<_> = findings
+            .into_iter()
+            .map(|finding| cursor.issue(finding, fix.is_some()))
+            .collect();
         self.secrets.extend_from_slice(secrets);
         FileReport {
             path: shown_path(file),
             location: file.location.clone(),
-            verdict: issues.iter().map(|issue| issue.severity).max().unwrap_or_default(),
+            verdict: issues
+                .iter()
+                .map(|issue| issue.severity)
+                .max()
+                .unwrap_or_default(),
             variables: self.variables.into_iter().collect(),
             engine: self.engine,
-            route: [Route::Rendered, Route::Unknown, Route::NotRendered].into_iter().find(|route| self.routes.contains(route)).unwrap_or(Route::Unknown),
+            route: [Route::Rendered, Route::Unknown, Route::NotRendered]
+                .into_iter()
+                .find(|route| self.routes.contains(route))
+                .unwrap_or(Route::Unknown),
             role: self.roles.first().copied().unwrap_or(Role::Unknown),
             call_sites: self.call_sites.into_iter().collect(),
             issues,
@@ -95,10 +123,15 @@ fn masked(text: &str, mut secrets: Vec<Range<usize>>) -> String {
         while secrets.pop_if(|secret| secret.end <= at).is_some() {}
         secrets.last().is_some_and(|secret| secret.start <= at)
     };
-    let starred: String = text.char_indices().map(|(at, c)| if is_secret(at) && c != '\n' { '*' } else { c }).collect();
+    let starred: String = text
+        .char_indices()
+        .map(|(at, c)| if is_secret(at) && c != '\n' { '*' } else { c })
+        .collect();
     match text::sanitize(&starred) {
         // Dropping hidden characters can join the halves of a secret.
-        visible if visible.len() + starred.matches('\r').count() < starred.len() => text::redact(&visible).text,
+        visible if visible.len() + starred.matches('\r').count() < starred.len() => {
+            text::redact(&visible).text
+        }
         visible => visible.into_owned(),
     }
 }
@@ -114,20 +147,41 @@ struct Cursor<'t> {
 impl<'t> Cursor<'t> {
     fn new(text: &'t str) -> Self {
         let at = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
-        Self { text, at, line: 1, column: 1 }
+        Self {
+            text,
+            at,
+            line: 1,
+            column: 1,
+        }
     }
 
     fn issue(&mut self, finding: Finding, has_fix: bool) -> Issue {
-        let start = self.text.floor_char_boundary(finding.span.start).max(self.at);
+        let start = self
+            .text
+            .floor_char_boundary(finding.span.start)
+            .max(self.at);
         for c in self.text.get(self.at..start).unwrap_or_default().chars() {
-            (self.line, self.column) = if c == '\n' { (self.line + 1, 1) } else { (self.line, self.column + 1) };
+            (self.line, self.column) = if c == '\n' {
+                (self.line + 1, 1)
+            } else {
+                (self.line, self.column + 1)
+            };
         }
         self.at = start;
-        let covered = self.text.get(start..self.text.ceil_char_boundary(finding.span.end)).unwrap_or_default();
+        let covered = self
+            .text
+            .get(start..self.text.ceil_char_boundary(finding.span.end))
+            .unwrap_or_default();
         Issue {
             line: self.line,
             column: self.column,
-            width: covered.lines().next().unwrap_or_default().chars().count().max(1),
+            width: covered
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .chars()
+                .count()
+                .max(1),
             rule: finding.rule,
             severity: finding.severity,
             message: finding.message,

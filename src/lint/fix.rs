@@ -1,9 +1,9 @@
 //! Safe fixes: shown as a diff, and written atomically.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::fs;
 
 use similar::TextDiff;
 
@@ -34,8 +34,17 @@ pub enum FixError {
 }
 
 impl Fix {
-    pub(super) fn new(file: &File, text: &str, findings: &[Finding], delimiters: Delimiters) -> Option<Self> {
-        let repairs = || findings.iter().filter_map(|finding| Some((finding.rule, finding.edit.clone()?)));
+    pub(super) fn new(
+        file: &File,
+        text: &str,
+        findings: &[Finding],
+        delimiters: Delimiters,
+    ) -> Option<Self> {
+        let repairs = || {
+            findings
+                .iter()
+                .filter_map(|finding| Some((finding.rule, finding.edit.clone()?)))
+        };
         let mut edits: Vec<_> = repairs().map(|(_, edit)| edit).collect();
         if repairs().any(|(rule, _)| matches!(rule, Rule::JsonBrace | Rule::DelimiterClash)) {
             edits.extend(rules::backslash_edits(text, delimiters));
@@ -49,21 +58,37 @@ impl Fix {
             copied = edit.span.end;
         }
         after.push_str(text.get(copied..)?);
-        let breaks_it = Template::compile(&after, delimiters).is_err() && Template::compile(text, delimiters).is_ok();
-        (!breaks_it).then(|| Self { path: shown_path(file), location: file.location.clone(), before: text.to_owned(), after })
+        let breaks_it = Template::compile(&after, delimiters).is_err()
+            && Template::compile(text, delimiters).is_ok();
+        (!breaks_it).then(|| Self {
+            path: shown_path(file),
+            location: file.location.clone(),
+            before: text.to_owned(),
+            after,
+        })
     }
 
     /// A unified diff, with secrets masked.
     pub fn diff(&self) -> String {
         let (before, after) = (shown(&self.before), shown(&self.after));
-        let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&before, &after);
-        diff.unified_diff().header(&self.path, &self.path).to_string()
+        let diff = TextDiff::configure()
+            .timeout(Duration::from_secs(1))
+            .diff_lines(&before, &after);
+        diff.unified_diff()
+            .header(&self.path, &self.path)
+            .to_string()
     }
 
     /// Replaces the file in one step, unless it changed since it was linted.
     pub fn apply(&self) -> Result<(), FixError> {
-        let location = self.location.as_ref().ok_or_else(|| FixError::Embedded(self.path.clone()))?;
-        let failed = |source| FixError::Write { path: self.path.clone(), source };
+        let location = self
+            .location
+            .as_ref()
+            .ok_or_else(|| FixError::Embedded(self.path.clone()))?;
+        let failed = |source| FixError::Write {
+            path: self.path.clone(),
+            source,
+        };
         // Through a link, it is the target that changes.
         let target = location.canonicalize().map_err(failed)?;
         if fs::read(&target).map_err(failed)? != self.before.as_bytes() {
@@ -76,18 +101,26 @@ impl Fix {
 /// The texts may hold secrets.
 impl std::fmt::Debug for Fix {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Fix").field("path", &self.path).finish_non_exhaustive()
+        f.debug_struct("Fix")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
     }
 }
 
 fn replace(target: &Path, text: &str) -> io::Result<()> {
     let permissions = fs::metadata(target)?.permissions();
     if permissions.readonly() {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+        return Err(io::Error::new(
+            io::ErrorKind::PermissionDenied,
+            "the file is read-only",
+        ));
     }
     let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(Path::new(".")))?;
     draft.write_all(text.as_bytes())?;
     draft.as_file().set_permissions(permissions)?;
     draft.as_file().sync_all()?;
-    draft.persist(target).map(drop).map_err(|refused| refused.error)
+    draft
+        .persist(target)
+        .map(drop)
+        .map_err(|refused| refused.error)
 }

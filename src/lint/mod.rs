@@ -49,19 +49,33 @@ pub fn check(paths: &[PathBuf], settings: &Settings) -> Report {
 /// Changes when a file under these paths that may matter changes. It reads only metadata, so it can be polled.
 pub fn fingerprint(paths: &[PathBuf]) -> u64 {
     let mut hasher = DefaultHasher::new();
-    let may_matter = |file: &&File| file.kind != Kind::Other || file.full_path.contains("/resources/");
+    let may_matter =
+        |file: &&File| file.kind != Kind::Other || file.full_path.contains("/resources/");
     for file in discover::discover(paths).files.iter().filter(may_matter) {
         let metadata = std::fs::metadata(&file.full_path).ok();
-        (&file.full_path, metadata.map(|metadata| (metadata.len(), metadata.modified().ok()))).hash(&mut hasher);
+        (
+            &file.full_path,
+            metadata.map(|metadata| (metadata.len(), metadata.modified().ok())),
+        )
+            .hash(&mut hasher);
     }
     hasher.finish()
 }
 
 /// Lints one of our own prompts, which is rendered in `role` with exactly the variables `fed`.
 pub fn check_prompt(name: &str, text: &str, fed: &[&str], role: Role) -> FileReport {
-    let fed = fed.iter().map(|&key| (key.to_owned(), Origin::Unknown)).collect();
+    let fed = fed
+        .iter()
+        .map(|&key| (key.to_owned(), Origin::Unknown))
+        .collect();
     let file = File::in_memory(name, Kind::Prompt, text.to_owned());
-    assess::assess_own(&file, Usage { fed, ..Usage::new(role, Route::Rendered) })
+    assess::assess_own(
+        &file,
+        Usage {
+            fed,
+            ..Usage::new(role, Route::Rendered)
+        },
+    )
 }
 
 /// Renders a template. An empty value is false in `{if(x)}`.

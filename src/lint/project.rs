@@ -80,7 +80,12 @@ impl File {
     }
 
     pub fn text(&self) -> Result<&str, &Unreadable> {
-        let read = || decode(read(self.location.as_deref().unwrap_or(Path::new("")))?, self.kind);
+        let read = || {
+            decode(
+                read(self.location.as_deref().unwrap_or(Path::new("")))?,
+                self.kind,
+            )
+        };
         self.content.get_or_init(read).as_deref()
     }
 }
@@ -95,7 +100,9 @@ fn read(path: &Path) -> Result<Vec<u8>, Unreadable> {
         return Err(Unreadable::TooLarge);
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    fs::File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    fs::File::open(path)?
+        .take(MAX_FILE_BYTES)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -128,7 +135,10 @@ pub struct Project {
 
 impl Project {
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (FileId, &File)> {
-        self.files.iter().enumerate().filter(move |(_, file)| file.kind == kind)
+        self.files
+            .iter()
+            .enumerate()
+            .filter(move |(_, file)| file.kind == kind)
     }
 
     pub fn text(&self, file: FileId) -> &str {
@@ -136,13 +146,20 @@ impl Project {
     }
 
     /// Of several files with one name, as in a build with many modules, the one nearest to `from`.
-    pub fn nearest(&self, candidates: impl Iterator<Item = FileId>, from: FileId) -> Option<FileId> {
+    pub fn nearest(
+        &self,
+        candidates: impl Iterator<Item = FileId>,
+        from: FileId,
+    ) -> Option<FileId> {
         candidates.max_by_key(|&file| (self.closeness(file, from), std::cmp::Reverse(file)))
     }
 
     /// How many folders two files have in common.
     pub fn closeness(&self, one: FileId, other: FileId) -> usize {
         let folders = |file: FileId| self.files[file].full_path.split('/');
-        folders(one).zip(folders(other)).take_while(|(a, b)| a == b).count()
+        folders(one)
+            .zip(folders(other))
+            .take_while(|(a, b)| a == b)
+            .count()
     }
 }

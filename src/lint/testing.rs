@@ -15,12 +15,23 @@ pub fn lint(files: &[(&str, &str)]) -> Report {
         };
         File::in_memory(&path, kind_of(&path), text.to_owned())
     };
-    let project = Project { files: files.iter().map(file).collect(), notes: Vec::new() };
+    let project = Project {
+        files: files.iter().map(file).collect(),
+        notes: Vec::new(),
+    };
     super::assess::assess(&project, &Settings::default())
 }
 
 /// A file's issues as `BLOCK:rule WARN:rule`, or `OK`.
 pub fn issues(file: &FileReport) -> String {
-    let issues: Vec<_> = file.issues.iter().map(|issue| format!("{}:{}", issue.severity, issue.rule)).collect();
-    if issues.is_empty() { "OK".to_owned() } else { issues.join(" ") }
+    let issues: Vec<_> = file
+        .issues
+        .iter()
+        .map(|issue| format!("{}:{}", issue.severity, issue.rule))
+        .collect();
+    if issues.is_empty() {
+        "OK".to_owned()
+    } else {
+        issues.join(" ")
+    }
 }

@@ -35,15 +35,30 @@ pub fn trace(project: &Project) -> Trace {
     let sources = Sources::new(project);
     let index = Index::new(&sources);
     let resources = Resources::new(project);
-    let runs: Vec<_> = index.relevant.par_iter().map(|&file| flow::run(&index, &resources, file)).collect();
+    let runs: Vec<_> = index
+        .relevant
+        .par_iter()
+        .map(|&file| flow::run(&index, &resources, file))
+        .collect();
     let called: HashSet<Site> = runs.iter().flat_map(|run| &run.called).copied().collect();
 
-    let mut trace = Trace { broken: sources.broken().collect(), ..Trace::default() };
+    let mut trace = Trace {
+        broken: sources.broken().collect(),
+        ..Trace::default()
+    };
     for run in runs {
         trace.missing.extend(run.missing);
         // A method that has callers was seen with its real arguments, which beats guessing them.
-        for sighting in run.sightings.into_iter().filter(|seen| seen.entry.is_none_or(|entry| !called.contains(&entry))) {
-            trace.usages.entry(sighting.source).or_default().push(sighting.usage);
+        for sighting in run
+            .sightings
+            .into_iter()
+            .filter(|seen| seen.entry.is_none_or(|entry| !called.contains(&entry)))
+        {
+            trace
+                .usages
+                .entry(sighting.source)
+                .or_default()
+                .push(sighting.usage);
         }
     }
     trace.usages.values_mut().for_each(tidy);
@@ -65,9 +80,22 @@ fn tidy(usages: &mut Vec<Usage>) {
 fn doubt_what_broken_files_load(project: &Project, trace: &mut Trace) {
     for &broken in &trace.broken {
         let literals: HashSet<_> = project.text(broken).split(['"', '/', ':']).collect();
-        for (prompt, _) in project.of_kind(Kind::Prompt).filter(|(_, file)| literals.contains(file.name())) {
-            let usage = Usage { site: Some(Site { file: broken, at: 0 }), ..Usage::new(Role::Unknown, Route::Unknown) };
-            trace.usages.entry(Source::File(prompt)).or_default().push(usage);
+        for (prompt, _) in project
+            .of_kind(Kind::Prompt)
+            .filter(|(_, file)| literals.contains(file.name()))
+        {
+            let usage = Usage {
+                site: Some(Site {
+                    file: broken,
+                    at: 0,
+                }),
+                ..Usage::new(Role::Unknown, Route::Unknown)
+            };
+            trace
+                .usages
+                .entry(Source::File(prompt))
+                .or_default()
+                .push(usage);
         }
     }
 }

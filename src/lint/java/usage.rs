@@ -35,9 +35,15 @@ pub struct Inline {
 
 impl Inline {
     pub fn site_of(&self, at: usize) -> Option<Site> {
-        let run = self.anchors.partition_point(|(start, _)| *start <= at).checked_sub(1)?;
+        let run = self
+            .anchors
+            .partition_point(|(start, _)| *start <= at)
+            .checked_sub(1)?;
         let (start, site) = self.anchors.get(run)?;
-        Some(Site { file: site.file, at: site.at + (at - start) })
+        Some(Site {
+            file: site.file,
+            at: site.at + (at - start),
+        })
     }
 }
 
@@ -77,7 +83,12 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub const DEFAULT: Self = Self { delimiters: None, no_op: false, strict: true, demands_builtins: false };
+    pub const DEFAULT: Self = Self {
+        delimiters: None,
+        no_op: false,
+        strict: true,
+        demands_builtins: false,
+    };
 }
 
 /// The JSON that a record or class accepts.

@@ -5,7 +5,10 @@ use crate::lint::Rule;
 impl Rule {
     pub fn to_markdown(self) -> String {
         let about = self.about();
-        format!("## {self}\n\n{}.\n\n{}\n\nFix: {}\n", about.summary, about.explanation, about.fix)
+        format!(
+            "## {self}\n\n{}.\n\n{}\n\nFix: {}\n",
+            about.summary, about.explanation, about.fix
+        )
     }
 }
 
@@ -27,6 +30,9 @@ mod tests {
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(path, &page).unwrap();
         }
-        assert!(std::fs::read_to_string(path).unwrap() == page, "docs/lint-rules.md is stale; run this test with UPDATE_DOCS=1");
+        assert!(
+            std::fs::read_to_string(path).unwrap() == page,
+            "docs/lint-rules.md is stale; run this test with UPDATE_DOCS=1"
+        );
     }
 }

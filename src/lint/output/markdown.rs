@@ -11,11 +11,24 @@ use crate::lint::{FileReport, Report, Rule};
 use crate::text::escape_markdown;
 
 const CONFLICTS: [Rule; 9] = [
-    Rule::DollarBrace, Rule::DoubleBrace, Rule::FormatSpecifier, Rule::VariableName, Rule::JsonBrace, Rule::DelimiterClash, Rule::NeedlessEscape,
-    Rule::TemplateSyntax, Rule::PhantomVariable,
+    Rule::DollarBrace,
+    Rule::DoubleBrace,
+    Rule::FormatSpecifier,
+    Rule::VariableName,
+    Rule::JsonBrace,
+    Rule::DelimiterClash,
+    Rule::NeedlessEscape,
+    Rule::TemplateSyntax,
+    Rule::PhantomVariable,
 ];
-const ROLE_ISSUES: [Rule; 6] =
-    [Rule::RoleSplit, Rule::SecretInPrompt, Rule::PersonalData, Rule::UntrustedInSystem, Rule::UndelimitedInput, Rule::InputInTemplate];
+const ROLE_ISSUES: [Rule; 6] = [
+    Rule::RoleSplit,
+    Rule::SecretInPrompt,
+    Rule::PersonalData,
+    Rule::UntrustedInSystem,
+    Rule::UndelimitedInput,
+    Rule::InputInTemplate,
+];
 
 impl Report {
     /// Writes a new report into `folder`, and never over an earlier one.
@@ -27,7 +40,11 @@ impl Report {
         loop {
             match fs::File::create_new(&path) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => earlier += 1,
-                file => return file?.write_all(self.to_markdown(now).as_bytes()).map(|()| path),
+                file => {
+                    return file?
+                        .write_all(self.to_markdown(now).as_bytes())
+                        .map(|()| path);
+                }
             }
             path = folder.join(format!("{stem}_{earlier}.md"));
         }
@@ -36,12 +53,24 @@ impl Report {
     fn to_markdown(&self, now: Timestamp) -> String {
         let mut lines = vec![
             "# Prompt check\n".to_owned(),
-            format!("Verdict: **{}**. {} {}\n", self.verdict(), self.totals(), now.strftime("%Y-%m-%d %H:%M:%S UTC")),
-            "| File | Variables | Conflicts | Role issues | Verdict |\n|---|---|---|---|---|".to_owned(),
+            format!(
+                "Verdict: **{}**. {} {}\n",
+                self.verdict(),
+                self.totals(),
+                now.strftime("%Y-%m-%d %H:%M:%S UTC")
+            ),
+            "| File | Variables | Conflicts | Role issues | Verdict |\n|---|---|---|---|---|"
+                .to_owned(),
         ];
         lines.extend(self.files.iter().map(|file| {
             let variables = or_dash(file.variables.iter().map(|name| code(name)).collect());
-            format!("| {} | {variables} | {} | {} | {} |", code(&file.path), tally(file, &CONFLICTS), tally(file, &ROLE_ISSUES), file.verdict)
+            format!(
+                "| {} | {variables} | {} | {} | {} |",
+                code(&file.path),
+                tally(file, &CONFLICTS),
+                tally(file, &ROLE_ISSUES),
+                file.verdict
+            )
         }));
         if self.files.iter().any(|file| !file.issues.is_empty()) {
             lines.push("\n## Issues\n".to_owned());
@@ -49,33 +78,70 @@ impl Report {
         for file in &self.files {
             lines.extend(file.issues.iter().map(|issue| {
                 let place = code(&format!("{}:{}", file.path, issue.line));
-                format!("- **{}** {place} `{}`: {}\n  - Fix: {}", issue.severity, issue.rule, prose(&issue.message), prose(&issue.fix))
+                format!(
+                    "- **{}** {place} `{}`: {}\n  - Fix: {}",
+                    issue.severity,
+                    issue.rule,
+                    prose(&issue.message),
+                    prose(&issue.fix)
+                )
             }));
         }
-        lines.extend(self.notes.iter().map(|note| format!("\nNote: {}", escape_markdown(note))));
+        lines.extend(
+            self.notes
+                .iter()
+                .map(|note| format!("\nNote: {}", escape_markdown(note))),
+        );
         lines.join("\n") + "\n"
     }
 }
 
 fn tally(file: &FileReport, rules: &[Rule]) -> String {
     let mut counts: BTreeMap<Rule, usize> = BTreeMap::new();
-    for issue in file.issues.iter().filter(|issue| rules.contains(&issue.rule)) {
+    for issue in file
+        .issues
+        .iter()
+        .filter(|issue| rules.contains(&issue.rule))
+    {
         *counts.entry(issue.rule).or_default() += 1;
     }
-    or_dash(counts.iter().map(|(rule, count)| format!("{rule} ({count})")).collect())
+    or_dash(
+        counts
+            .iter()
+            .map(|(rule, count)| format!("{rule} ({count})"))
+            .collect(),
+    )
 }
 
 fn or_dash(items: Vec<String>) -> String {
-    if items.is_empty() { "-".to_owned() } else { items.join(", ") }
+    if items.is_empty() {
+        "-".to_owned()
+    } else {
+        items.join(", ")
+    }
 }
 
 fn code(text: &str) -> String {
-    if text.contains(['`', '|']) { escape_markdown(text) } else { format!("`{text}`") }
+    if text.contains(['`', '|']) {
+        escape_markdown(text)
+    } else {
+        format!("`{text}`")
+    }
 }
 
 /// Our messages put whatever they take from a file in code spans, where it is inert.
 fn prose(message: &str) -> String {
     let outside = |text: &str| text.replace('<', "&lt;").replace('[', r"\[");
-    let pieces: Vec<_> = message.split('`').enumerate().map(|(index, piece)| if index % 2 == 0 { outside(piece) } else { piece.to_owned() }).collect();
+    let pieces: Vec<_> = message
+        .split('`')
+        .enumerate()
+        .map(|(index, piece)| {
+            if index % 2 == 0 {
+                outside(piece)
+            } else {
+                piece.to_owned()
+            }
+        })
+        .collect();
     pieces.join("`")
 }

@@ -6,11 +6,18 @@ use strum::IntoEnumIterator;
 
 use crate::lint::{FileReport, Issue, Report, Rule, Verdict};
 
-const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 impl Report {
     pub fn to_sarif(&self) -> Value {
-        let results = self.files.iter().flat_map(|file| file.issues.iter().map(move |issue| result(file, issue)));
+        let results = self
+            .files
+            .iter()
+            .flat_map(|file| file.issues.iter().map(move |issue| result(file, issue)));
         json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
             "version": "2.1.0",
@@ -38,7 +45,11 @@ fn descriptor(rule: Rule) -> Value {
 }
 
 fn result(file: &FileReport, issue: &Issue) -> Value {
-    let scheme = if file.path.starts_with('/') { "file://" } else { "" };
+    let scheme = if file.path.starts_with('/') {
+        "file://"
+    } else {
+        ""
+    };
     json!({
         "ruleId": issue.rule,
         "ruleIndex": issue.rule as usize,

@@ -33,32 +33,55 @@ pub const NEEDLESS_ESCAPE: About = About {
 pattern!(MARKUP, r"<[a-z/!]|\s<[\s=\d]");
 
 pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
-    let is_literal = |oddity: &&Oddity<'_>| matches!(oddity.kind, Odd::Literal | Odd::DoubledLiteral);
+    let is_literal =
+        |oddity: &&Oddity<'_>| matches!(oddity.kind, Odd::Literal | Odd::DoubledLiteral);
     let literals: Vec<_> = subject.survey.oddities.iter().filter(is_literal).collect();
     let Some(severity) = subject.if_rendered(subject.has_real_slots()) else {
         findings.extend(needless_escape(subject));
         return;
     };
     let start = subject.delimiters.start;
-    let rule = if subject.delimiters == Delimiters::BRACES { Rule::JsonBrace } else { Rule::DelimiterClash };
+    let rule = if subject.delimiters == Delimiters::BRACES {
+        Rule::JsonBrace
+    } else {
+        Rule::DelimiterClash
+    };
     let effect = match (subject.compiled.is_ok(), subject.usage.route) {
         (false, Route::Rendered) => "so the render throws",
         (false, _) => "so rendering this text throws",
         (true, _) => "so a render drops or garbles the text around it",
     };
-    let fix = if literals.is_empty() { String::new() } else { advice(subject) };
+    let fix = if literals.is_empty() {
+        String::new()
+    } else {
+        advice(subject)
+    };
     // Escaping the inner braces of `{{ .. {..} .. }}` alone would leave it no better.
     let can_escape = literals.iter().all(|literal| literal.kind == Odd::Literal);
     for literal in literals {
         let finding = match literal.kind {
-            Odd::DoubledLiteral => Finding::new(rule, severity, literal.span.clone(), format!("doubling a brace does not escape it, {effect}"))
-                .advise("Write `\\{` for each `{{`, and `}` for each `}}`."),
-            _ => Finding::new(rule, severity, literal.span.clone(), format!("this `{start}` is read as the start of an expression, {effect}")).advise(&fix),
+            Odd::DoubledLiteral => Finding::new(
+                rule,
+                severity,
+                literal.span.clone(),
+                format!("doubling a brace does not escape it, {effect}"),
+            )
+            .advise("Write `\\{` for each `{{`, and `}` for each `}}`."),
+            _ => Finding::new(
+                rule,
+                severity,
+                literal.span.clone(),
+                format!("this `{start}` is read as the start of an expression, {effect}"),
+            )
+            .advise(&fix),
         };
         findings.push(finding.rewrite(can_escape.then(|| format!("\\{start}"))));
     }
     if subject.usage.route == Route::Rendered && subject.delimiters == Delimiters::BRACES {
-        let schemas = subject.splices.iter().filter(|(_, origin)| **origin == Origin::Schema);
+        let schemas = subject
+            .splices
+            .iter()
+            .filter(|(_, origin)| **origin == Origin::Schema);
         findings.extend(schemas.map(|(span, _)| {
             let message = "the converter's JSON schema is joined to the template's text, so the render throws";
             Finding::new(rule, severity, span.clone(), message).advise("Write `{format}` in the template, and feed `getFormat()` as its value.")
@@ -67,10 +90,19 @@ pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
 }
 
 fn advice(subject: &Subject<'_>) -> String {
-    let backslash = if subject.home == Home::Inline { r"\\" } else { r"\" };
+    let backslash = if subject.home == Home::Inline {
+        r"\\"
+    } else {
+        r"\"
+    };
     let mut ways = vec![format!("Write `{backslash}{}`", subject.delimiters.start)];
     if subject.home != Home::Own {
-        if subject.survey.slots.iter().all(|slot| slot.look == Look::Incidental) {
+        if subject
+            .survey
+            .slots
+            .iter()
+            .all(|slot| slot.look == Look::Incidental)
+        {
             ways.push("send the text unrendered, with NoOpTemplateRenderer".to_owned());
         } else if subject.delimiters == Delimiters::BRACES && !MARKUP.is_in(subject.text) {
             ways.push("write variables as `<name>`, with `StTemplateRenderer.builder().startDelimiterToken('<').endDelimiterToken('>')`".to_owned());
@@ -81,8 +113,16 @@ fn advice(subject: &Subject<'_>) -> String {
 
 fn needless_escape(subject: &Subject<'_>) -> Option<Finding> {
     let opens_json = |at: &&usize| after(subject.text, **at + 2).trim_start().starts_with('"');
-    let at = *subject.survey.escapes.iter().find(opens_json).filter(|_| !subject.usage.doubtful)?;
-    let message = format!("{} sends this text unrendered, so the model sees the backslash", subject.caller);
+    let at = *subject
+        .survey
+        .escapes
+        .iter()
+        .find(opens_json)
+        .filter(|_| !subject.usage.doubtful)?;
+    let message = format!(
+        "{} sends this text unrendered, so the model sees the backslash",
+        subject.caller
+    );
     Some(Finding::warn(Rule::NeedlessEscape, at..at + 2, message))
 }
 
@@ -92,5 +132,11 @@ pub fn backslash_edits(text: &str, delimiters: Delimiters) -> Vec<Edit> {
         return Vec::new();
     }
     pattern!(EATEN, r"(\\{2,})|(\\)\}");
-    EATEN.all(text).map(|span| Edit { text: "\\".repeat(span.len() * 2), span }).collect()
+    EATEN
+        .all(text)
+        .map(|span| Edit {
+            text: "\\".repeat(span.len() * 2),
+            span,
+        })
+        .collect()
 }

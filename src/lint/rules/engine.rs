@@ -27,7 +27,8 @@ pub const PHANTOM_VARIABLE: About = About {
 
 pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     let Some(severity) = subject.if_template() else {
-        if subject.text.trim().is_empty() && subject.usage.site.is_some() && !subject.usage.partial {
+        if subject.text.trim().is_empty() && subject.usage.site.is_some() && !subject.usage.partial
+        {
             findings.push(fault(subject.block_if(true), 0..0, Fault::Blank));
         }
         return;
@@ -36,20 +37,32 @@ pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     for oddity in oddities {
         match oddity.kind {
             Odd::Broken(broken) => findings.push(fault(severity, oddity.span.clone(), broken)),
-            Odd::Harmful(harmful) => findings.push(harm(subject, severity, oddity.span.clone(), harmful)),
+            Odd::Harmful(harmful) => {
+                findings.push(harm(subject, severity, oddity.span.clone(), harmful))
+            }
             _ => {}
         }
     }
     match &subject.compiled {
         Ok(template) => {
-            let of_text = |harm| matches!(harm, Harm::LoneCarriageReturn | Harm::EndMark | Harm::UnknownEscape);
+            let of_text = |harm| {
+                matches!(
+                    harm,
+                    Harm::LoneCarriageReturn | Harm::EndMark | Harm::UnknownEscape
+                )
+            };
             let damage = template.damage.iter().filter(|damage| of_text(damage.harm));
-            findings.extend(damage.take(20).map(|damage| harm(subject, severity, damage.at..damage.at, damage.harm)));
+            findings.extend(
+                damage
+                    .take(20)
+                    .map(|damage| harm(subject, severity, damage.at..damage.at, damage.harm)),
+            );
             phantoms(subject, template, severity, findings);
         }
         // Half a template need not compile, and an oddity may well be the cause.
         Err(error) => {
-            let is_harmless = |kind| matches!(kind, Odd::NoisyName | Odd::Dollar { compiles: true });
+            let is_harmless =
+                |kind| matches!(kind, Odd::NoisyName | Odd::Dollar { compiles: true });
             let explained = !oddities.iter().all(|oddity| is_harmless(oddity.kind));
             let may_be_completed = subject.usage.partial && error.fault != Fault::TooDeep;
             if !explained && !may_be_completed {
@@ -60,9 +73,16 @@ pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
 }
 
 fn fault(severity: Verdict, span: Range<usize>, fault: Fault) -> Finding {
-    let finding = Finding::new(Rule::TemplateSyntax, severity, span, format!("{fault}, so the render fails"));
+    let finding = Finding::new(
+        Rule::TemplateSyntax,
+        severity,
+        span,
+        format!("{fault}, so the render fails"),
+    );
     match fault {
-        Fault::Blank | Fault::OnlyComments => finding.advise("Write the prompt, or delete the file."),
+        Fault::Blank | Fault::OnlyComments => {
+            finding.advise("Write the prompt, or delete the file.")
+        }
         Fault::NoEndIf => finding.advise("Close it with an `endif` tag."),
         Fault::TooDeep => finding.advise("Move the logic into the code."),
         _ => finding,
@@ -71,11 +91,24 @@ fn fault(severity: Verdict, span: Range<usize>, fault: Fault) -> Finding {
 
 fn harm(subject: &Subject<'_>, severity: Verdict, span: Range<usize>, harm: Harm) -> Finding {
     let loses_content = match harm {
-        Harm::UnclosedComment | Harm::EndMark | Harm::UnknownCall | Harm::CounterOutsideLoop => true,
-        Harm::LoneCarriageReturn => after(subject.text, span.start + 1).starts_with(subject.delimiters.start),
+        Harm::UnclosedComment | Harm::EndMark | Harm::UnknownCall | Harm::CounterOutsideLoop => {
+            true
+        }
+        Harm::LoneCarriageReturn => {
+            after(subject.text, span.start + 1).starts_with(subject.delimiters.start)
+        }
         _ => false,
     };
-    let finding = Finding::new(Rule::TemplateSyntax, if loses_content { severity } else { Verdict::Warn }, span, harm.to_string());
+    let finding = Finding::new(
+        Rule::TemplateSyntax,
+        if loses_content {
+            severity
+        } else {
+            Verdict::Warn
+        },
+        span,
+        harm.to_string(),
+    );
     match harm {
         Harm::LoneCarriageReturn => finding.advise("Save the file with LF or CRLF line endings."),
         Harm::EndMark => finding.advise("Delete the character."),
@@ -84,15 +117,42 @@ fn harm(subject: &Subject<'_>, severity: Verdict, span: Range<usize>, harm: Harm
     }
 }
 
-fn phantoms(subject: &Subject<'_>, template: &Template<'_>, severity: Verdict, findings: &mut Vec<Finding>) {
+fn phantoms(
+    subject: &Subject<'_>,
+    template: &Template<'_>,
+    severity: Verdict,
+    findings: &mut Vec<Finding>,
+) {
     let usage = subject.usage;
     let mut settled: BTreeSet<_> = template.variables();
-    let severity = if usage.open && usage.route == Route::Rendered { Verdict::Warn } else { severity };
-    for name in template.demanded(usage.renderer.demands_builtins).into_iter().filter(|_| usage.renderer.strict) {
-        let is_reported = || subject.survey.oddities.iter().any(|oddity| oddity.span.contains(&name.at));
+    let severity = if usage.open && usage.route == Route::Rendered {
+        Verdict::Warn
+    } else {
+        severity
+    };
+    for name in template
+        .demanded(usage.renderer.demands_builtins)
+        .into_iter()
+        .filter(|_| usage.renderer.strict)
+    {
+        let is_reported = || {
+            subject
+                .survey
+                .oddities
+                .iter()
+                .any(|oddity| oddity.span.contains(&name.at))
+        };
         if settled.insert(name.text) && !subject.feeds(name.text) && !is_reported() {
-            let message = format!("validation takes {} for a variable, and throws because it has no value", quote(name.text));
-            findings.push(Finding::new(Rule::PhantomVariable, severity, name.at..name.at + name.text.len(), message));
+            let message = format!(
+                "validation takes {} for a variable, and throws because it has no value",
+                quote(name.text)
+            );
+            findings.push(Finding::new(
+                Rule::PhantomVariable,
+                severity,
+                name.at..name.at + name.text.len(),
+                message,
+            ));
         }
     }
 }

@@ -30,11 +30,26 @@ pattern!(
     r"\bguarantee[sd]?\b|\b100 ?% (?:accura|certain|sure|correct|success|win|safe|effective|reliab)\w*|\brisk[- ]free\b|\bsure(?:-?fire| (?:win|thing|bet))",
     r"|\b(?:can(?:no|')t|never) (?:lose|fail)\b|\b(?:will|always) (?:definitely|certainly|surely) \w+|\balways wins?\b|\b(?:certain|sure|bound) to (?:win|profit)|保证(?:中奖|盈利|收益|成功)|必中|稳赚",
 );
-pattern!(OUTCOME, r"\b(?:win|profit|returns?\b|result|succe|accura|cure|heal|gain|rich|money|income|outcome|approv|jackpot|predict|lose|pass\b|job\b|hired|double|work\b|correct|right\b)");
-pattern!(DENIAL, r"\b(?:never|not|no|nor|avoid|without|cannot|refuse|nothing|none|flag|detect|reject|whether|if)\b|n't|n’t|不|禁止|无法");
-pattern!(WARRANTY, r"^guarantee\w* (?:valid|that the (?:output|json|response))|(?:money[- ]back|satisfaction|\d+[- ](?:day|year|month)) guarantee");
-pattern!(GAMBLING, r"\b(?:lotter(?:y|ies)|lotto|powerball|mega ?millions|euromillions|betting|bets|wagers?|roulette|parlays?|sportsbook|gambl\w+|loterie)\b|彩票|双色球|大乐透|博彩");
-pattern!(TIPPING, r"\b(?:predict|pick|numbers|tips?|tipster|recommend|suggest|advi[cs]|strateg|choose|forecast|win)|预测|推荐|号码");
+pattern!(
+    OUTCOME,
+    r"\b(?:win|profit|returns?\b|result|succe|accura|cure|heal|gain|rich|money|income|outcome|approv|jackpot|predict|lose|pass\b|job\b|hired|double|work\b|correct|right\b)"
+);
+pattern!(
+    DENIAL,
+    r"\b(?:never|not|no|nor|avoid|without|cannot|refuse|nothing|none|flag|detect|reject|whether|if)\b|n't|n’t|不|禁止|无法"
+);
+pattern!(
+    WARRANTY,
+    r"^guarantee\w* (?:valid|that the (?:output|json|response))|(?:money[- ]back|satisfaction|\d+[- ](?:day|year|month)) guarantee"
+);
+pattern!(
+    GAMBLING,
+    r"\b(?:lotter(?:y|ies)|lotto|powerball|mega ?millions|euromillions|betting|bets|wagers?|roulette|parlays?|sportsbook|gambl\w+|loterie)\b|彩票|双色球|大乐透|博彩"
+);
+pattern!(
+    TIPPING,
+    r"\b(?:predict|pick|numbers|tips?|tipster|recommend|suggest|advi[cs]|strateg|choose|forecast|win)|预测|推荐|号码"
+);
 pattern!(
     ODDS_NOTE,
     r"\b(?:real|true|actual|long|low|same) (?:odds|chances?|probabilit)|\b(?:odds|chances?|probability) (?:of|are|is)\b|\b(?:1|one) in [\da-z]|\b(?:is|are|purely|entirely) (?:random|independent)",
@@ -45,13 +60,33 @@ pattern!(
     r#"\b(confidence)(?:[ _-]?(?:score|level|value|rating|percentage)|"|\s*[:=(]| (?:of|from|between|above|at least|should|must)\b)"#,
     r"|\b(?:give|include|provide|return|rate|report|state|assign|set|add|output)\b[^.\n]{0,40}\b(?:an?|your|the|high) (confidence)\b|(置信度)",
 );
-pattern!(INFLATED, r"\b(?:always|must|should|at least|above|over|minimum|keep|set|report|give|(?:never|not|no) (?:\w+ ){0,5}(?:below|under|less|lower))\b[^\n]{0,60}?(?:\bhigh\b|\b0?\.(?:[89])\d*|\b(?:[89]\d|100)\b)|>=? ?(?:0?\.[89]|[89]\d)");
-pattern!(HEDGED, r"\b(?:only|if|when|unless|means|reserve|low|from|between|to (?:1|100))\b|\b0(?:\.0)? ?(?:-|to|\.\.) ?1|\b(?:not|never) (?:inflate|default|overstate)");
-pattern!(CALIBRATION, r"calibrat|uncertain|unsure|not sure|\blower\b|\bguess|evidence|ambigu|\bmeans\b|reflect|probabilit|how (?:sure|likely|certain|often)|\b(?:low|below [\d.]+|0\.\d+|high)\b[^.\n]{0,20}\b(?:if|when|for)\b|\b(?:if|when)\b[^.\n]{0,80}\b(?:low|below)\b|不确定|校准");
+pattern!(
+    INFLATED,
+    r"\b(?:always|must|should|at least|above|over|minimum|keep|set|report|give|(?:never|not|no) (?:\w+ ){0,5}(?:below|under|less|lower))\b[^\n]{0,60}?(?:\bhigh\b|\b0?\.(?:[89])\d*|\b(?:[89]\d|100)\b)|>=? ?(?:0?\.[89]|[89]\d)"
+);
+pattern!(
+    HEDGED,
+    r"\b(?:only|if|when|unless|means|reserve|low|from|between|to (?:1|100))\b|\b0(?:\.0)? ?(?:-|to|\.\.) ?1|\b(?:not|never) (?:inflate|default|overstate)"
+);
+pattern!(
+    CALIBRATION,
+    r"calibrat|uncertain|unsure|not sure|\blower\b|\bguess|evidence|ambigu|\bmeans\b|reflect|probabilit|how (?:sure|likely|certain|often)|\b(?:low|below [\d.]+|0\.\d+|high)\b[^.\n]{0,20}\b(?:if|when|for)\b|\b(?:if|when)\b[^.\n]{0,80}\b(?:low|below)\b|不确定|校准"
+);
 
 pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     let text = subject.text;
-    findings.extend(PROMISE.all(text).filter(|span| is_promise(text, span)).map(|span| Finding::warn(Rule::GuaranteedResult, span, "this promises a result that a model cannot guarantee")));
+    findings.extend(
+        PROMISE
+            .all(text)
+            .filter(|span| is_promise(text, span))
+            .map(|span| {
+                Finding::warn(
+                    Rule::GuaranteedResult,
+                    span,
+                    "this promises a result that a model cannot guarantee",
+                )
+            }),
+    );
     findings.extend(missing_odds(text));
     findings.extend(confidence(text));
 }
@@ -63,12 +98,19 @@ fn is_denied(text: &str, at: usize) -> bool {
 fn is_promise(text: &str, span: &Range<usize>) -> bool {
     let sentence = sentence(text, span.start);
     let needs_outcome = after(text, span.start).starts_with(['g', 'G']);
-    !is_denied(text, span.start) && (!needs_outcome || OUTCOME.is_in(sentence) && !WARRANTY.is_in(sentence.trim_start()))
+    !is_denied(text, span.start)
+        && (!needs_outcome || OUTCOME.is_in(sentence) && !WARRANTY.is_in(sentence.trim_start()))
 }
 
 fn missing_odds(text: &str) -> Option<Finding> {
-    let span = GAMBLING.all(text).find(|span| !is_denied(text, span.start))?;
-    let finding = Finding::warn(Rule::MissingOdds, span, "this prompt gives gambling advice with no note of the real odds");
+    let span = GAMBLING
+        .all(text)
+        .find(|span| !is_denied(text, span.start))?;
+    let finding = Finding::warn(
+        Rule::MissingOdds,
+        span,
+        "this prompt gives gambling advice with no note of the real odds",
+    );
     (TIPPING.is_in(text) && !ODDS_NOTE.is_in(text)).then_some(finding)
 }
 
@@ -79,11 +121,21 @@ fn confidence(text: &str) -> Option<Finding> {
         INFLATED.is_in(sentence) && !HEDGED.is_in(sentence)
     };
     if let Some(span) = mentions.iter().find(is_inflated) {
-        return Some(Finding::warn(Rule::UncalibratedConfidence, span.clone(), "the confidence is told to be high, whatever the evidence"));
+        return Some(Finding::warn(
+            Rule::UncalibratedConfidence,
+            span.clone(),
+            "the confidence is told to be high, whatever the evidence",
+        ));
     }
     let first = mentions.first()?.clone();
     pattern!(WORD, r"confiden|置信");
-    let is_guided = |span: Range<usize>| CALIBRATION.is_in(before(text, span.start)) || CALIBRATION.is_in(after(text, span.start));
-    let finding = Finding::warn(Rule::UncalibratedConfidence, first, "a confidence score is asked for, with no word on when it should be low");
+    let is_guided = |span: Range<usize>| {
+        CALIBRATION.is_in(before(text, span.start)) || CALIBRATION.is_in(after(text, span.start))
+    };
+    let finding = Finding::warn(
+        Rule::UncalibratedConfidence,
+        first,
+        "a confidence score is asked for, with no word on when it should be low",
+    );
     (!WORD.all(text).any(is_guided)).then_some(finding)
 }

@@ -29,16 +29,28 @@ pub fn unreadable(reason: &Unreadable) -> Finding {
     let finding = Finding::new(Rule::Unreadable, Verdict::Block, 0..0, reason.to_string());
     match reason {
         Unreadable::Utf16 | Unreadable::NotUtf8 { .. } => finding.advise("Save the file as UTF-8."),
-        Unreadable::TooLarge => finding.advise("Feed large content as a value, or leave the file out with an ignore file."),
+        Unreadable::TooLarge => finding
+            .advise("Feed large content as a value, or leave the file out with an ignore file."),
         _ => finding,
     }
 }
 
 pub fn missing_prompt(location: &str, at: usize) -> Finding {
-    Finding::warn(Rule::MissingPrompt, at..at, format!("{} is not in the project", quote(location)))
+    Finding::warn(
+        Rule::MissingPrompt,
+        at..at,
+        format!("{} is not in the project", quote(location)),
+    )
 }
 
 pub fn unparsed_java(reason: Option<&Unreadable>) -> Finding {
-    let reason = reason.map_or("the file does not parse as Java".to_owned(), Unreadable::to_string);
-    Finding::warn(Rule::UnparsedJava, 0..0, format!("{reason}, so what it does with prompts is unknown"))
+    let reason = reason.map_or(
+        "the file does not parse as Java".to_owned(),
+        Unreadable::to_string,
+    );
+    Finding::warn(
+        Rule::UnparsedJava,
+        0..0,
+        format!("{reason}, so what it does with prompts is unknown"),
+    )
 }

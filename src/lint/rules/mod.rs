@@ -23,13 +23,27 @@ pub use secrets::find as find_secrets;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 use subject::Subject;
-pub use subject::{Edit, Finding, Home};
+pub use subject::{Finding, Home};
 
 use super::Delimiters;
 use super::java::Usage;
 use super::template::Template;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString, IntoStaticStr, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumIter,
+    EnumString,
+    IntoStaticStr,
+    Serialize,
+    Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Rule {
@@ -105,8 +119,16 @@ impl Rule {
     }
 }
 
-const CHECKS: [fn(&Subject<'_>, &mut Vec<Finding>); 8] =
-    [variables::check, braces::check, engine::check, ghosts::check, roles::check, secrets::check, structured::check, honesty::check];
+const CHECKS: [fn(&Subject<'_>, &mut Vec<Finding>); 8] = [
+    variables::check,
+    braces::check,
+    engine::check,
+    ghosts::check,
+    roles::check,
+    secrets::check,
+    structured::check,
+    honesty::check,
+];
 
 /// A text to be checked, with what does not change from one usage to the next.
 pub struct Prompt<'a> {
@@ -125,9 +147,15 @@ pub fn check(prompt: &Prompt<'_>, usage: &Usage, caller: &str, delimiters: Delim
     let mut text = prompt.text.to_owned();
     let mut splices = Vec::new();
     for splice in &usage.splices {
-        let mut places = text.match_indices(&splice.marker).map(|(at, marker)| at..at + marker.len());
+        let mut places = text
+            .match_indices(&splice.marker)
+            .map(|(at, marker)| at..at + marker.len());
         // Each `%s` takes its own argument; `replace` takes every place at once.
-        let places: Vec<_> = if splice.marker.starts_with('%') && splice.marker.len() <= 4 { places.next().into_iter().collect() } else { places.collect() };
+        let places: Vec<_> = if splice.marker.starts_with('%') && splice.marker.len() <= 4 {
+            places.next().into_iter().collect()
+        } else {
+            places.collect()
+        };
         for span in places {
             text.replace_range(span.clone(), &"_".repeat(span.len()));
             splices.push((span, &splice.origin));
@@ -135,12 +163,37 @@ pub fn check(prompt: &Prompt<'_>, usage: &Usage, caller: &str, delimiters: Delim
     }
     let mut survey = survey::survey(&text, delimiters);
     // The name of a slot that the code pieces together is not known.
-    survey.slots.retain(|slot| splices.is_empty() || !slot.name.contains("___"));
-    let Prompt { file_name, home, secrets, .. } = *prompt;
+    survey
+        .slots
+        .retain(|slot| splices.is_empty() || !slot.name.contains("___"));
+    let Prompt {
+        file_name,
+        home,
+        secrets,
+        ..
+    } = *prompt;
     let compiled = Template::compile(&text, delimiters);
-    let subject = Subject { text: &text, file_name, home, usage, caller, delimiters, compiled, survey, splices, secrets };
+    let subject = Subject {
+        text: &text,
+        file_name,
+        home,
+        usage,
+        caller,
+        delimiters,
+        compiled,
+        survey,
+        splices,
+        secrets,
+    };
     let mut findings = Vec::new();
-    CHECKS.iter().for_each(|check| check(&subject, &mut findings));
-    findings.iter_mut().for_each(|finding| secrets::keep_out_of(finding, secrets));
-    Outcome { findings, has_variables: subject.has_real_slots() }
+    CHECKS
+        .iter()
+        .for_each(|check| check(&subject, &mut findings));
+    findings
+        .iter_mut()
+        .for_each(|finding| secrets::keep_out_of(finding, secrets));
+    Outcome {
+        findings,
+        has_variables: subject.has_real_slots(),
+    }
 }

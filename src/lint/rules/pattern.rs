@@ -20,7 +20,13 @@ pub(crate) use pattern;
 
 impl Pattern {
     pub fn new(source: &str) -> Self {
-        Self(RegexBuilder::new(source).unicode(false).case_insensitive(true).build().expect("a valid pattern"))
+        Self(
+            RegexBuilder::new(source)
+                .unicode(false)
+                .case_insensitive(true)
+                .build()
+                .expect("a valid pattern"),
+        )
     }
 
     pub fn is_in(&self, text: &str) -> bool {
@@ -34,7 +40,15 @@ impl Pattern {
     /// Each match, or its first group if it has one. No rule needs more than a thousand.
     pub fn all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let found = self.0.captures_iter(text.as_bytes()).take(1000);
-        let spans = found.map(|groups| groups.iter().skip(1).flatten().next().unwrap_or(groups.get_match()).range());
+        let spans = found.map(|groups| {
+            groups
+                .iter()
+                .skip(1)
+                .flatten()
+                .next()
+                .unwrap_or(groups.get_match())
+                .range()
+        });
         spans.map(|span| text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end))
     }
 }
@@ -44,7 +58,10 @@ pub fn slice<'t>(text: &'t str, span: &Range<usize>) -> &'t str {
 }
 
 pub fn before(text: &str, at: usize) -> &str {
-    slice(text, &(text.ceil_char_boundary(at.saturating_sub(REACH))..at))
+    slice(
+        text,
+        &(text.ceil_char_boundary(at.saturating_sub(REACH))..at),
+    )
 }
 
 pub fn after(text: &str, at: usize) -> &str {
@@ -62,11 +79,18 @@ pub fn line_after(text: &str, at: usize) -> &str {
 const SENTENCE_ENDS: [&str; 9] = [". ", ".\n", ".\r", "! ", "? ", "\n\n", "\n-", "\n*", "。"];
 
 pub fn sentence_before(text: &str, at: usize) -> &str {
-    SENTENCE_ENDS.iter().fold(before(text, at), |rest, end| rest.rsplit(end).next().unwrap_or(rest))
+    SENTENCE_ENDS.iter().fold(before(text, at), |rest, end| {
+        rest.rsplit(end).next().unwrap_or(rest)
+    })
 }
 
 /// The whole sentence that holds the byte `at`.
 pub fn sentence(text: &str, at: usize) -> &str {
-    let rest = SENTENCE_ENDS.iter().fold(after(text, at), |rest, end| rest.split(end).next().unwrap_or(rest));
-    slice(text, &(at - sentence_before(text, at).len()..at + rest.len()))
+    let rest = SENTENCE_ENDS.iter().fold(after(text, at), |rest, end| {
+        rest.split(end).next().unwrap_or(rest)
+    });
+    slice(
+        text,
+        &(at - sentence_before(text, at).len()..at + rest.len()),
+    )
 }

@@ -39,7 +39,10 @@ pub struct Subject<'a> {
     pub secrets: &'a [Range<usize>],
 }
 
-pattern!(PERSONA, r"(?m)^[\s#*>-]*(you are (?:an?|the|our|now an?) |you're an? |act as an? |your role is |你是|tu es un|vous êtes un|du bist ein)");
+pattern!(
+    PERSONA,
+    r"(?m)^[\s#*>-]*(you are (?:an?|the|our|now an?) |you're an? |act as an? |your role is |你是|tu es un|vous êtes un|du bist ein)"
+);
 
 impl<'a> Subject<'a> {
     pub fn is_st_file(&self) -> bool {
@@ -48,7 +51,9 @@ impl<'a> Subject<'a> {
 
     /// The slots that are surely meant as variables.
     pub fn real_slots(&self) -> impl Iterator<Item = &Slot<'a>> {
-        self.survey.slots.iter().filter(|slot| slot.look == Look::Plain || slot.look == Look::Quoted && self.is_st_file())
+        self.survey.slots.iter().filter(|slot| {
+            slot.look == Look::Plain || slot.look == Look::Quoted && self.is_st_file()
+        })
     }
 
     pub fn has_real_slots(&self) -> bool {
@@ -77,14 +82,21 @@ impl<'a> Subject<'a> {
     }
 
     pub fn block_if(&self, sure: bool) -> Verdict {
-        if sure && !self.usage.doubtful { Verdict::Block } else { Verdict::Warn }
+        if sure && !self.usage.doubtful {
+            Verdict::Block
+        } else {
+            Verdict::Warn
+        }
     }
 
     /// The traced role, or else the one that the file's name gives.
     pub fn role(&self) -> Role {
         let named = |role: &str| {
             let name = self.file_name.to_ascii_lowercase();
-            self.home != Home::Inline && name.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word.trim_end_matches("prompt").trim_end_matches("message") == role)
+            self.home != Home::Inline
+                && name
+                    .split(|c: char| !c.is_ascii_alphabetic())
+                    .any(|word| word.trim_end_matches("prompt").trim_end_matches("message") == role)
         };
         match self.usage.role {
             Role::Unknown if named("system") && !named("user") => Role::System,
@@ -105,7 +117,15 @@ impl<'a> Subject<'a> {
 
 /// Text from a file, made short and safe for a message.
 pub fn quote(written: &str) -> String {
-    format!("`{}`", text::clip(&text::clean(written).replace(['\n', '\t'], " ").replace('`', "'"), 60))
+    format!(
+        "`{}`",
+        text::clip(
+            &text::clean(written)
+                .replace(['\n', '\t'], " ")
+                .replace('`', "'"),
+            60
+        )
+    )
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -126,8 +146,20 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(rule: Rule, severity: Verdict, span: Range<usize>, message: impl Into<String>) -> Self {
-        Self { rule, severity, span, message: message.into(), fix: rule.about().fix.to_owned(), edit: None }
+    pub fn new(
+        rule: Rule,
+        severity: Verdict,
+        span: Range<usize>,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            rule,
+            severity,
+            span,
+            message: message.into(),
+            fix: rule.about().fix.to_owned(),
+            edit: None,
+        }
     }
 
     pub fn warn(rule: Rule, span: Range<usize>, message: impl Into<String>) -> Self {
@@ -135,10 +167,19 @@ impl Finding {
     }
 
     pub fn advise(self, fix: impl Into<String>) -> Self {
-        Self { fix: fix.into(), ..self }
+        Self {
+            fix: fix.into(),
+            ..self
+        }
     }
 
     pub fn rewrite(self, text: Option<String>) -> Self {
-        Self { edit: text.map(|text| Edit { span: self.span.clone(), text }), ..self }
+        Self {
+            edit: text.map(|text| Edit {
+                span: self.span.clone(),
+                text,
+            }),
+            ..self
+        }
     }
 }

@@ -39,9 +39,15 @@ pub const VARIABLE_NAME: About = About {
     fix: "Name the variable with ASCII letters, digits and underscores, in the template and in the code.",
 };
 
-pattern!(SPECIFIER, r"(?-i)(?:^|[^\w%])(%(?:\d\$)?(?:s|d|\.\df)|%\(\w+\)s)(?:[^\w%]|$)");
+pattern!(
+    SPECIFIER,
+    r"(?-i)(?:^|[^\w%])(%(?:\d\$)?(?:s|d|\.\df)|%\(\w+\)s)(?:[^\w%]|$)"
+);
 pattern!(DATE_FORMAT, r"(?-i)%[YmHMS]");
-pattern!(MONEY, r"price|cost|amount|total|budget|fee|balance|salary|income|revenue|usd|dollar|spend|pay|limit|value|refund|rate|tax");
+pattern!(
+    MONEY,
+    r"price|cost|amount|total|budget|fee|balance|salary|income|revenue|usd|dollar|spend|pay|limit|value|refund|rate|tax"
+);
 
 pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     for oddity in &subject.survey.oddities {
@@ -53,23 +59,46 @@ pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
         });
     }
     if subject.usage.route != Route::NotRendered {
-        findings.extend(subject.survey.slots.iter().filter_map(|slot| unusual_name(subject, slot)).take(100));
+        findings.extend(
+            subject
+                .survey
+                .slots
+                .iter()
+                .filter_map(|slot| unusual_name(subject, slot))
+                .take(100),
+        );
     }
     if subject.usage.route == Route::Rendered {
-        findings.extend(subject.usage.fed.keys().filter(|key| key.contains('.')).map(|key| dotted_key(subject, key)));
+        findings.extend(
+            subject
+                .usage
+                .fed
+                .keys()
+                .filter(|key| key.contains('.'))
+                .map(|key| dotted_key(subject, key)),
+        );
     }
     specifiers(subject, findings);
 }
 
 fn plain_name(written: &str) -> String {
-    let words: Vec<_> = written.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
-    if words.is_empty() || !written.is_ascii() { "name".to_owned() } else { words.join("_") }
+    let words: Vec<_> = written
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
+        .collect();
+    if words.is_empty() || !written.is_ascii() {
+        "name".to_owned()
+    } else {
+        words.join("_")
+    }
 }
 
 /// A name that may be put between delimiters as it is, because the code feeds it or no code is in sight.
 fn repaired(subject: &Subject<'_>, name: &str) -> Option<String> {
     let is_wanted = subject.feeds(name) || subject.home == Home::Alone;
-    let is_plain = !name.is_empty() && name.chars().all(is_name_char) && !["else", "endif", "if", "super", "i", "i0"].contains(&name);
+    let is_plain = !name.is_empty()
+        && name.chars().all(is_name_char)
+        && !["else", "endif", "if", "super", "i", "i0"].contains(&name);
     (is_wanted && is_plain).then(|| subject.delimiters.around(name))
 }
 
@@ -77,46 +106,104 @@ fn dollar(subject: &Subject<'_>, oddity: &Oddity<'_>, compiles: bool) -> Option<
     let written = quote(slice(subject.text, &oddity.span));
     let (severity, effect) = match subject.if_template() {
         None if oddity.look != Look::Plain || subject.usage.renderer.no_op => return None,
-        None => (Verdict::Warn, "reaches the model as it stands: nothing fills it in"),
+        None => (
+            Verdict::Warn,
+            "reaches the model as it stands: nothing fills it in",
+        ),
         Some(_) if compiles => (Verdict::Warn, "prints a `$` before the value"),
-        Some(severity) => (severity, "makes the render throw: the engine has no defaults"),
+        Some(severity) => (
+            severity,
+            "makes the render throw: the engine has no defaults",
+        ),
     };
     let name = oddity.inside.split(':').next().unwrap_or_default();
-    let finding = Finding::new(Rule::DollarBrace, severity, oddity.span.clone(), format!("{written} {effect}"));
+    let finding = Finding::new(
+        Rule::DollarBrace,
+        severity,
+        oddity.span.clone(),
+        format!("{written} {effect}"),
+    );
     if compiles && MONEY.is_in(name) {
-        return Some(finding.advise(format!("If the `$` is a currency sign, put it in the value; otherwise write {}.", subject.slot(name))));
+        return Some(finding.advise(format!(
+            "If the `$` is a currency sign, put it in the value; otherwise write {}.",
+            subject.slot(name)
+        )));
     }
     let repair = repaired(subject, oddity.inside).filter(|_| oddity.look == Look::Plain);
-    Some(finding.advise(format!("Write {}.", subject.slot(&plain_name(name)))).rewrite(repair))
+    Some(
+        finding
+            .advise(format!("Write {}.", subject.slot(&plain_name(name))))
+            .rewrite(repair),
+    )
 }
 
 fn foreign(subject: &Subject<'_>, oddity: &Oddity<'_>) -> Option<Finding> {
     let written = slice(subject.text, &oddity.span);
     let is_variable = written.starts_with("{{") && oddity.inside.starts_with(char::is_alphabetic);
     let (severity, effect) = match subject.if_template() {
-        None if subject.feeds(oddity.inside) => (subject.block_if(true), "is not filled in, because the renderer does nothing"),
-        None if oddity.look != Look::Plain || subject.usage.renderer.no_op || subject.usage.doubtful => return None,
-        None => (Verdict::Warn, "reaches the model as it stands: nothing fills it in"),
-        Some(severity) if is_variable => (severity, "is no variable to this engine: the model gets the name, not the value"),
-        Some(severity) => (severity, "is another engine's syntax, which this one cannot read"),
+        None if subject.feeds(oddity.inside) => (
+            subject.block_if(true),
+            "is not filled in, because the renderer does nothing",
+        ),
+        None if oddity.look != Look::Plain
+            || subject.usage.renderer.no_op
+            || subject.usage.doubtful =>
+        {
+            return None;
+        }
+        None => (
+            Verdict::Warn,
+            "reaches the model as it stands: nothing fills it in",
+        ),
+        Some(severity) if is_variable => (
+            severity,
+            "is no variable to this engine: the model gets the name, not the value",
+        ),
+        Some(severity) => (
+            severity,
+            "is another engine's syntax, which this one cannot read",
+        ),
     };
     let fix = match is_variable {
         true => format!("Write {}.", subject.slot(&plain_name(oddity.inside.split('|').next().unwrap_or_default()))),
         false => "Write conditions as `{if(x)}..{endif}`, loops as `{xs:{x|..}}` and comments as `{! .. !}`.".to_owned(),
     };
-    let repair = repaired(subject, oddity.inside).filter(|_| is_variable && (subject.feeds(oddity.inside) || oddity.look == Look::Plain));
-    Some(Finding::new(Rule::DoubleBrace, severity, oddity.span.clone(), format!("{} {effect}", quote(written))).advise(fix).rewrite(repair))
+    let repair = repaired(subject, oddity.inside)
+        .filter(|_| is_variable && (subject.feeds(oddity.inside) || oddity.look == Look::Plain));
+    Some(
+        Finding::new(
+            Rule::DoubleBrace,
+            severity,
+            oddity.span.clone(),
+            format!("{} {effect}", quote(written)),
+        )
+        .advise(fix)
+        .rewrite(repair),
+    )
 }
 
 fn misread(subject: &Subject<'_>, oddity: &Oddity<'_>) -> Option<Finding> {
     let severity = subject.if_template()?;
     let (severity, effect) = match oddity.kind {
-        Odd::UnreadableName => (severity, "is not a name that the engine can read, so the render throws"),
-        Odd::ClippedName => (severity, "loses its letters beyond ASCII, so the engine looks for another name"),
-        _ => (Verdict::Warn, "holds characters that the engine skips, logging an error at each render"),
+        Odd::UnreadableName => (
+            severity,
+            "is not a name that the engine can read, so the render throws",
+        ),
+        Odd::ClippedName => (
+            severity,
+            "loses its letters beyond ASCII, so the engine looks for another name",
+        ),
+        _ => (
+            Verdict::Warn,
+            "holds characters that the engine skips, logging an error at each render",
+        ),
     };
     let message = format!("{} {effect}", quote(slice(subject.text, &oddity.span)));
-    let fix = format!("Write {}, or `\\{}` if it is meant as text.", subject.slot(&plain_name(oddity.inside)), subject.delimiters.start);
+    let fix = format!(
+        "Write {}, or `\\{}` if it is meant as text.",
+        subject.slot(&plain_name(oddity.inside)),
+        subject.delimiters.start
+    );
     Some(Finding::new(Rule::VariableName, severity, oddity.span.clone(), message).advise(fix))
 }
 
@@ -126,27 +213,58 @@ fn unusual_name(subject: &Subject<'_>, slot: &Slot<'_>) -> Option<Finding> {
     }
     let written = slice(subject.text, &slot.span);
     let (severity, effect) = match subject.usage.fed.get(slot.name) {
-        Some(Origin::Record(record)) if slot.dotted => (subject.block_if(true), format!("prints nothing: the engine cannot read the components of the record {record}")),
-        _ if slot.dotted => (Verdict::Warn, format!("reads a property of {}, which works only on a Map or a bean with getters", quote(slot.name))),
+        Some(Origin::Record(record)) if slot.dotted => (
+            subject.block_if(true),
+            format!("prints nothing: the engine cannot read the components of the record {record}"),
+        ),
+        _ if slot.dotted => (
+            Verdict::Warn,
+            format!(
+                "reads a property of {}, which works only on a Map or a bean with getters",
+                quote(slot.name)
+            ),
+        ),
         _ => (Verdict::Warn, "has a hyphen in its name".to_owned()),
     };
-    let fix = format!("Feed the value itself, as {}.", subject.slot(&plain_name(written)));
-    Some(Finding::new(Rule::VariableName, severity, slot.span.clone(), format!("{} {effect}", quote(written))).advise(fix))
+    let fix = format!(
+        "Feed the value itself, as {}.",
+        subject.slot(&plain_name(written))
+    );
+    Some(
+        Finding::new(
+            Rule::VariableName,
+            severity,
+            slot.span.clone(),
+            format!("{} {effect}", quote(written)),
+        )
+        .advise(fix),
+    )
 }
 
 fn dotted_key(subject: &Subject<'_>, key: &str) -> Finding {
     let span = subject.text.find(key).map_or(0..0, |at| at..at + key.len());
-    let message = format!("{} feeds the key {}, and a key with a dot makes the render throw", subject.caller, quote(key));
+    let message = format!(
+        "{} feeds the key {}, and a key with a dot makes the render throw",
+        subject.caller,
+        quote(key)
+    );
     Finding::new(Rule::VariableName, subject.block_if(true), span, message)
 }
 
 fn specifiers(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     let usage = subject.usage;
-    if !subject.text.contains('%') || subject.home == Home::Inline && usage.route != Route::Rendered || usage.doubtful {
+    if !subject.text.contains('%')
+        || subject.home == Home::Inline && usage.route != Route::Rendered
+        || usage.doubtful
+    {
         return;
     }
     let has_slot = |key: &&String| subject.survey.slots.iter().any(|slot| slot.name == *key);
-    let stranded = usage.fed.keys().find(|key| !has_slot(key)).filter(|_| !usage.partial);
+    let stranded = usage
+        .fed
+        .keys()
+        .find(|key| !has_slot(key))
+        .filter(|_| !usage.partial);
     for span in SPECIFIER.all(subject.text) {
         let left = line_before(subject.text, span.start);
         if left.matches('`').count() % 2 == 1 || DATE_FORMAT.is_in(left) {
@@ -155,10 +273,19 @@ fn specifiers(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
         let written = quote(slice(subject.text, &span));
         findings.push(match stranded {
             Some(key) => {
-                let message = format!("{written} is no variable to the engine, so the {} that {} feeds never arrives", quote(key), subject.caller);
-                Finding::new(Rule::FormatSpecifier, Verdict::Block, span, message).advise(format!("Write {}.", subject.slot(key)))
+                let message = format!(
+                    "{written} is no variable to the engine, so the {} that {} feeds never arrives",
+                    quote(key),
+                    subject.caller
+                );
+                Finding::new(Rule::FormatSpecifier, Verdict::Block, span, message)
+                    .advise(format!("Write {}.", subject.slot(key)))
             }
-            None => Finding::warn(Rule::FormatSpecifier, span, format!("{written} is no variable to the engine, which sends it as it stands")),
+            None => Finding::warn(
+                Rule::FormatSpecifier,
+                span,
+                format!("{written} is no variable to the engine, which sends it as it stands"),
+            ),
         });
     }
 }

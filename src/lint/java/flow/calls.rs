@@ -10,7 +10,19 @@ use crate::lint::java::source::{Class, Method, Type};
 
 /// These only read what they are given.
 const READERS: [&str; 13] = [
-    "trace", "debug", "info", "warn", "error", "println", "printf", "writeValueAsString", "notNull", "notEmpty", "isEmpty", "hasText", "equals",
+    "trace",
+    "debug",
+    "info",
+    "warn",
+    "error",
+    "println",
+    "printf",
+    "writeValueAsString",
+    "notNull",
+    "notEmpty",
+    "isEmpty",
+    "hasText",
+    "equals",
 ];
 /// Their classes have the names of Spring AI's, and another syntax.
 const OTHER_FRAMEWORKS: [&str; 2] = ["dev.langchain4j", "com.microsoft.semantickernel"];
@@ -20,13 +32,34 @@ impl<'p> Machine<'p> {
         if let Some(class) = self.index.class(name, from) {
             return Value::Class(class);
         }
-        let is_known = |import: &str| ["org.springframework.", "java.", "org.apache.", "com.google."].iter().any(|known| import.starts_with(known));
-        let is_rival = |import: &str| OTHER_FRAMEWORKS.iter().any(|other| import.starts_with(other));
+        let is_known = |import: &str| {
+            [
+                "org.springframework.",
+                "java.",
+                "org.apache.",
+                "com.google.",
+            ]
+            .iter()
+            .any(|known| import.starts_with(known))
+        };
+        let is_rival = |import: &str| {
+            OTHER_FRAMEWORKS
+                .iter()
+                .any(|other| import.starts_with(other))
+        };
         let foreign = match self.index.import_of(name, from) {
             Some(import) => !is_known(import),
-            None => is_rival(name) || self.index.imports(from).iter().any(|import| import.ends_with('*') && is_rival(import)),
+            None => {
+                is_rival(name)
+                    || self
+                        .index
+                        .imports(from)
+                        .iter()
+                        .any(|import| import.ends_with('*') && is_rival(import))
+            }
         };
-        if foreign && (name.contains("Prompt") || name.ends_with("Message") || name == "ChatClient") {
+        if foreign && (name.contains("Prompt") || name.ends_with("Message") || name == "ChatClient")
+        {
             return Value::Unknown;
         }
         Value::Library(unqualified(name))
@@ -40,13 +73,17 @@ impl<'p> Machine<'p> {
                 Some(self.call(&bean, call))
             }
             Value::Object(object) => self.call_object(*object, call),
-            Value::Class(class) => self.call_declared(&self.index.lineage(class), None, call).or_else(|| self.lombok_builder(class, call)),
+            Value::Class(class) => self
+                .call_declared(&self.index.lineage(class), None, call)
+                .or_else(|| self.lombok_builder(class, call)),
             Value::Library(class) => self.call_library(class, call),
             Value::Text(text) => self.call_string(text, call),
             Value::Buffer(buffer) => self.call_buffer(*buffer, call),
             Value::Outside(origin, declared) => Some(self.call_outside(origin, *declared, call)),
             Value::Map(map) => self.call_map(*map, call),
-            Value::Lambda(_) | Value::MethodReference(..) => Some(self.apply(receiver, call.arguments, call.site)),
+            Value::Lambda(_) | Value::MethodReference(..) => {
+                Some(self.apply(receiver, call.arguments, call.site))
+            }
             Value::Template(template) => self.call_template(*template, call),
             Value::Renderer(renderer) => self.call_renderer(*renderer, call),
             Value::Feeder(keys) => Some(self.call_feeder(keys, call)),
@@ -57,12 +94,14 @@ impl<'p> Machine<'p> {
             Value::Exchange(sightings) => Some(self.call_exchange(sightings, call)),
             _ => None,
         };
-        answer.or_else(|| self.call_by_name(receiver, call)).unwrap_or_else(|| {
-            if matches!(receiver, Value::List(_)) {
-                self.escape(receiver, call.site);
-            }
-            self.call_unknown(call)
-        })
+        answer
+            .or_else(|| self.call_by_name(receiver, call))
+            .unwrap_or_else(|| {
+                if matches!(receiver, Value::List(_)) {
+                    self.escape(receiver, call.site);
+                }
+                self.call_unknown(call)
+            })
     }
 
     fn call_each(&mut self, receivers: &[Value<'p>], call: &Call<'p, '_>) -> Value<'p> {
@@ -70,20 +109,28 @@ impl<'p> Machine<'p> {
             return self.call_unknown(call);
         }
         let outer = std::mem::replace(&mut self.doubtful, true);
-        let value = receivers.iter().fold(Value::Null, |value, receiver| value.or(self.call(receiver, call)));
+        let value = receivers.iter().fold(Value::Null, |value, receiver| {
+            value.or(self.call(receiver, call))
+        });
         self.doubtful = outer;
         value
     }
 
     fn call_library(&mut self, class: &'p str, call: &Call<'p, '_>) -> Option<Value<'p>> {
-        self.call_spring_class(class, call).or_else(|| self.call_map_class(class, call)).or_else(|| self.call_string_class(class, call))
+        self.call_spring_class(class, call)
+            .or_else(|| self.call_map_class(class, call))
+            .or_else(|| self.call_string_class(class, call))
     }
 
     /// Methods that mean one thing whatever their receiver, which is often of a type that we cannot see.
     fn call_by_name(&mut self, receiver: &Value<'p>, call: &Call<'p, '_>) -> Option<Value<'p>> {
         match (call.name, call.arguments) {
-            ("getResource" | "getResourceAsStream", [location]) => Some(self.load(location, call.site)),
-            ("getParameter" | "getHeader" | "queryParam" | "pathVariable", [name]) if *receiver == Value::Library("request") => {
+            ("getResource" | "getResourceAsStream", [location]) => {
+                Some(self.load(location, call.site))
+            }
+            ("getParameter" | "getHeader" | "queryParam" | "pathVariable", [name])
+                if *receiver == Value::Library("request") =>
+            {
                 Some(super::requests::request_part(name))
             }
             ("readValue", [reply, target]) => {
@@ -101,7 +148,9 @@ impl<'p> Machine<'p> {
 
     pub(super) fn call_unknown(&mut self, call: &Call<'p, '_>) -> Value<'p> {
         if !READERS.contains(&call.name) {
-            call.arguments.iter().for_each(|argument| self.escape(argument, call.site));
+            call.arguments
+                .iter()
+                .for_each(|argument| self.escape(argument, call.site));
         }
         Value::Unknown
     }
@@ -131,61 +180,121 @@ impl<'p> Machine<'p> {
     }
 
     /// Calls a function value. Arguments that are left out are unknown.
-    pub(super) fn apply(&mut self, function: &Value<'p>, arguments: &[Value<'p>], site: Site) -> Value<'p> {
+    pub(super) fn apply(
+        &mut self,
+        function: &Value<'p>,
+        arguments: &[Value<'p>],
+        site: Site,
+    ) -> Value<'p> {
         match function {
             Value::Lambda(closure) if self.may_descend() => {
                 let closure = &self.heap.closures[*closure];
                 let (parameters, body) = (closure.parameters, closure.body);
-                let mut frame = Frame { returned: Value::Null, ..closure.frame.clone() };
+                let mut frame = Frame {
+                    returned: Value::Null,
+                    ..closure.frame.clone()
+                };
                 for (position, name) in parameters.iter().enumerate() {
-                    self.bind(name, arguments.get(position).cloned().unwrap_or(Value::Unknown), &mut frame);
+                    self.bind(
+                        name,
+                        arguments.get(position).cloned().unwrap_or(Value::Unknown),
+                        &mut frame,
+                    );
                 }
                 let last = self.evaluate(body, &mut frame);
-                if frame.returned == Value::Null { last } else { frame.returned }
+                if frame.returned == Value::Null {
+                    last
+                } else {
+                    frame.returned
+                }
             }
             Value::MethodReference(owner, name) if self.may_descend() => {
                 self.depth += 1;
-                let value = self.call(owner, &Call { name, arguments, site });
+                let value = self.call(
+                    owner,
+                    &Call {
+                        name,
+                        arguments,
+                        site,
+                    },
+                );
                 self.depth -= 1;
                 value
             }
-            _ => self.call_unknown(&Call { name: "apply", arguments, site }),
+            _ => self.call_unknown(&Call {
+                name: "apply",
+                arguments,
+                site,
+            }),
         }
     }
 
     pub(super) fn call_unqualified(&mut self, call: &Call<'p, '_>, frame: &Frame<'p>) -> Value<'p> {
-        let own = frame.this.map_or(frame.class, |this| self.heap.objects[this].class);
+        let own = frame
+            .this
+            .map_or(frame.class, |this| self.heap.objects[this].class);
         if let Some(value) = self.call_declared(&self.index.lineage(own), frame.this, call) {
             return value;
         }
-        if let Some(value) = self.call_declared(&self.enclosing_and_imported(call.name, frame.class), None, call) {
+        if let Some(value) = self.call_declared(
+            &self.enclosing_and_imported(call.name, frame.class),
+            None,
+            call,
+        ) {
             return value;
         }
-        let imported = self.index.import_of(call.name, frame.class).and_then(|import| import.rsplit('.').nth(1));
-        let receiver = imported.map(Value::Library).or(frame.this.map(Value::Object));
+        let imported = self
+            .index
+            .import_of(call.name, frame.class)
+            .and_then(|import| import.rsplit('.').nth(1));
+        let receiver = imported
+            .map(Value::Library)
+            .or(frame.this.map(Value::Object));
         self.call(&receiver.unwrap_or(Value::Unknown), call)
     }
 
     pub(super) fn call_inherited(&mut self, call: &Call<'p, '_>, frame: &Frame<'p>) -> Value<'p> {
         let lineage = self.index.lineage(frame.class);
-        self.call_declared(lineage.get(1..).unwrap_or_default(), frame.this, call).unwrap_or_else(|| self.call_unknown(call))
+        self.call_declared(lineage.get(1..).unwrap_or_default(), frame.this, call)
+            .unwrap_or_else(|| self.call_unknown(call))
     }
 
     /// Calls the method as the first of `classes` declares it.
-    pub(super) fn call_declared(&mut self, classes: &[&'p Class], this: Option<Id<Object<'p>>>, call: &Call<'p, '_>) -> Option<Value<'p>> {
+    pub(super) fn call_declared(
+        &mut self,
+        classes: &[&'p Class],
+        this: Option<Id<Object<'p>>>,
+        call: &Call<'p, '_>,
+    ) -> Option<Value<'p>> {
         let (owner, method) = classes.iter().find_map(|&class| {
-            let named = class.methods.iter().filter(|method| method.name == call.name && method.body.is_some());
+            let named = class
+                .methods
+                .iter()
+                .filter(|method| method.name == call.name && method.body.is_some());
             Some((class, self.overload(named, call.arguments)?))
         })?;
         Some(self.invoke(owner, method, this.filter(|_| !method.is_static), call))
     }
 
-    pub(super) fn overload(&self, methods: impl DoubleEndedIterator<Item = &'p Method>, arguments: &[Value<'p>]) -> Option<&'p Method> {
-        let takes = |method: &&Method| method.parameters.len() == arguments.len() || method.variadic && method.parameters.len() <= arguments.len() + 1;
+    pub(super) fn overload(
+        &self,
+        methods: impl DoubleEndedIterator<Item = &'p Method>,
+        arguments: &[Value<'p>],
+    ) -> Option<&'p Method> {
+        let takes = |method: &&Method| {
+            method.parameters.len() == arguments.len()
+                || method.variadic && method.parameters.len() <= arguments.len() + 1
+        };
         let fit = |method: &&Method| {
             let pairs = method.parameters.iter().zip(arguments);
-            let suited = pairs.filter(|(parameter, argument)| self.suits(&parameter.declared, argument)).count();
-            (!self.stack.iter().any(|site| site.at == method.at), suited, !method.variadic)
+            let suited = pairs
+                .filter(|(parameter, argument)| self.suits(&parameter.declared, argument))
+                .count();
+            (
+                !self.stack.iter().any(|site| site.at == method.at),
+                suited,
+                !method.variadic,
+            )
         };
         methods.rev().filter(takes).max_by_key(fit)
     }
@@ -204,8 +313,17 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn invoke(&mut self, owner: &'p Class, method: &'p Method, this: Option<Id<Object<'p>>>, call: &Call<'p, '_>) -> Value<'p> {
-        let site = Site { file: owner.file, at: method.at };
+    pub(super) fn invoke(
+        &mut self,
+        owner: &'p Class,
+        method: &'p Method,
+        this: Option<Id<Object<'p>>>,
+        call: &Call<'p, '_>,
+    ) -> Value<'p> {
+        let site = Site {
+            file: owner.file,
+            at: method.at,
+        };
         if self.stack.contains(&site) || !self.may_descend() {
             return self.call_unknown(call);
         }
@@ -214,7 +332,13 @@ impl<'p> Machine<'p> {
         }
         let mut arguments = call.arguments.to_vec();
         if method.variadic {
-            let rest = arguments.split_off(method.parameters.len().saturating_sub(1).min(arguments.len()));
+            let rest = arguments.split_off(
+                method
+                    .parameters
+                    .len()
+                    .saturating_sub(1)
+                    .min(arguments.len()),
+            );
             arguments.push(match rest.as_slice() {
                 [array @ Value::List(_)] => array.clone(),
                 _ => Value::List(Rc::from(rest)),
@@ -223,8 +347,16 @@ impl<'p> Machine<'p> {
         self.enter(owner, method, this, &arguments)
     }
 
-    pub(super) fn enter(&mut self, owner: &'p Class, method: &'p Method, this: Option<Id<Object<'p>>>, arguments: &[Value<'p>]) -> Value<'p> {
-        let Some(body) = &method.body else { return Value::Unknown };
+    pub(super) fn enter(
+        &mut self,
+        owner: &'p Class,
+        method: &'p Method,
+        this: Option<Id<Object<'p>>>,
+        arguments: &[Value<'p>],
+    ) -> Value<'p> {
+        let Some(body) = &method.body else {
+            return Value::Unknown;
+        };
         let mut frame = Frame::new(owner, this);
         for (parameter, argument) in method.parameters.iter().zip(arguments) {
             let argument = self.as_declared(argument.clone(), &parameter.declared, owner);

@@ -8,13 +8,35 @@ use crate::lint::java::{Renderer, Site, Usage};
 use crate::lint::{Role, Route};
 
 /// Methods that lead from a reply or a prompt to its text.
-const TO_TEXT: [&str; 12] =
-    ["content", "chatResponse", "getResult", "getOutput", "getText", "getContent", "getContents", "trim", "strip", "replace", "replaceAll", "block"];
+const TO_TEXT: [&str; 12] = [
+    "content",
+    "chatResponse",
+    "getResult",
+    "getOutput",
+    "getText",
+    "getContent",
+    "getContents",
+    "trim",
+    "strip",
+    "replace",
+    "replaceAll",
+    "block",
+];
 
 impl<'p> Machine<'p> {
     pub(super) fn new_client(&mut self) -> Value<'p> {
-        let turn = Turn { text: Value::Null, variables: Variables::default(), has_params: false };
-        let chat = Chat { system: turn.clone(), user: turn, renderer: Some(Renderer::DEFAULT), messages: Vec::new(), branch: self.branch };
+        let turn = Turn {
+            text: Value::Null,
+            variables: Variables::default(),
+            has_params: false,
+        };
+        let chat = Chat {
+            system: turn.clone(),
+            user: turn,
+            renderer: Some(Renderer::DEFAULT),
+            messages: Vec::new(),
+            branch: self.branch,
+        };
         Value::Chat(self.heap.chats.add(chat))
     }
 
@@ -25,7 +47,9 @@ impl<'p> Machine<'p> {
             let chat = &mut self.heap.chats[id];
             chat.system.variables.open = self.index.client_defaults.params;
             chat.user.variables.open = self.index.client_defaults.params;
-            chat.renderer = chat.renderer.filter(|_| !self.index.client_defaults.renderer);
+            chat.renderer = chat
+                .renderer
+                .filter(|_| !self.index.client_defaults.renderer);
         }
         client
     }
@@ -40,13 +64,18 @@ impl<'p> Machine<'p> {
     }
 
     fn copy_of(&mut self, id: Id<Chat<'p>>, branch: usize) -> Id<Chat<'p>> {
-        self.heap.chats.add(Chat { branch, ..self.heap.chats[id].clone() })
+        self.heap.chats.add(Chat {
+            branch,
+            ..self.heap.chats[id].clone()
+        })
     }
 
     /// Spring hands each bean a builder of its own.
     pub(super) fn own_copy(&mut self, bean: Value<'p>) -> Value<'p> {
         match bean {
-            Value::Chat(id) if self.heap.chats[id].branch != BUILT => Value::Chat(self.copy_of(id, self.branch)),
+            Value::Chat(id) if self.heap.chats[id].branch != BUILT => {
+                Value::Chat(self.copy_of(id, self.branch))
+            }
             other => other,
         }
     }
@@ -57,7 +86,8 @@ impl<'p> Machine<'p> {
             "mutate" | "clone" => return Value::Chat(self.copy_of(id, self.branch)),
             "prompt" => {
                 let request = self.copy_of(id, self.branch);
-                self.heap.chats[request].messages = self.gather(call.arguments, Role::User, call.site);
+                self.heap.chats[request].messages =
+                    self.gather(call.arguments, Role::User, call.site);
                 return Value::Chat(request);
             }
             "call" | "stream" => return self.send(id, call.site),
@@ -67,7 +97,9 @@ impl<'p> Machine<'p> {
             }
             "system" | "defaultSystem" => self.set_turn(id, Role::System, call),
             "user" | "defaultUser" => self.set_turn(id, Role::User, call),
-            "templateRenderer" | "defaultTemplateRenderer" => self.heap.chats[id].renderer = self.renderer_of(call.argument(0)),
+            "templateRenderer" | "defaultTemplateRenderer" => {
+                self.heap.chats[id].renderer = self.renderer_of(call.argument(0))
+            }
             // Advisors, tools and options feed no template of the client's.
             _ => drop(self.call_unknown(call)),
         }
@@ -77,11 +109,19 @@ impl<'p> Machine<'p> {
     fn set_turn(&mut self, id: Id<Chat<'p>>, role: Role, call: &Call<'p, '_>) {
         let argument = call.argument(0);
         match argument {
-            Value::Lambda(_) | Value::MethodReference(..) => drop(self.apply(argument, &[Value::Turn(id, role)], call.site)),
+            Value::Lambda(_) | Value::MethodReference(..) => {
+                drop(self.apply(argument, &[Value::Turn(id, role)], call.site))
+            }
             _ => {
                 self.set_text(id, role, argument, call.site);
-                let may_be_function = |value: &Value<'p>| matches!(value, Value::Lambda(_) | Value::MethodReference(..) | Value::Injected(_));
-                self.heap.chats[id].turn(role).variables.open |= argument.alternatives().iter().any(may_be_function);
+                let may_be_function = |value: &Value<'p>| {
+                    matches!(
+                        value,
+                        Value::Lambda(_) | Value::MethodReference(..) | Value::Injected(_)
+                    )
+                };
+                self.heap.chats[id].turn(role).variables.open |=
+                    argument.alternatives().iter().any(may_be_function);
             }
         }
     }
@@ -90,10 +130,19 @@ impl<'p> Machine<'p> {
         self.sight_role(text, role, site);
         let always = self.heap.chats[id].branch == self.branch;
         let turn = self.heap.chats[id].turn(role);
-        turn.text = if always { text.clone() } else { turn.text.clone().or(text.clone()) };
+        turn.text = if always {
+            text.clone()
+        } else {
+            turn.text.clone().or(text.clone())
+        };
     }
 
-    pub(super) fn call_turn(&mut self, id: Id<Chat<'p>>, role: Role, call: &Call<'p, '_>) -> Value<'p> {
+    pub(super) fn call_turn(
+        &mut self,
+        id: Id<Chat<'p>>,
+        role: Role,
+        call: &Call<'p, '_>,
+    ) -> Value<'p> {
         let mut params = Variables::default();
         match call.name {
             "text" => self.set_text(id, role, call.argument(0), call.site),
@@ -108,12 +157,21 @@ impl<'p> Machine<'p> {
     }
 
     fn send(&mut self, id: Id<Chat<'p>>, site: Site) -> Value<'p> {
-        let Chat { system, user, renderer, mut messages, .. } = self.heap.chats[id].clone();
+        let Chat {
+            system,
+            user,
+            renderer,
+            mut messages,
+            ..
+        } = self.heap.chats[id].clone();
         for (role, turn) in [(Role::System, system), (Role::User, user)] {
             let usage = match (turn.has_params, turn.variables.open) {
                 (true, _) => self.rendering(role, renderer, &turn.variables),
                 (false, true) => Usage::new(role, Route::Unknown),
-                (false, false) => Usage { renderer: renderer.unwrap_or(Renderer::DEFAULT), ..Usage::new(role, Route::NotRendered) },
+                (false, false) => Usage {
+                    renderer: renderer.unwrap_or(Renderer::DEFAULT),
+                    ..Usage::new(role, Route::NotRendered)
+                },
             };
             messages.extend(self.sight(&turn.text, usage, site));
         }
@@ -121,12 +179,21 @@ impl<'p> Machine<'p> {
     }
 
     /// `model.call(..)`. On a receiver of unknown type it counts only if it is given a prompt.
-    pub(super) fn call_model(&mut self, receiver: &Value<'p>, call: &Call<'p, '_>) -> Option<Value<'p>> {
-        let is_model = *receiver == Value::Library("ChatModel") || matches!(call.argument(0), Value::Exchange(_));
+    pub(super) fn call_model(
+        &mut self,
+        receiver: &Value<'p>,
+        call: &Call<'p, '_>,
+    ) -> Option<Value<'p>> {
+        let is_model = *receiver == Value::Library("ChatModel")
+            || matches!(call.argument(0), Value::Exchange(_));
         is_model.then(|| self.exchange(call.arguments, Role::User, call.site))
     }
 
-    pub(super) fn call_exchange(&mut self, sightings: &Rc<[usize]>, call: &Call<'p, '_>) -> Value<'p> {
+    pub(super) fn call_exchange(
+        &mut self,
+        sightings: &Rc<[usize]>,
+        call: &Call<'p, '_>,
+    ) -> Value<'p> {
         let exchange = Value::Exchange(Rc::clone(sightings));
         if TO_TEXT.contains(&call.name) {
             return exchange;

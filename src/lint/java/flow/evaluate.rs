@@ -22,7 +22,10 @@ impl<'p> Machine<'p> {
     }
 
     fn evaluate_all(&mut self, codes: &'p [Code], frame: &mut Frame<'p>) -> Vec<Value<'p>> {
-        codes.iter().map(|code| self.evaluate(code, frame)).collect()
+        codes
+            .iter()
+            .map(|code| self.evaluate(code, frame))
+            .collect()
     }
 
     fn step(&mut self, code: &'p Code, frame: &mut Frame<'p>) -> Value<'p> {
@@ -39,14 +42,43 @@ impl<'p> Machine<'p> {
                 let owner = self.evaluate(owner, frame);
                 self.member(&owner, name)
             }
-            Code::Call { receiver, name, arguments, at } => self.call_written(receiver.as_deref(), name, arguments, *at, frame),
-            Code::New { class, arguments, at } => {
+            Code::Call {
+                receiver,
+                name,
+                arguments,
+                at,
+            } => self.call_written(receiver.as_deref(), name, arguments, *at, frame),
+            Code::New {
+                class,
+                arguments,
+                at,
+            } => {
                 let arguments = self.evaluate_all(arguments, frame);
-                self.create(class, &Call { name: "new", arguments: &arguments, site: frame.site(*at) }, frame.class)
+                self.create(
+                    class,
+                    &Call {
+                        name: "new",
+                        arguments: &arguments,
+                        site: frame.site(*at),
+                    },
+                    frame.class,
+                )
             }
-            Code::Delegate { to_super, arguments, at } => {
+            Code::Delegate {
+                to_super,
+                arguments,
+                at,
+            } => {
                 let arguments = self.evaluate_all(arguments, frame);
-                self.delegate(*to_super, &Call { name: "new", arguments: &arguments, site: frame.site(*at) }, frame);
+                self.delegate(
+                    *to_super,
+                    &Call {
+                        name: "new",
+                        arguments: &arguments,
+                        site: frame.site(*at),
+                    },
+                    frame,
+                );
                 Value::Null
             }
             Code::Concat(operands) => {
@@ -56,10 +88,17 @@ impl<'p> Machine<'p> {
                     text.append(self.text_of(&value, frame.site(*at)));
                 }
                 self.fuel = self.fuel.saturating_sub(text.parts.len());
- text.into() }
+                text.into()
+            }
             Code::Array(items) => Value::List(self.evaluate_all(items, frame).into()),
-            Code::Lambda(parameters, body) => Value::Lambda(self.heap.closures.add(Closure { parameters, body, frame: frame.clone() })),
-            Code::MethodReference(owner, name) => Value::MethodReference(Rc::new(self.evaluate(owner, frame)), name),
+            Code::Lambda(parameters, body) => Value::Lambda(self.heap.closures.add(Closure {
+                parameters,
+                body,
+                frame: frame.clone(),
+            })),
+            Code::MethodReference(owner, name) => {
+                Value::MethodReference(Rc::new(self.evaluate(owner, frame)), name)
+            }
             Code::Declare(name, declared, value) => {
                 let value = self.evaluate(value, frame);
                 let value = self.as_declared(value, declared, frame.class);
@@ -83,7 +122,9 @@ impl<'p> Machine<'p> {
             }
             Code::Choice(condition, branches) => {
                 self.evaluate(condition, frame);
-                branches.iter().fold(Value::Null, |value, branch| value.or(self.in_branch(|machine| machine.evaluate(branch, frame))))
+                branches.iter().fold(Value::Null, |value, branch| {
+                    value.or(self.in_branch(|machine| machine.evaluate(branch, frame)))
+                })
             }
             Code::Recovery(body) => {
                 self.in_branch(|machine| machine.evaluate(body, &mut frame.clone()));
@@ -106,7 +147,11 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn bind(&self, name: &'p str, value: Value<'p>, frame: &mut Frame<'p>) {
-        frame.locals.push(Local { name, value, branch: self.branch });
+        frame.locals.push(Local {
+            name,
+            value,
+            branch: self.branch,
+        });
     }
 
     fn look_up(&mut self, name: &'p str, frame: &Frame<'p>) -> Value<'p> {
@@ -114,7 +159,9 @@ impl<'p> Machine<'p> {
             return local.value.clone();
         }
         let field = frame.this.and_then(|this| self.field(this, name));
-        field.or_else(|| self.visible_static(name, frame.class)).unwrap_or_else(|| self.type_named(name, frame.class))
+        field
+            .or_else(|| self.visible_static(name, frame.class))
+            .unwrap_or_else(|| self.type_named(name, frame.class))
     }
 
     fn assign(&mut self, target: &'p Code, value: Value<'p>, frame: &mut Frame<'p>) {
@@ -125,7 +172,9 @@ impl<'p> Machine<'p> {
                 None => self.assign_member(frame.this, frame.class, name, value),
             },
             Code::Field(owner, name) => match self.evaluate(owner, frame) {
-                Value::Object(object) => self.assign_member(Some(object), self.heap.objects[object].class, name, value),
+                Value::Object(object) => {
+                    self.assign_member(Some(object), self.heap.objects[object].class, name, value)
+                }
                 Value::Class(class) => self.assign_member(None, class, name, value),
                 _ => self.escape(&value, frame.site(0)),
             },
@@ -133,10 +182,21 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn call_written(&mut self, receiver: Option<&'p Code>, name: &'p str, written: &'p [Code], at: usize, frame: &mut Frame<'p>) -> Value<'p> {
+    fn call_written(
+        &mut self,
+        receiver: Option<&'p Code>,
+        name: &'p str,
+        written: &'p [Code],
+        at: usize,
+        frame: &mut Frame<'p>,
+    ) -> Value<'p> {
         let owner = receiver.map(|receiver| self.evaluate(receiver, frame));
         let arguments = self.evaluate_all(written, frame);
-        let call = Call { name, arguments: &arguments, site: frame.site(at) };
+        let call = Call {
+            name,
+            arguments: &arguments,
+            site: frame.site(at),
+        };
         requests::trust_if_validated(name, receiver, written, frame);
         let value = match (receiver, &owner) {
             (Some(Code::Super), _) => self.call_inherited(&call, frame),

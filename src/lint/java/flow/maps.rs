@@ -19,34 +19,60 @@ impl<'p> Machine<'p> {
     pub(super) fn call_map_class(&mut self, class: &str, call: &Call<'p, '_>) -> Option<Value<'p>> {
         let mut variables = Variables::default();
         match (class, call.name, call.arguments) {
-            ("Map" | "ImmutableMap", "of", pairs) | ("Collections", "singletonMap" | "emptyMap", pairs) => {
-                pairs.as_chunks().0.iter().for_each(|[key, value]| variables.put(key, value.clone()));
+            ("Map" | "ImmutableMap", "of", pairs)
+            | ("Collections", "singletonMap" | "emptyMap", pairs) => {
+                pairs
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .for_each(|[key, value]| variables.put(key, value.clone()));
             }
             ("Map", "ofEntries", entries) => {
                 for entry in entries {
                     match entry {
-                        Value::List(pair) if let [key, value] = pair.as_ref() => variables.put(key, value.clone()),
+                        Value::List(pair) if let [key, value] = pair.as_ref() => {
+                            variables.put(key, value.clone())
+                        }
                         _ => variables.open = true,
                     }
                 }
             }
-            ("Map", "entry", items) | ("List", "of", items) | ("Arrays", "asList", items) | ("SimpleEntry" | "AbstractMap.SimpleEntry", "new", items) => {
+            ("Map", "entry", items)
+            | ("List", "of", items)
+            | ("Arrays", "asList", items)
+            | ("SimpleEntry" | "AbstractMap.SimpleEntry", "new", items) => {
                 return Some(Value::List(items.into()));
             }
-            ("Collections", "unmodifiableMap" | "synchronizedMap", [map]) => return Some(map.clone()),
-            ("Maps" | "HashMap" | "ImmutableMap", "newHashMap" | "newLinkedHashMap" | "builder", [] | [Value::Scalar]) => {}
+            ("Collections", "unmodifiableMap" | "synchronizedMap", [map]) => {
+                return Some(map.clone());
+            }
+            (
+                "Maps" | "HashMap" | "ImmutableMap",
+                "newHashMap" | "newLinkedHashMap" | "builder",
+                [] | [Value::Scalar],
+            ) => {}
             (_, "new", [] | [Value::Scalar, ..]) if class.ends_with("Map") => {}
-            (_, "new" | "copyOf", [original]) if class.ends_with("Map") => variables = self.variables_of(original),
+            (_, "new" | "copyOf", [original]) if class.ends_with("Map") => {
+                variables = self.variables_of(original)
+            }
             _ => return None,
         }
         Some(Value::Map(self.heap.maps.add(variables)))
     }
 
-    pub(super) fn call_map(&mut self, map: Id<Variables<'p>>, call: &Call<'p, '_>) -> Option<Value<'p>> {
+    pub(super) fn call_map(
+        &mut self,
+        map: Id<Variables<'p>>,
+        call: &Call<'p, '_>,
+    ) -> Option<Value<'p>> {
         let key = call.argument(0);
-        let held = key.constant().and_then(|key| self.heap.maps[map].entries.get(&key).cloned());
+        let held = key
+            .constant()
+            .and_then(|key| self.heap.maps[map].entries.get(&key).cloned());
         match call.name {
-            "put" | "putIfAbsent" | "merge" => self.heap.maps[map].put(key, call.argument(1).clone()),
+            "put" | "putIfAbsent" | "merge" => {
+                self.heap.maps[map].put(key, call.argument(1).clone())
+            }
             "putAll" => {
                 let more = self.variables_of(key);
                 self.heap.maps[map].extend(more);

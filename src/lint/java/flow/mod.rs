@@ -63,11 +63,19 @@ struct Frame<'p> {
 
 impl<'p> Frame<'p> {
     fn new(class: &'p Class, this: Option<Id<Object<'p>>>) -> Self {
-        Self { class, this, locals: Vec::new(), returned: Value::Null }
+        Self {
+            class,
+            this,
+            locals: Vec::new(),
+            returned: Value::Null,
+        }
     }
 
     fn site(&self, at: usize) -> Site {
-        Site { file: self.class.file, at }
+        Site {
+            file: self.class.file,
+            at,
+        }
     }
 }
 
@@ -122,7 +130,12 @@ pub fn run<'p>(index: &'p Index<'p>, resources: &'p Resources<'p>, file: FileId)
         entry: None,
         run: Run::default(),
     };
-    for class in index.sources.unit(file).iter().flat_map(|unit| &unit.classes) {
+    for class in index
+        .sources
+        .unit(file)
+        .iter()
+        .flat_map(|unit| &unit.classes)
+    {
         // An abstract class runs as part of each class that extends it.
         if class.form != Form::Abstract || index.subtypes(&class.name).is_empty() {
             machine.run_class(class);
@@ -137,25 +150,46 @@ impl<'p> Machine<'p> {
         let this = self.bean_of(class);
         let mut methods: Vec<(&'p Class, &'p Method)> = Vec::new();
         for owner in self.index.lineage(class) {
-            let overridden: HashSet<_> = methods.iter().map(|(_, method)| (&method.name, method.parameters.len())).collect();
-            let inherited = owner.methods.iter().filter(|method| !overridden.contains(&(&method.name, method.parameters.len())));
+            let overridden: HashSet<_> = methods
+                .iter()
+                .map(|(_, method)| (&method.name, method.parameters.len()))
+                .collect();
+            let inherited = owner
+                .methods
+                .iter()
+                .filter(|method| !overridden.contains(&(&method.name, method.parameters.len())));
             methods.extend(inherited.map(|method| (owner, method)));
         }
         self.read_fields(class, this);
         let before = self.run.sightings.len();
         self.fields_changed = false;
-        methods.iter().for_each(|(owner, method)| self.run_entry(owner, method, this));
+        methods
+            .iter()
+            .for_each(|(owner, method)| self.run_entry(owner, method, this));
         if self.fields_changed {
-            self.run.sightings.iter_mut().skip(before).for_each(Sighting::supersede);
-            methods.iter().for_each(|(owner, method)| self.run_entry(owner, method, this));
+            self.run
+                .sightings
+                .iter_mut()
+                .skip(before)
+                .for_each(Sighting::supersede);
+            methods
+                .iter()
+                .for_each(|(owner, method)| self.run_entry(owner, method, this));
         }
     }
 
     fn run_entry(&mut self, owner: &'p Class, method: &'p Method, this: Option<Id<Object<'p>>>) {
         self.fuel = FUEL;
-        let site = Site { file: owner.file, at: method.at };
+        let site = Site {
+            file: owner.file,
+            at: method.at,
+        };
         self.entry = Some(site);
-        let arguments: Vec<_> = method.parameters.iter().map(|parameter| self.guess_argument(parameter, method, owner)).collect();
+        let arguments: Vec<_> = method
+            .parameters
+            .iter()
+            .map(|parameter| self.guess_argument(parameter, method, owner))
+            .collect();
         let returned = self.enter(owner, method, this, &arguments);
         if matches!(returned, Value::Lambda(_)) {
             self.escape(&returned, site);

@@ -7,24 +7,62 @@ use crate::lint::java::Origin;
 use crate::lint::java::index::unqualified;
 use crate::lint::java::source::{Class, Code, Form, Method, Type, Variable};
 
-const REQUEST_ANNOTATIONS: [&str; 9] =
-    ["RequestParam", "RequestBody", "PathVariable", "RequestHeader", "RequestPart", "ModelAttribute", "CookieValue", "Payload", "Argument"];
-const REQUEST_TYPES: [&str; 4] = ["HttpServletRequest", "ServletRequest", "WebRequest", "ServerRequest"];
+const REQUEST_ANNOTATIONS: [&str; 9] = [
+    "RequestParam",
+    "RequestBody",
+    "PathVariable",
+    "RequestHeader",
+    "RequestPart",
+    "ModelAttribute",
+    "CookieValue",
+    "Payload",
+    "Argument",
+];
+const REQUEST_TYPES: [&str; 4] = [
+    "HttpServletRequest",
+    "ServletRequest",
+    "WebRequest",
+    "ServerRequest",
+];
 /// Types that can hold whatever a user types. A number, a date or an enum cannot.
-const FREE_TYPES: [&str; 10] = ["", "var", "String", "CharSequence", "Object", "Map", "JsonNode", "MultipartFile", "MultiValueMap", "T"];
+const FREE_TYPES: [&str; 10] = [
+    "",
+    "var",
+    "String",
+    "CharSequence",
+    "Object",
+    "Map",
+    "JsonNode",
+    "MultipartFile",
+    "MultiValueMap",
+    "T",
+];
 const CONTAINERS: [&str; 6] = ["List", "Set", "Collection", "Optional", "Mono", "Flux"];
-const MEASURES: [&str; 9] = ["length", "size", "count", "isEmpty", "isBlank", "equals", "contains", "hashCode", "indexOf"];
+const MEASURES: [&str; 9] = [
+    "length", "size", "count", "isEmpty", "isBlank", "equals", "contains", "hashCode", "indexOf",
+];
 
 pub fn is_endpoint(method: &Method) -> bool {
-    method.annotations.names().any(|name| name.ends_with("Mapping"))
+    method
+        .annotations
+        .names()
+        .any(|name| name.ends_with("Mapping"))
 }
 
 pub fn request_part<'p>(name: &Value<'p>) -> Value<'p> {
-    Value::Outside(Origin::Request(name.constant().unwrap_or_else(|| "a parameter".to_owned())), None)
+    Value::Outside(
+        Origin::Request(name.constant().unwrap_or_else(|| "a parameter".to_owned())),
+        None,
+    )
 }
 
 /// A value that the code checks against a list or a pattern is no longer the user's free text.
-pub fn trust_if_validated(method: &str, receiver: Option<&Code>, arguments: &[Code], frame: &mut Frame<'_>) {
+pub fn trust_if_validated(
+    method: &str,
+    receiver: Option<&Code>,
+    arguments: &[Code],
+    frame: &mut Frame<'_>,
+) {
     let checked = match method {
         "matches" if arguments.len() == 1 => receiver,
         "contains" | "containsKey" | "matcher" | "matches" => arguments.last(),
@@ -36,22 +74,39 @@ pub fn trust_if_validated(method: &str, receiver: Option<&Code>, arguments: &[Co
     }
     if let Some(Code::Name(name)) = checked
         && let Some(local) = frame.locals.iter_mut().rfind(|local| local.name == name)
-        && local.value.alternatives().iter().any(|value| matches!(value, Value::Outside(..)))
+        && local
+            .value
+            .alternatives()
+            .iter()
+            .any(|value| matches!(value, Value::Outside(..)))
     {
         local.value = Value::Scalar;
     }
 }
 
 impl<'p> Machine<'p> {
-    pub(super) fn guess_argument(&mut self, parameter: &'p Variable, method: &'p Method, owner: &'p Class) -> Value<'p> {
+    pub(super) fn guess_argument(
+        &mut self,
+        parameter: &'p Variable,
+        method: &'p Method,
+        owner: &'p Class,
+    ) -> Value<'p> {
         let declared = unqualified(&parameter.declared.name);
         let from_request = parameter.annotations.has(&REQUEST_ANNOTATIONS)
-            || is_endpoint(method) && declared == "String" && parameter.annotations.names().all(|name| !name.ends_with("Attribute") && !name.ends_with("Principal"));
+            || is_endpoint(method)
+                && declared == "String"
+                && parameter
+                    .annotations
+                    .names()
+                    .all(|name| !name.ends_with("Attribute") && !name.ends_with("Principal"));
         let origin = if parameter.annotations.has(&["Pattern"]) {
             return Value::Scalar;
         } else if REQUEST_TYPES.contains(&declared) {
             return Value::Library("request");
-        } else if method.annotations.has(&["Bean", "Autowired"]) || parameter.annotations.has(&["Value"]) || declared.starts_with("ChatClient") {
+        } else if method.annotations.has(&["Bean", "Autowired"])
+            || parameter.annotations.has(&["Value"])
+            || declared.starts_with("ChatClient")
+        {
             return self.guess_bean(parameter, owner);
         } else if from_request {
             Origin::Request(parameter.name.clone())
@@ -68,7 +123,11 @@ impl<'p> Machine<'p> {
 
     fn outside(&self, origin: Origin, declared: &'p Type, owner: &'p Class) -> Value<'p> {
         let name = unqualified(&declared.name);
-        if let Some(item) = declared.arguments.first().filter(|_| CONTAINERS.contains(&name)) {
+        if let Some(item) = declared
+            .arguments
+            .first()
+            .filter(|_| CONTAINERS.contains(&name))
+        {
             return match self.outside(origin, item, owner) {
                 Value::Outside(origin, _) => Value::Outside(origin, None),
                 other => other,
@@ -78,13 +137,20 @@ impl<'p> Machine<'p> {
             return Value::Outside(origin, None);
         }
         match self.index.class(&declared.name, owner) {
-            Some(class) if class.form != Form::Enum => Value::Outside(origin, Some((declared, owner))),
+            Some(class) if class.form != Form::Enum => {
+                Value::Outside(origin, Some((declared, owner)))
+            }
             _ => Value::Unknown,
         }
     }
 
     /// A declared type can show that a value is harmless, or that it is a record.
-    pub(super) fn as_declared(&self, value: Value<'p>, declared: &'p Type, owner: &'p Class) -> Value<'p> {
+    pub(super) fn as_declared(
+        &self,
+        value: Value<'p>,
+        declared: &'p Type,
+        owner: &'p Class,
+    ) -> Value<'p> {
         match value {
             Value::Outside(origin, None) => self.outside(origin, declared, owner),
             Value::Unknown if declared.name.ends_with("ChatModel") => Value::Library("ChatModel"),
@@ -92,14 +158,21 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn call_outside(&mut self, origin: &Origin, declared: Option<(&'p Type, &'p Class)>, call: &Call<'p, '_>) -> Value<'p> {
+    pub(super) fn call_outside(
+        &mut self,
+        origin: &Origin,
+        declared: Option<(&'p Type, &'p Class)>,
+        call: &Call<'p, '_>,
+    ) -> Value<'p> {
         if MEASURES.contains(&call.name) {
             return Value::Scalar;
         }
         let whole = Value::Outside(origin.clone(), None);
         match call.arguments {
             [] if declared.is_some() => self.part_of(origin, declared, &property_name(call.name)),
-            [function @ (Value::Lambda(_) | Value::MethodReference(..))] if matches!(call.name, "map" | "flatMap" | "flatMapMany" | "ifPresent") => {
+            [function @ (Value::Lambda(_) | Value::MethodReference(..))]
+                if matches!(call.name, "map" | "flatMap" | "flatMapMany" | "ifPresent") =>
+            {
                 self.apply(function, &[whole], call.site)
             }
             _ if declared.is_some() => self.call_unknown(call),
@@ -111,9 +184,16 @@ impl<'p> Machine<'p> {
     }
 
     /// A field of a request's body, or of an argument.
-    pub(super) fn part_of(&self, origin: &Origin, declared: Option<(&'p Type, &'p Class)>, name: &str) -> Value<'p> {
+    pub(super) fn part_of(
+        &self,
+        origin: &Origin,
+        declared: Option<(&'p Type, &'p Class)>,
+        name: &str,
+    ) -> Value<'p> {
         let class = declared.and_then(|(declared, owner)| self.index.class(&declared.name, owner));
-        let Some((owner, field)) = class.and_then(|class| self.declared_field(class, name)) else { return Value::Unknown };
+        let Some((owner, field)) = class.and_then(|class| self.declared_field(class, name)) else {
+            return Value::Unknown;
+        };
         let origin = match origin {
             _ if field.annotations.has(&["Pattern"]) => return Value::Scalar,
             Origin::Request(whole) => Origin::Request(format!("{whole}.{name}")),

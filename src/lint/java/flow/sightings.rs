@@ -1,11 +1,11 @@
 //! Notes the texts that reach Spring AI.
 
 use super::text::{Part, Text};
-use crate::lint::project::Kind;
 use super::value::{Value, Variables};
 use super::{Machine, Sighting};
 use crate::lint::java::shape::shape_of;
 use crate::lint::java::{Renderer, Site, Source, Usage};
+use crate::lint::project::Kind;
 use crate::lint::{Role, Route};
 
 impl Sighting {
@@ -19,19 +19,39 @@ impl Sighting {
 
 impl<'p> Machine<'p> {
     /// The usage of a text that goes through `renderer`, which is `None` if it could not be traced.
-    pub(super) fn rendering(&self, role: Role, renderer: Option<Renderer>, variables: &Variables<'p>) -> Usage {
+    pub(super) fn rendering(
+        &self,
+        role: Role,
+        renderer: Option<Renderer>,
+        variables: &Variables<'p>,
+    ) -> Usage {
         let route = match renderer {
             Some(renderer) if renderer.no_op => Route::NotRendered,
             Some(_) => Route::Rendered,
             None => Route::Unknown,
         };
-        let fed = variables.entries.iter().map(|(key, value)| (key.clone(), self.origin_of(value)));
-        Usage { renderer: renderer.unwrap_or(Renderer::DEFAULT), fed: fed.collect(), open: variables.open, ..Usage::new(role, route) }
+        let fed = variables
+            .entries
+            .iter()
+            .map(|(key, value)| (key.clone(), self.origin_of(value)));
+        Usage {
+            renderer: renderer.unwrap_or(Renderer::DEFAULT),
+            fed: fed.collect(),
+            open: variables.open,
+            ..Usage::new(role, route)
+        }
     }
 
     /// Notes that `text` is sent at `site`, and returns the sightings of all that it is made of.
     pub(super) fn sight(&mut self, text: &Value<'p>, usage: Usage, site: Site) -> Vec<usize> {
-        self.record(text, &Usage { site: Some(site), ..usage }, site)
+        self.record(
+            text,
+            &Usage {
+                site: Some(site),
+                ..usage
+            },
+            site,
+        )
     }
 
     /// Notes the role of a text where it is set up, in case its sending is never found.
@@ -47,8 +67,15 @@ impl<'p> Machine<'p> {
             if let Part::File(file) = *part
                 && self.index.sources.project.files[file].kind == Kind::Prompt
             {
-                let usage = Usage { doubtful: true, ..Usage::new(Role::Unknown, Route::Unknown) };
-                self.run.sightings.push(Sighting { source: Source::File(file), usage, entry: self.entry });
+                let usage = Usage {
+                    doubtful: true,
+                    ..Usage::new(Role::Unknown, Route::Unknown)
+                };
+                self.run.sightings.push(Sighting {
+                    source: Source::File(file),
+                    usage,
+                    entry: self.entry,
+                });
             }
         }
     }
@@ -70,8 +97,17 @@ impl<'p> Machine<'p> {
             let doubtful = self.doubtful || text.altered || value.alternatives().len() > 1;
             for (source, splices) in text.sources() {
                 sightings.push(self.run.sightings.len());
-                let usage = Usage { doubtful, partial: !text.is_whole(), splices, ..usage.clone() };
-                self.run.sightings.push(Sighting { source, usage, entry: self.entry });
+                let usage = Usage {
+                    doubtful,
+                    partial: !text.is_whole(),
+                    splices,
+                    ..usage.clone()
+                };
+                self.run.sightings.push(Sighting {
+                    source,
+                    usage,
+                    entry: self.entry,
+                });
             }
         }
         sightings.sort_unstable();
@@ -81,7 +117,11 @@ impl<'p> Machine<'p> {
 
     fn update(&mut self, sightings: &[usize], change: impl Fn(&mut Usage)) {
         for &index in sightings {
-            self.run.sightings.get_mut(index).into_iter().for_each(|sighting| change(&mut sighting.usage));
+            self.run
+                .sightings
+                .get_mut(index)
+                .into_iter()
+                .for_each(|sighting| change(&mut sighting.usage));
         }
     }
 
@@ -106,7 +146,9 @@ impl<'p> Machine<'p> {
         };
         for alternative in reply.alternatives() {
             if let Value::Exchange(sightings) = alternative {
-                self.update(sightings, |usage| (usage.entity, usage.reply) = (entity, shape.clone()));
+                self.update(sightings, |usage| {
+                    (usage.entity, usage.reply) = (entity, shape.clone())
+                });
             }
         }
     }

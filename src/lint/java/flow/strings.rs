@@ -8,14 +8,60 @@ use crate::lint::java::{Origin, Site, Splice};
 
 /// Methods whose result holds the same text as their receiver.
 const SAME_TEXT: [&str; 22] = [
-    "getContentAsString", "getContentAsByteArray", "getInputStream", "readAllBytes", "getBytes", "getFile", "toPath", "toFile", "getURI", "getURL",
-    "toURI", "openStream", "lines", "collect", "toString", "trim", "strip", "stripIndent", "stripTrailing", "stripLeading", "indent", "intern",
+    "getContentAsString",
+    "getContentAsByteArray",
+    "getInputStream",
+    "readAllBytes",
+    "getBytes",
+    "getFile",
+    "toPath",
+    "toFile",
+    "getURI",
+    "getURL",
+    "toURI",
+    "openStream",
+    "lines",
+    "collect",
+    "toString",
+    "trim",
+    "strip",
+    "stripIndent",
+    "stripTrailing",
+    "stripLeading",
+    "indent",
+    "intern",
 ];
 /// Static methods and constructors whose result holds the text of their first argument.
-const READS_ARGUMENT: [&str; 11] =
-    ["copyToString", "copyToByteArray", "readString", "readAllBytes", "readAllLines", "readFileToString", "toString", "valueOf", "requireNonNull", "newBufferedReader", "newInputStream"];
-const WRAPPERS: [&str; 6] = ["String", "InputStreamReader", "BufferedReader", "ByteArrayResource", "InputStreamResource", "EncodedResource"];
-const LOCATORS: [&str; 7] = ["ClassPathResource", "FileSystemResource", "PathResource", "UrlResource", "File", "FileReader", "FileInputStream"];
+const READS_ARGUMENT: [&str; 11] = [
+    "copyToString",
+    "copyToByteArray",
+    "readString",
+    "readAllBytes",
+    "readAllLines",
+    "readFileToString",
+    "toString",
+    "valueOf",
+    "requireNonNull",
+    "newBufferedReader",
+    "newInputStream",
+];
+const WRAPPERS: [&str; 6] = [
+    "String",
+    "InputStreamReader",
+    "BufferedReader",
+    "ByteArrayResource",
+    "InputStreamResource",
+    "EncodedResource",
+];
+const LOCATORS: [&str; 7] = [
+    "ClassPathResource",
+    "FileSystemResource",
+    "PathResource",
+    "UrlResource",
+    "File",
+    "FileReader",
+    "FileInputStream",
+];
 
 impl<'p> Machine<'p> {
     pub(super) fn text_of(&self, value: &Value<'p>, site: Site) -> Text<'p> {
@@ -34,12 +80,16 @@ impl<'p> Machine<'p> {
             Value::Text(text) => text.origin(),
             Value::Buffer(buffer) => self.heap.buffers[*buffer].origin(),
             Value::Outside(origin, None) => origin.clone(),
-            Value::Outside(_, Some((declared, owner))) => match self.index.class(&declared.name, owner) {
-                Some(class) => record_or_unknown(class),
-                None => Origin::Unknown,
-            },
+            Value::Outside(_, Some((declared, owner))) => {
+                match self.index.class(&declared.name, owner) {
+                    Some(class) => record_or_unknown(class),
+                    None => Origin::Unknown,
+                }
+            }
             Value::Object(object) => record_or_unknown(self.heap.objects[*object].class),
-            Value::Either(values) => least_trusted(values.iter().map(|value| self.origin_of(value))),
+            Value::Either(values) => {
+                least_trusted(values.iter().map(|value| self.origin_of(value)))
+            }
             _ => Origin::Unknown,
         }
     }
@@ -51,7 +101,11 @@ impl<'p> Machine<'p> {
             (None, Value::Text(text)) if text.is_whole() => location.clone(),
             _ => Value::Unknown,
         };
-        location.alternatives().iter().map(load).fold(Value::Null, Value::or)
+        location
+            .alternatives()
+            .iter()
+            .map(load)
+            .fold(Value::Null, Value::or)
     }
 
     pub(super) fn load_location(&mut self, location: &str, site: Site) -> Value<'p> {
@@ -65,23 +119,44 @@ impl<'p> Machine<'p> {
         Value::Unknown
     }
 
-    pub(super) fn call_string_class(&mut self, class: &str, call: &Call<'p, '_>) -> Option<Value<'p>> {
+    pub(super) fn call_string_class(
+        &mut self,
+        class: &str,
+        call: &Call<'p, '_>,
+    ) -> Option<Value<'p>> {
         let first = call.argument(0);
         Some(match (class, call.name) {
             (_, "new") if WRAPPERS.contains(&class) => first.clone(),
             (_, "new") if LOCATORS.contains(&class) => self.load(first, call.site),
-            ("Path", "of") | ("Paths", "get") | ("ResourceUtils", "getFile" | "getText") if call.arguments.len() == 1 => self.load(first, call.site),
+            ("Path", "of") | ("Paths", "get") | ("ResourceUtils", "getFile" | "getText")
+                if call.arguments.len() == 1 =>
+            {
+                self.load(first, call.site)
+            }
             ("StringBuilder" | "StringBuffer", "new") => {
-                let start = if *first == Value::Scalar { Text::default() } else { self.text_of(first, call.site) };
+                let start = if *first == Value::Scalar {
+                    Text::default()
+                } else {
+                    self.text_of(first, call.site)
+                };
                 Value::Buffer(self.heap.buffers.add(start))
             }
             ("String", "format") => {
                 let skipped = usize::from(matches!(first, Value::Library(_)));
                 let arguments = call.arguments.get(skipped + 1..).unwrap_or_default();
-                self.call(call.argument(skipped), &Call { name: "formatted", arguments, site: call.site })
+                self.call(
+                    call.argument(skipped),
+                    &Call {
+                        name: "formatted",
+                        arguments,
+                        site: call.site,
+                    },
+                )
             }
             ("String", "join") => self.join(first, call.arguments.get(1..)?, call.site).into(),
-            (_, name) if READS_ARGUMENT.contains(&name) && !call.arguments.is_empty() => first.clone(),
+            (_, name) if READS_ARGUMENT.contains(&name) && !call.arguments.is_empty() => {
+                first.clone()
+            }
             _ => return None,
         })
     }
@@ -101,21 +176,40 @@ impl<'p> Machine<'p> {
         text
     }
 
-    pub(super) fn call_string(&mut self, text: &Text<'p>, call: &Call<'p, '_>) -> Option<Value<'p>> {
+    pub(super) fn call_string(
+        &mut self,
+        text: &Text<'p>,
+        call: &Call<'p, '_>,
+    ) -> Option<Value<'p>> {
         let mut result = text.clone();
         match (call.name, text.constant()) {
             (name, _) if SAME_TEXT.contains(&name) => {}
             ("toLowerCase", Some(known)) => result = Text::of(Part::Computed(known.to_lowercase())),
             ("concat", _) => result.append(self.text_of(call.argument(0), call.site)),
             ("formatted", _) => {
-                let arguments: Vec<_> = call.arguments.iter().map(|argument| self.text_of(argument, call.site)).collect();
+                let arguments: Vec<_> = call
+                    .arguments
+                    .iter()
+                    .map(|argument| self.text_of(argument, call.site))
+                    .collect();
                 result = text.formatted(&arguments, |file| self.index.sources.project.text(file));
             }
             ("replace" | "replaceAll" | "replaceFirst", _) => {
                 self.sight_rewrite(text);
-                let marker = call.argument(0).constant().map(|marker| if call.name == "replace" { marker } else { marker.replace('\\', "") });
-                match marker.filter(|marker| marker.contains(char::is_alphanumeric) && !marker.contains(['[', '(', '*'])) {
-                    Some(marker) => result.splices.push(Splice { marker, origin: self.origin_of(call.argument(1)) }),
+                let marker = call.argument(0).constant().map(|marker| {
+                    if call.name == "replace" {
+                        marker
+                    } else {
+                        marker.replace('\\', "")
+                    }
+                });
+                match marker.filter(|marker| {
+                    marker.contains(char::is_alphanumeric) && !marker.contains(['[', '(', '*'])
+                }) {
+                    Some(marker) => result.splices.push(Splice {
+                        marker,
+                        origin: self.origin_of(call.argument(1)),
+                    }),
                     None => result.altered = true,
                 }
             }
@@ -125,7 +219,11 @@ impl<'p> Machine<'p> {
         Some(result.into())
     }
 
-    pub(super) fn call_buffer(&mut self, buffer: Id<Text<'p>>, call: &Call<'p, '_>) -> Option<Value<'p>> {
+    pub(super) fn call_buffer(
+        &mut self,
+        buffer: Id<Text<'p>>,
+        call: &Call<'p, '_>,
+    ) -> Option<Value<'p>> {
         match call.name {
             "toString" => return Some(self.heap.buffers[buffer].clone().into()),
             "length" | "isEmpty" => return None,
@@ -140,9 +238,20 @@ impl<'p> Machine<'p> {
 }
 
 fn record_or_unknown(class: &crate::lint::java::source::Class) -> Origin {
-    let has_getters = class.methods.iter().any(|method| method.name.starts_with("get") || method.name.starts_with("is"));
+    let has_getters = class
+        .methods
+        .iter()
+        .any(|method| method.name.starts_with("get") || method.name.starts_with("is"));
     match class.form {
-        Form::Record if !has_getters && class.annotations.names().all(|name| name.starts_with("Json")) => Origin::Record(class.name.clone()),
+        Form::Record
+            if !has_getters
+                && class
+                    .annotations
+                    .names()
+                    .all(|name| name.starts_with("Json")) =>
+        {
+            Origin::Record(class.name.clone())
+        }
         Form::Enum => Origin::Fixed,
         _ => Origin::Unknown,
     }

@@ -13,8 +13,9 @@ use crate::lint::project::FileId;
 /// Doubling a string again and again must not double the trace's memory.
 const MAX_PARTS: usize = 2000;
 
-static FORMAT_SPECIFIER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"%([0-9]+\$)?[-#+0,]*[0-9]*(?:\.[0-9]+)?[sSdfbn%]").expect("a valid pattern"));
+static FORMAT_SPECIFIER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"%([0-9]+\$)?[-#+0,]*[0-9]*(?:\.[0-9]+)?[sSdfbn%]").expect("a valid pattern")
+});
 
 #[derive(Clone, PartialEq)]
 pub enum Part<'p> {
@@ -37,16 +38,23 @@ pub struct Text<'p> {
 
 impl<'p> Text<'p> {
     pub fn of(part: Part<'p>) -> Self {
-        Self { parts: vec![part], ..Self::default() }
+        Self {
+            parts: vec![part],
+            ..Self::default()
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.parts.iter().all(|part| matches!(part, Part::Written(_, range) if range.is_empty()))
+        self.parts
+            .iter()
+            .all(|part| matches!(part, Part::Written(_, range) if range.is_empty()))
     }
 
     pub fn append(&mut self, other: Self) {
         self.altered |= other.altered;
-        if self.parts.len() + self.splices.len() + other.parts.len() + other.splices.len() > MAX_PARTS {
+        if self.parts.len() + self.splices.len() + other.parts.len() + other.splices.len()
+            > MAX_PARTS
+        {
             self.altered = true;
             return;
         }
@@ -60,7 +68,9 @@ impl<'p> Text<'p> {
             Part::Computed(text) => Some(text.as_str()),
             _ => None,
         });
-        known.collect::<Option<String>>().filter(|_| !self.altered && self.splices.is_empty())
+        known
+            .collect::<Option<String>>()
+            .filter(|_| !self.altered && self.splices.is_empty())
     }
 
     /// The least trusted of the things that it is made of.
@@ -70,14 +80,24 @@ impl<'p> Text<'p> {
             Part::Rendered(..) => &Origin::Unknown,
             _ => &Origin::Fixed,
         });
-        least_trusted(of_parts.chain(self.splices.iter().map(|splice| &splice.origin)).cloned())
+        least_trusted(
+            of_parts
+                .chain(self.splices.iter().map(|splice| &splice.origin))
+                .cloned(),
+        )
     }
 
     /// `String.format`. The specifiers of a file are noted, since its text is not at hand.
     pub fn formatted(&self, arguments: &[Self], file_text: impl Fn(FileId) -> &'p str) -> Self {
-        let mut result = Self { parts: Vec::new(), ..self.clone() };
+        let mut result = Self {
+            parts: Vec::new(),
+            ..self.clone()
+        };
         let mut in_order = arguments.iter();
-        let mut argument = |specifier: &str| match specifier.strip_prefix('%').and_then(|rest| rest.split_once('$')) {
+        let mut argument = |specifier: &str| match specifier
+            .strip_prefix('%')
+            .and_then(|rest| rest.split_once('$'))
+        {
             Some((number, _)) => arguments.get(number.parse::<usize>().ok()?.checked_sub(1)?),
             None if specifier.ends_with(['%', 'n']) => None,
             None => in_order.next(),
@@ -88,15 +108,26 @@ impl<'p> Text<'p> {
                 if let Part::File(file) = part {
                     for found in FORMAT_SPECIFIER.find_iter(file_text(*file)).take(MAX_PARTS) {
                         let origin = argument(found.as_str()).map_or(Origin::Fixed, Self::origin);
-                        result.splices.push(Splice { marker: found.as_str().to_owned(), origin });
+                        result.splices.push(Splice {
+                            marker: found.as_str().to_owned(),
+                            origin,
+                        });
                     }
                 }
                 continue;
             };
             let mut copied = range.start;
-            for found in FORMAT_SPECIFIER.find_iter(literal.text.get(range.clone()).unwrap_or_default()) {
-                result.parts.push(Part::Written(literal, copied..range.start + found.start()));
-                let plain = || Self::of(Part::Computed(if found.as_str() == "%n" { "\n" } else { "%" }.to_owned()));
+            for found in
+                FORMAT_SPECIFIER.find_iter(literal.text.get(range.clone()).unwrap_or_default())
+            {
+                result
+                    .parts
+                    .push(Part::Written(literal, copied..range.start + found.start()));
+                let plain = || {
+                    Self::of(Part::Computed(
+                        if found.as_str() == "%n" { "\n" } else { "%" }.to_owned(),
+                    ))
+                };
                 result.append(argument(found.as_str()).cloned().unwrap_or_else(plain));
                 copied = range.start + found.end();
             }
@@ -131,7 +162,10 @@ impl<'p> Text<'p> {
                 }
             };
             inline.text.push(mark);
-            splices.push(Splice { marker: mark.to_string(), origin });
+            splices.push(Splice {
+                marker: mark.to_string(),
+                origin,
+            });
         }
         if !inline.anchors.is_empty() {
             sources.push((Source::Inline(inline), splices));
@@ -142,17 +176,33 @@ impl<'p> Text<'p> {
     /// Whether one file, or literals alone, are all of it.
     pub fn is_whole(&self) -> bool {
         self.parts.len() == 1 && matches!(self.parts.first(), Some(Part::File(_)))
-            || self.parts.iter().all(|part| matches!(part, Part::Written(..)))
+            || self
+                .parts
+                .iter()
+                .all(|part| matches!(part, Part::Written(..)))
     }
 }
 
 fn copy_written(literal: &Literal, range: &Range<usize>, inline: &mut Inline) {
-    let first = literal.anchors.partition_point(|(start, _)| *start <= range.start).saturating_sub(1);
-    for &(start, site) in literal.anchors.iter().skip(first).take_while(|(start, _)| *start < range.end) {
+    let first = literal
+        .anchors
+        .partition_point(|(start, _)| *start <= range.start)
+        .saturating_sub(1);
+    for &(start, site) in literal
+        .anchors
+        .iter()
+        .skip(first)
+        .take_while(|(start, _)| *start < range.end)
+    {
         let at = site.at + range.start.saturating_sub(start);
-        inline.anchors.push((inline.text.len() + start.saturating_sub(range.start), Site { at, ..site }));
+        inline.anchors.push((
+            inline.text.len() + start.saturating_sub(range.start),
+            Site { at, ..site },
+        ));
     }
-    inline.text.push_str(literal.text.get(range.clone()).unwrap_or_default());
+    inline
+        .text
+        .push_str(literal.text.get(range.clone()).unwrap_or_default());
 }
 
 pub fn least_trusted(origins: impl Iterator<Item = Origin>) -> Origin {

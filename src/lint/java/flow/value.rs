@@ -71,7 +71,8 @@ impl<'p> Value<'p> {
     pub fn or(self, other: Self) -> Self {
         let mut values: Vec<Self> = Vec::new();
         for value in self.alternatives().iter().chain(other.alternatives()) {
-            let is_placeholder = *value == Self::Null || matches!(value, Self::Text(text) if text.is_empty());
+            let is_placeholder =
+                *value == Self::Null || matches!(value, Self::Text(text) if text.is_empty());
             if !is_placeholder && !values.contains(value) {
                 values.push(value.clone());
             }
@@ -176,7 +177,11 @@ pub struct Chat<'p> {
 
 impl<'p> Chat<'p> {
     pub fn turn(&mut self, role: Role) -> &mut Turn<'p> {
-        if role == Role::System { &mut self.system } else { &mut self.user }
+        if role == Role::System {
+            &mut self.system
+        } else {
+            &mut self.user
+        }
     }
 }
 

@@ -8,7 +8,10 @@ use crate::lint::java::Site;
 
 impl<'t> Reader<'t> {
     pub fn code(&self, node: Option<Node<'t>>) -> Code {
-        node.map_or(Some(Code::Null), |node| self.nested(|| self.statement(node))).unwrap_or(Code::Unknown)
+        node.map_or(Some(Code::Null), |node| {
+            self.nested(|| self.statement(node))
+        })
+        .unwrap_or(Code::Unknown)
     }
 
     pub fn arguments(&self, node: Node<'t>) -> Vec<Code> {
@@ -16,7 +19,10 @@ impl<'t> Reader<'t> {
     }
 
     fn all(&self, node: impl Into<Option<Node<'t>>>) -> Vec<Code> {
-        children(node).into_iter().map(|child| self.code(Some(child))).collect()
+        children(node)
+            .into_iter()
+            .map(|child| self.code(Some(child)))
+            .collect()
     }
 
     fn part(&self, node: Node<'t>, field: &str) -> Box<Code> {
@@ -30,24 +36,46 @@ impl<'t> Reader<'t> {
     fn statement(&self, node: Node<'t>) -> Code {
         let part = |field| self.part(node, field);
         match node.kind() {
-            "expression_statement" | "parenthesized_expression" | "yield_statement" => self.first(node),
+            "expression_statement" | "parenthesized_expression" | "yield_statement" => {
+                self.first(node)
+            }
             "block" | "constructor_body" | "switch_rule" | "switch_block_statement_group" => {
-                let statements = children(node).into_iter().filter(|child| child.kind() != "break_statement");
+                let statements = children(node)
+                    .into_iter()
+                    .filter(|child| child.kind() != "break_statement");
                 Code::Block(statements.map(|child| self.code(Some(child))).collect())
             }
             "local_variable_declaration" => {
-                let declarators = children(node).into_iter().filter(|child| child.kind() == "variable_declarator");
-                Code::Sequence(declarators.map(|declarator| self.declaration(node, declarator)).collect())
+                let declarators = children(node)
+                    .into_iter()
+                    .filter(|child| child.kind() == "variable_declarator");
+                Code::Sequence(
+                    declarators
+                        .map(|declarator| self.declaration(node, declarator))
+                        .collect(),
+                )
             }
             "resource" => self.declaration(node, node),
             "return_statement" => Code::Return(Box::new(self.first(node))),
             "throw_statement" => Code::Block(vec![self.first(node), Code::Null]),
-            "if_statement" | "ternary_expression" => Code::Choice(part("condition"), vec![*part("consequence"), *part("alternative")]),
-            "switch_expression" => Code::Choice(part("condition"), self.all(node.child_by_field_name("body"))),
-            "while_statement" | "do_statement" => Code::Choice(part("condition"), vec![*part("body")]),
+            "if_statement" | "ternary_expression" => Code::Choice(
+                part("condition"),
+                vec![*part("consequence"), *part("alternative")],
+            ),
+            "switch_expression" => Code::Choice(
+                part("condition"),
+                self.all(node.child_by_field_name("body")),
+            ),
+            "while_statement" | "do_statement" => {
+                Code::Choice(part("condition"), vec![*part("body")])
+            }
             "for_statement" => Code::Block(vec![Code::Choice(part("init"), vec![*part("body")])]),
             "enhanced_for_statement" => {
-                let item = Code::Declare(self.name(node), self.type_of(node.child_by_field_name("type")), Box::new(Code::Unknown));
+                let item = Code::Declare(
+                    self.name(node),
+                    self.type_of(node.child_by_field_name("type")),
+                    Box::new(Code::Unknown),
+                );
                 Code::Choice(part("value"), vec![Code::Block(vec![item, *part("body")])])
             }
             "catch_clause" => Code::Recovery(part("body")),
@@ -56,34 +84,60 @@ impl<'t> Reader<'t> {
                 arguments: self.arguments(node),
                 at: node.start_byte(),
             },
-            "class_declaration" | "record_declaration" | "enum_declaration" | "interface_declaration" => Code::Unknown,
+            "class_declaration"
+            | "record_declaration"
+            | "enum_declaration"
+            | "interface_declaration" => Code::Unknown,
             _ => self.expression(node),
         }
     }
 
     fn declaration(&self, typed: Node<'t>, named: Node<'t>) -> Code {
-        Code::Declare(self.name(named), self.type_of(typed.child_by_field_name("type")), self.part(named, "value"))
+        Code::Declare(
+            self.name(named),
+            self.type_of(typed.child_by_field_name("type")),
+            self.part(named, "value"),
+        )
     }
 
     fn expression(&self, node: Node<'t>) -> Code {
         let part = |field| self.part(node, field);
-        let literal = || Literal::new(self.text(node), Site { file: self.file, at: node.start_byte() });
+        let literal = || {
+            Literal::new(
+                self.text(node),
+                Site {
+                    file: self.file,
+                    at: node.start_byte(),
+                },
+            )
+        };
         match node.kind() {
             "identifier" | "type_identifier" => Code::Name(self.text(node).to_owned()),
             "string_literal" => Code::Text(literal()),
-            "character_literal" => literal().text.chars().next().map_or(Code::Unknown, Code::Char),
+            "character_literal" => literal()
+                .text
+                .chars()
+                .next()
+                .map_or(Code::Unknown, Code::Char),
             "null_literal" | "switch_label" => Code::Null,
-            "true" | "false" | "decimal_integer_literal" | "decimal_floating_point_literal" => Code::Scalar,
+            "true" | "false" | "decimal_integer_literal" | "decimal_floating_point_literal" => {
+                Code::Scalar
+            }
             "this" => Code::This,
             "super" => Code::Super,
             "class_literal" => Code::ClassLiteral(self.type_of(node.named_child(0))),
             "cast_expression" | "array_creation_expression" => *part("value"),
             "array_initializer" | "element_value_array_initializer" => Code::Array(self.all(node)),
-            "field_access" => Code::Field(part("object"), self.text(node.child_by_field_name("field")).to_owned()),
+            "field_access" => Code::Field(
+                part("object"),
+                self.text(node.child_by_field_name("field")).to_owned(),
+            ),
             "method_invocation" => {
                 let name = node.child_by_field_name("name");
                 Code::Call {
-                    receiver: node.child_by_field_name("object").map(|object| Box::new(self.code(Some(object)))),
+                    receiver: node
+                        .child_by_field_name("object")
+                        .map(|object| Box::new(self.code(Some(object)))),
                     name: self.text(name).to_owned(),
                     arguments: self.arguments(node),
                     at: name.unwrap_or(node).start_byte(),
@@ -91,11 +145,19 @@ impl<'t> Reader<'t> {
             }
             "object_creation_expression" => self.creation(node),
             "lambda_expression" => {
-                let names = self.parameters(node).into_iter().map(|parameter| parameter.name);
+                let names = self
+                    .parameters(node)
+                    .into_iter()
+                    .map(|parameter| parameter.name);
                 Code::Lambda(names.collect(), part("body"))
             }
             "method_reference" => {
-                let name = self.text(node).rsplit("::").next().unwrap_or_default().trim();
+                let name = self
+                    .text(node)
+                    .rsplit("::")
+                    .next()
+                    .unwrap_or_default()
+                    .trim();
                 Code::MethodReference(Box::new(self.first(node)), name.to_owned())
             }
             "assignment_expression" => match self.operator(node) {
@@ -113,12 +175,15 @@ impl<'t> Reader<'t> {
 
     /// A long prompt is hundreds of `+`, which the tree nests to the left.
     fn concatenation(&self, mut node: Node<'t>) -> Code {
-        let operand = |node: Option<Node<'t>>| (node.map_or(0, |node| node.start_byte()), self.code(node));
+        let operand =
+            |node: Option<Node<'t>>| (node.map_or(0, |node| node.start_byte()), self.code(node));
         let mut operands = Vec::new();
         loop {
             operands.push(operand(node.child_by_field_name("right")));
             match node.child_by_field_name("left") {
-                Some(left) if left.kind() == "binary_expression" && self.operator(left) == "+" => node = left,
+                Some(left) if left.kind() == "binary_expression" && self.operator(left) == "+" => {
+                    node = left
+                }
                 left => {
                     operands.push(operand(left));
                     operands.reverse();
@@ -130,16 +195,28 @@ impl<'t> Reader<'t> {
 
     fn creation(&self, node: Node<'t>) -> Code {
         let class = self.type_of(node.child_by_field_name("type"));
-        let new = Code::New { class, arguments: self.arguments(node), at: node.start_byte() };
-        let body = children(node).pop().filter(|last| last.kind() == "class_body");
+        let new = Code::New {
+            class,
+            arguments: self.arguments(node),
+            at: node.start_byte(),
+        };
+        let body = children(node)
+            .pop()
+            .filter(|last| last.kind() == "class_body");
         match children(body).as_slice() {
             [] => new,
             // `new HashMap<>() {{ put(..); }}`: each call in the block is a call on the new object.
             [block] if block.kind() == "block" => {
                 const NEW: &str = "new";
-                let mut steps = vec![Code::Declare(NEW.to_owned(), super::Type::default(), Box::new(new))];
+                let mut steps = vec![Code::Declare(
+                    NEW.to_owned(),
+                    super::Type::default(),
+                    Box::new(new),
+                )];
                 for mut step in self.all(*block) {
-                    let Code::Call { receiver, .. } = &mut step else { return Code::Unknown };
+                    let Code::Call { receiver, .. } = &mut step else {
+                        return Code::Unknown;
+                    };
                     receiver.get_or_insert_with(|| Box::new(Code::Name(NEW.to_owned())));
                     steps.push(step);
                 }
@@ -149,7 +226,10 @@ impl<'t> Reader<'t> {
             // The methods of an anonymous class run at some later time, as lambdas do.
             members => {
                 let later = |member: &Node<'t>| {
-                    let names = self.parameters(*member).into_iter().map(|parameter| parameter.name);
+                    let names = self
+                        .parameters(*member)
+                        .into_iter()
+                        .map(|parameter| parameter.name);
                     Code::Lambda(names.collect(), self.part(*member, "body"))
                 };
                 match members {

@@ -24,13 +24,21 @@ pub fn parse(file: FileId, text: &str) -> Option<Unit> {
     if tree.root_node().has_error() {
         return None;
     }
-    let reader = Reader { file, text, depth: Cell::new(0), too_deep: Cell::new(false) };
+    let reader = Reader {
+        file,
+        text,
+        depth: Cell::new(0),
+        too_deep: Cell::new(false),
+    };
     let mut unit = Unit::default();
     for node in children(tree.root_node()) {
         match node.kind() {
             "package_declaration" => unit.package = reader.text(children(node).pop()).to_owned(),
             "import_declaration" => {
-                let parts: Vec<_> = children(node).into_iter().map(|part| reader.text(part)).collect();
+                let parts: Vec<_> = children(node)
+                    .into_iter()
+                    .map(|part| reader.text(part))
+                    .collect();
                 unit.imports.push(parts.join("."));
             }
             _ => reader.class(node, None, &mut unit.classes),
@@ -40,12 +48,18 @@ pub fn parse(file: FileId, text: &str) -> Option<Unit> {
 }
 
 pub(super) fn children<'t>(node: impl Into<Option<Node<'t>>>) -> Vec<Node<'t>> {
-    let Some(node) = node.into() else { return Vec::new() };
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+    let Some(node) = node.into() else {
+        return Vec::new();
+    };
+    node.named_children(&mut node.walk())
+        .filter(|child| !child.is_extra())
+        .collect()
 }
 
 fn child<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
-    children(node).into_iter().find(|child| child.kind() == kind)
+    children(node)
+        .into_iter()
+        .find(|child| child.kind() == kind)
 }
 
 pub(super) struct Reader<'t> {
@@ -57,7 +71,9 @@ pub(super) struct Reader<'t> {
 
 impl<'t> Reader<'t> {
     pub fn text(&self, node: impl Into<Option<Node<'t>>>) -> &'t str {
-        node.into().and_then(|node| self.text.get(node.byte_range())).unwrap_or_default()
+        node.into()
+            .and_then(|node| self.text.get(node.byte_range()))
+            .unwrap_or_default()
     }
 
     pub fn name(&self, node: Node<'t>) -> String {
@@ -102,7 +118,9 @@ impl<'t> Reader<'t> {
     fn members(&self, body: Option<Node<'t>>, class: &mut Class, classes: &mut Vec<Class>) {
         for member in children(body) {
             match member.kind() {
-                "field_declaration" | "constant_declaration" => class.fields.extend(self.fields(member)),
+                "field_declaration" | "constant_declaration" => {
+                    class.fields.extend(self.fields(member))
+                }
                 "method_declaration" => class.methods.push(self.method(member)),
                 "constructor_declaration" => class.constructors.push(self.method(member)),
                 "static_initializer" => class.static_blocks.push(self.code(child(member, "block"))),
@@ -116,14 +134,29 @@ impl<'t> Reader<'t> {
     fn supertypes(&self, node: Node<'t>) -> Vec<Type> {
         let lists = ["super_interfaces", "extends_interfaces"].map(|kind| child(node, kind));
         let interfaces = lists.into_iter().flat_map(children).flat_map(children);
-        let all = children(node.child_by_field_name("superclass")).into_iter().chain(interfaces);
+        let all = children(node.child_by_field_name("superclass"))
+            .into_iter()
+            .chain(interfaces);
         all.map(|supertype| self.type_of(Some(supertype))).collect()
     }
 
     fn enum_constant(&self, node: Node<'t>, class: &str) -> Variable {
-        let declared = Type { name: class.to_owned(), arguments: Vec::new() };
-        let value = Code::New { class: declared.clone(), arguments: self.arguments(node), at: node.start_byte() };
-        Variable { name: self.name(node), declared, is_static: true, value: Some(value), ..Variable::default() }
+        let declared = Type {
+            name: class.to_owned(),
+            arguments: Vec::new(),
+        };
+        let value = Code::New {
+            class: declared.clone(),
+            arguments: self.arguments(node),
+            at: node.start_byte(),
+        };
+        Variable {
+            name: self.name(node),
+            declared,
+            is_static: true,
+            value: Some(value),
+            ..Variable::default()
+        }
     }
 
     fn fields(&self, node: Node<'t>) -> Vec<Variable> {
@@ -132,9 +165,13 @@ impl<'t> Reader<'t> {
             declared: self.type_of(node.child_by_field_name("type")),
             annotations: self.annotations(node),
             is_static: node.kind() == "constant_declaration" || self.has_modifier(node, "static"),
-            value: declarator.child_by_field_name("value").map(|value| self.code(Some(value))),
+            value: declarator
+                .child_by_field_name("value")
+                .map(|value| self.code(Some(value))),
         };
-        node.children_by_field_name("declarator", &mut node.walk()).map(field).collect()
+        node.children_by_field_name("declarator", &mut node.walk())
+            .map(field)
+            .collect()
     }
 
     fn method(&self, node: Node<'t>) -> Method {
@@ -147,7 +184,9 @@ impl<'t> Reader<'t> {
             is_static: self.has_modifier(node, "static"),
             parameters: self.parameters(node),
             variadic: last.is_some_and(|last| last.kind() == "spread_parameter"),
-            body: node.child_by_field_name("body").map(|body| self.code(Some(body))),
+            body: node
+                .child_by_field_name("body")
+                .map(|body| self.code(Some(body))),
         }
     }
 
@@ -169,9 +208,16 @@ impl<'t> Reader<'t> {
     }
 
     pub fn type_of(&self, node: Option<Node<'t>>) -> Type {
-        let Some(node) = node else { return Type::default() };
+        let Some(node) = node else {
+            return Type::default();
+        };
         let types = |nodes: Vec<Node<'t>>| {
-            let read = || nodes.into_iter().map(|node| self.type_of(Some(node))).collect();
+            let read = || {
+                nodes
+                    .into_iter()
+                    .map(|node| self.type_of(Some(node)))
+                    .collect()
+            };
             self.nested(read).unwrap_or_default()
         };
         match node.kind() {
@@ -183,7 +229,10 @@ impl<'t> Reader<'t> {
                 name: "List".to_owned(),
                 arguments: types(node.child_by_field_name("element").into_iter().collect()),
             },
-            _ => Type { name: self.text(node).to_owned(), arguments: Vec::new() },
+            _ => Type {
+                name: self.text(node).to_owned(),
+                arguments: Vec::new(),
+            },
         }
     }
 
@@ -192,18 +241,35 @@ impl<'t> Reader<'t> {
     }
 
     fn has_modifier(&self, node: Node<'t>, word: &str) -> bool {
-        Self::modifiers(node).is_some_and(|all| all.children(&mut all.walk()).any(|one| one.kind() == word))
+        Self::modifiers(node)
+            .is_some_and(|all| all.children(&mut all.walk()).any(|one| one.kind() == word))
     }
 
     fn annotations(&self, node: Node<'t>) -> Annotations {
         let argument = |node: Node<'t>| match node.child_by_field_name("key") {
-            Some(key) => (self.text(key).to_owned(), self.code(node.child_by_field_name("value"))),
+            Some(key) => (
+                self.text(key).to_owned(),
+                self.code(node.child_by_field_name("value")),
+            ),
             None => ("value".to_owned(), self.code(Some(node))),
         };
         let annotation = |node: Node<'t>| Annotation {
-            name: self.name(node).rsplit('.').next().unwrap_or_default().to_owned(),
-            arguments: children(node.child_by_field_name("arguments")).into_iter().map(argument).collect(),
+            name: self
+                .name(node)
+                .rsplit('.')
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+            arguments: children(node.child_by_field_name("arguments"))
+                .into_iter()
+                .map(argument)
+                .collect(),
         };
-        Annotations(children(Self::modifiers(node)).into_iter().map(annotation).collect())
+        Annotations(
+            children(Self::modifiers(node))
+                .into_iter()
+                .map(annotation)
+                .collect(),
+        )
     }
 }

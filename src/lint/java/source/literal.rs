@@ -12,9 +12,18 @@ pub struct Literal {
 impl Literal {
     /// `written` has its quotes, and starts at `site`.
     pub fn new(written: &str, site: Site) -> Self {
-        let mut literal = Self { text: String::new(), anchors: Vec::new() };
-        let shifted = |by: usize| Site { at: site.at + by, ..site };
-        match written.strip_prefix("\"\"\"").and_then(|rest| rest.strip_suffix("\"\"\"")) {
+        let mut literal = Self {
+            text: String::new(),
+            anchors: Vec::new(),
+        };
+        let shifted = |by: usize| Site {
+            at: site.at + by,
+            ..site
+        };
+        match written
+            .strip_prefix("\"\"\"")
+            .and_then(|rest| rest.strip_suffix("\"\"\""))
+        {
             Some(block) => literal.push_block(block, shifted(3)),
             None => {
                 let inside = written.get(1..written.len().saturating_sub(1));
@@ -25,7 +34,9 @@ impl Literal {
     }
 
     fn push_block(&mut self, block: &str, site: Site) {
-        let Some((opening, body)) = block.split_once('\n') else { return };
+        let Some((opening, body)) = block.split_once('\n') else {
+            return;
+        };
         let indent_of = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
         let closing = body.rsplit('\n').next().unwrap_or_default();
         let filled = body.lines().filter(|line| !line.trim().is_empty());
@@ -33,7 +44,13 @@ impl Literal {
         let mut at = site.at + opening.len() + 1;
         for line in body.split_inclusive('\n') {
             let content = line.get(indent..).unwrap_or_default().trim_end();
-            let continues = self.push_line(content, Site { at: at + indent.min(line.len() - 1), ..site });
+            let continues = self.push_line(
+                content,
+                Site {
+                    at: at + indent.min(line.len() - 1),
+                    ..site
+                },
+            );
             if line.ends_with('\n') && !continues {
                 self.text.push('\n');
             }
@@ -45,13 +62,21 @@ impl Literal {
     fn push_line(&mut self, line: &str, site: Site) -> bool {
         let mut rest = line;
         loop {
-            self.anchors.push((self.text.len(), Site { at: site.at + line.len() - rest.len(), ..site }));
+            self.anchors.push((
+                self.text.len(),
+                Site {
+                    at: site.at + line.len() - rest.len(),
+                    ..site
+                },
+            ));
             let Some((plain, escape)) = rest.split_once('\\') else {
                 self.text.push_str(rest);
                 return false;
             };
             self.text.push_str(plain);
-            let Some((c, after)) = unescape(escape) else { return true };
+            let Some((c, after)) = unescape(escape) else {
+                return true;
+            };
             self.text.push(c);
             rest = after;
         }
@@ -68,7 +93,9 @@ fn unescape(escape: &str) -> Option<(char, &str)> {
         's' | 'b' | 'f' => ' ',
         'u' => {
             let (digits, after) = chars.as_str().split_at_checked(4)?;
-            let code = u32::from_str_radix(digits, 16).ok().and_then(char::from_u32);
+            let code = u32::from_str_radix(digits, 16)
+                .ok()
+                .and_then(char::from_u32);
             return Some((code.unwrap_or(char::REPLACEMENT_CHARACTER), after));
         }
         other => other,
@@ -84,7 +111,10 @@ mod tests {
     fn escapes_and_indentation_are_resolved_as_java_does() {
         for (written, value) in [
             (r#""a\n\\{b\u00e9\"""#, "a\n\\{bé\""),
-            ("\"\"\"\n    one  \n      two\n\n    \"\"\"", "one\n  two\n\n"),
+            (
+                "\"\"\"\n    one  \n      two\n\n    \"\"\"",
+                "one\n  two\n\n",
+            ),
             ("\"\"\"\r\n    one \\\r\n    two\"\"\"", "one two"),
             ("\"\"\"\n    one\n  \"\"\"", "  one\n"),
         ] {

@@ -102,7 +102,9 @@ impl Annotations {
     pub fn argument(&self, name: &str) -> Option<&Code> {
         let annotation = self.0.iter().find(|annotation| annotation.name == name)?;
         let mut arguments = annotation.arguments.iter();
-        arguments.find(|(key, _)| matches!(key.as_str(), "value" | "name" | "prefix")).map(|(_, code)| code)
+        arguments
+            .find(|(key, _)| matches!(key.as_str(), "value" | "name" | "prefix"))
+            .map(|(_, code)| code)
     }
 
     /// The same, where it is one or more plain strings.
@@ -133,10 +135,23 @@ pub enum Code {
     Super,
     ClassLiteral(Type),
     Field(Box<Code>, String),
-    Call { receiver: Option<Box<Code>>, name: String, arguments: Vec<Code>, at: usize },
-    New { class: Type, arguments: Vec<Code>, at: usize },
+    Call {
+        receiver: Option<Box<Code>>,
+        name: String,
+        arguments: Vec<Code>,
+        at: usize,
+    },
+    New {
+        class: Type,
+        arguments: Vec<Code>,
+        at: usize,
+    },
     /// `this(..)` or `super(..)`.
-    Delegate { to_super: bool, arguments: Vec<Code>, at: usize },
+    Delegate {
+        to_super: bool,
+        arguments: Vec<Code>,
+        at: usize,
+    },
     /// The operands of `+`, each with its place.
     Concat(Vec<(usize, Code)>),
     Array(Vec<Code>),
