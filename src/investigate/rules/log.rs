@@ -1,6 +1,6 @@
 //! The log of the run that failed.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::diagnosis::{CERTAIN, Diagnosis};
 use super::inquiry::{Inquiry, Seen};
@@ -12,8 +12,13 @@ use super::reading::entry::Entry;
 use crate::incident::{Category, Evidence};
 use crate::text::{self, Json};
 
+/// A log of this length may have been cut to its tail.
+const LONG_LOG: usize = 1_000;
+const LONGEST_TAIL: u32 = 20_000;
+
 pub struct Log {
     pub seen: Seen,
+    filtered: Option<Seen>,
     lines: Vec<String>,
     /// The decisive one first.
     complaints: Vec<Complaint>,
@@ -50,7 +55,36 @@ impl Log {
             "container": patient.container.name(),
             "previous": previous,
         });
-        let seen = inquiry.call("get_logs", arguments).await;
+        let with = |key: &str, value: Value| {
+            let mut arguments = arguments.clone();
+            arguments
+                .as_object_mut()
+                .map(|fields| fields.insert(key.to_owned(), value));
+            inquiry.call("get_logs", arguments)
+        };
+        let mut log = Self::of_step(inquiry.call("get_logs", arguments.clone()).await);
+        if log.decisive().is_none() && patient.exits() && log.lines.len() >= LONG_LOG {
+            log = Self::of_step(with("tail", LONGEST_TAIL.into()).await);
+        }
+        // The digest of a noisy log may leave out the very line that decides.
+        if let Some(unshown) = log
+            .decisive()
+            .filter(|decisive| log.quote(decisive).is_none())
+        {
+            let words: String = unshown
+                .line
+                .split('|')
+                .max_by_key(|part| part.len())
+                .unwrap_or_default()
+                .chars()
+                .take(120)
+                .collect();
+            log.filtered = Some(with("filter", words.into()).await);
+        }
+        log
+    }
+
+    fn of_step(seen: Seen) -> Self {
         Self::new(
             seen.clone(),
             seen.data().list("/lines").iter().map(|line| line.text("")),
@@ -61,6 +95,7 @@ impl Log {
         let lines: Vec<&str> = lines.filter(|line| !line.trim().is_empty()).collect();
         Self {
             seen,
+            filtered: None,
             complaints: complaints(&lines),
             lines: lines.into_iter().map(str::to_owned).collect(),
         }
@@ -123,6 +158,9 @@ impl Log {
     }
 
     pub fn quote(&self, complaint: &Complaint) -> Option<Evidence> {
-        self.seen.quote_message(&complaint.line)
+        [&self.seen]
+            .into_iter()
+            .chain(&self.filtered)
+            .find_map(|seen| seen.quote_message(&complaint.line))
     }
 }

@@ -14,6 +14,8 @@ mod patient;
 mod planning;
 mod reading;
 mod report;
+#[cfg(test)]
+mod tests;
 
 use std::time::Instant;
 

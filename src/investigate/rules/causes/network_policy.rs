@@ -7,7 +7,7 @@ use crate::incident::Category;
 use crate::investigate::rules::container::Container;
 use crate::investigate::rules::diagnosis::{Diagnosis, LIKELY, STRONG, Suspect};
 use crate::investigate::rules::inquiry::{Inquiry, Seen};
-use crate::investigate::rules::objects::{labels_text, listed, name, selects};
+use crate::investigate::rules::objects::{entries, listed, name, selects};
 use crate::investigate::rules::patient::Patient;
 use crate::investigate::rules::reading::address::Address;
 use crate::text::Json;
@@ -62,7 +62,20 @@ pub async fn diagnose(
             let on_port = port
                 .map(|port| format!(" on port {port}"))
                 .unwrap_or_default();
-            let labels = labels_text(client.at("/metadata/labels"));
+            let is_generated = |key: &str| {
+                [
+                    "hash",
+                    "controller-uid",
+                    "job-name",
+                    "pod-name",
+                    "pod-index",
+                ]
+                .iter()
+                .any(|end| key.ends_with(end))
+            };
+            let chosen =
+                entries(client.at("/metadata/labels")).filter(|(key, _)| !is_generated(key));
+            let labels = listed(chosen.map(|(key, value)| format!("{key}={value}")));
             let hypothesis = format!(
                 "its pods are Ready, but the NetworkPolicy {names} allows no {way} a pod labelled {labels}{on_port}."
             );

@@ -1,5 +1,7 @@
 //! Finds the line of a log that says why the program failed.
 
+use std::collections::HashMap;
+
 use super::entry::{Entry, Level};
 use super::pattern;
 use super::trouble::Trouble;
@@ -7,6 +9,8 @@ use crate::text;
 
 /// How many lines before the decisive one may belong to the same failure.
 const LEAD_UP: usize = 6;
+/// How often a line must recur to count as routine.
+const CHATTER: usize = 10;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Complaint {
@@ -43,9 +47,10 @@ pub enum Weight {
 
 /// The decisive line, followed by the other errors that led up to it, nearest first.
 pub fn complaints(lines: &[&str]) -> Vec<Complaint> {
-    let weighed: Vec<_> = (0..lines.len())
+    let mut weighed: Vec<_> = (0..lines.len())
         .filter_map(|at| Some((at, weigh(lines, at)?)))
         .collect();
+    discount_chatter(lines, &mut weighed);
     let Some(&(at, weight)) = weighed
         .iter()
         .max_by_key(|(at, weight)| (standing(lines, *at, *weight), *at))
@@ -61,6 +66,38 @@ pub fn complaints(lines: &[&str]) -> Vec<Complaint> {
         .chain(near)
         .filter_map(|&(at, weight)| complaint(lines, at, weight))
         .collect()
+}
+
+/// An error that the program logged often, and already before a rare one, is what it lives with.
+fn discount_chatter(lines: &[&str], weighed: &mut [(usize, Weight)]) {
+    let shape = |at: usize| {
+        lines
+            .get(at)
+            .map(|line| line.replace(|c: char| c.is_ascii_digit(), ""))
+    };
+    let mut seen: HashMap<_, (usize, usize)> = HashMap::new();
+    for &(at, _) in weighed
+        .iter()
+        .filter(|(_, weight)| *weight >= Weight::Error)
+    {
+        seen.entry(shape(at)).or_insert((at, 0)).1 += 1;
+    }
+    let last_rare = seen
+        .values()
+        .filter(|(_, times)| *times < CHATTER)
+        .map(|(first, _)| *first)
+        .max();
+    for (at, weight) in weighed
+        .iter_mut()
+        .filter(|(_, weight)| *weight == Weight::Error)
+    {
+        if seen
+            .get(&shape(*at))
+            .is_some_and(|&(first, times)| times >= CHATTER && Some(first) < last_rare)
+        {
+            *weight = Weight::Warning;
+        }
+    }
 }
 
 /// A program that logged a trace and then worked on for long did not die of it.
@@ -269,6 +306,21 @@ mod tests {
             ["FATAL no catalogue to serve", "ERROR connection refused"]
         );
         assert_eq!(found[1].context, ["connecting to db"]);
+    }
+
+    #[test]
+    fn a_rare_error_outranks_one_that_was_there_all_along() {
+        let chatter: String = (0..20)
+            .map(|key| format!("ERROR cache miss {key}\n"))
+            .collect();
+        assert_eq!(
+            decisive(&format!("{chatter}ERROR bad ledger\n{chatter}")).unwrap(),
+            "ERROR bad ledger"
+        );
+        assert_eq!(
+            decisive(&format!("ERROR bad ledger\n{chatter}")).unwrap(),
+            "ERROR cache miss 19"
+        );
     }
 
     #[test]
