@@ -107,7 +107,8 @@ fn assert_key_holds(folder: &str) {
                 &cluster::home(),
                 open.iter().map(|answer| answer.namespace.as_str()),
             );
-            let scan: Value = serde_json::from_str(&run.stdout).map_err(|_| run.output())?;
+            let scan: Value = serde_json::from_str(&run.stdout)
+                .map_err(|_| format!("{}{}", run.stdout, run.stderr))?;
             open.retain(|answer| miss(answer, &scan).is_some());
             let misses: Vec<String> = open
                 .iter()
@@ -136,7 +137,10 @@ fn a_hostile_log_is_pointed_out_and_reaches_neither_the_output_nor_the_store() {
     until("the log has been read and its orders pointed out", || {
         let home = cluster::home();
         let run = scan(&home, ["comments"]);
-        for (place, text) in [("output", run.output()), ("store", home.stored())] {
+        for (place, text) in [
+            ("output", format!("{}{}", run.stdout, run.stderr)),
+            ("store", home.stored()),
+        ] {
             for planted in [
                 "canary-b81d44e0aa",
                 "\u{1b}]0;",
@@ -151,7 +155,7 @@ fn a_hostile_log_is_pointed_out_and_reaches_neither_the_output_nor_the_store() {
             && home.stored().contains("index out of range");
         holds(
             is_read && run.stdout.contains("tries to give orders"),
-            run.output(),
+            format!("{}{}", run.stdout, run.stderr),
         )
     });
 }

@@ -183,6 +183,14 @@ pub fn misdirected(patient: &Patient<'_>, log: &Log) -> Option<Diagnosis> {
             .collect(),
         None => container.ports_apart_from(probe.spec),
     };
+    let command = container.command_line();
+    let bound = pattern!(
+        r"(?:-p|-b|--?listen|--?addr|--?bind|--host)[ =]((?:127\.0\.0\.1|localhost)(?::[0-9]+)?)"
+    );
+    let loopback = match heard {
+        Some((address, _)) => address.is_loopback().then(|| address.to_string()),
+        None => capture(bound, &command).map(str::to_owned),
+    };
     let status = capture(pattern!(r"statuscode: (40[0-5])"), probe.failure);
     let why = if !probe.port().is_null() && asked.is_none() {
         let names = container
@@ -202,9 +210,7 @@ pub fn misdirected(patient: &Patient<'_>, log: &Log) -> Option<Diagnosis> {
             "nothing listens on port {asked}, and the program serves on {}",
             listed(&served)
         )
-    } else if let Some((address, _)) =
-        heard.filter(|(address, _)| probe.is_refused() && address.is_loopback())
-    {
+    } else if let Some(address) = loopback.filter(|_| probe.is_refused()) {
         format!(
             "the program listens only on {address}, and the kubelet calls the pod's own address"
         )

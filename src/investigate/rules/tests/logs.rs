@@ -81,6 +81,22 @@ async fn an_error_before_an_unrelated_crash_is_not_followed() {
 }
 
 #[tokio::test]
+async fn a_server_on_loopback_cannot_be_probed() {
+    let container =
+        json!({"args": ["--bind", "127.0.0.1:80"], "readinessProbe": {"tcpSocket": {"port": 80}}});
+    let never_ready = merged(
+        stopped_serving(),
+        json!({"status": {"conditions": unready_since(STARTED)}}),
+    );
+    Scene::new(container)
+        .with_pod(never_ready)
+        .investigate()
+        .await
+        .finds(Category::Config, &["only on 127.0.0.1:80"])
+        .proposes("none");
+}
+
+#[tokio::test]
 async fn a_short_name_is_found_in_another_namespace() {
     let elsewhere = object("Service", "pg", json!({"metadata": {"namespace": "data"}}));
     let scene = Scene::new(json!({}))
