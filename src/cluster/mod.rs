@@ -44,7 +44,7 @@ pub use self::labels::Requirement;
 pub use self::logs::LogQuery;
 pub use self::reader::{Reader, Selector};
 use self::recording::Recording;
-pub use self::recording::{Captured, is_snapshot, record};
+pub use self::recording::{is_snapshot, record};
 use self::replay::Server;
 pub use self::scope::Scope;
 pub use self::watch::{Health, Watch};

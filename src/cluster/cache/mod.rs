@@ -17,7 +17,7 @@ pub use self::pod::{Container, Exit, Phase, Pod, Port, State};
 pub(super) use self::pod_wire::Pod as WirePod;
 pub(super) use self::pool::Pool;
 pub use self::records::{Autoscaler, Claim, Ingress, Node, PortRef, Service, ServicePort, Warning};
-pub use self::workload::{Job, Schedule, Workload};
+pub use self::workload::Workload;
 use super::{Error, Scope};
 
 /// A string shared by every record that has the same one.

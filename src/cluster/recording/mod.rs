@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub use self::capture::{Captured, record};
+pub use self::capture::record;
 use super::error::quote;
 use crate::text;
 

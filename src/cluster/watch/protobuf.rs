@@ -121,8 +121,11 @@ impl List {
     }
 }
 
-/// A length-delimited field's key and length, if they have arrived, and what follows them.
-fn header(bytes: &[u8]) -> Result<Option<(u8, usize, &[u8])>, Error> {
+/// A length-delimited field's key and length, and what follows them.
+type Header<'a> = (u8, usize, &'a [u8]);
+
+/// Nothing until all of it has arrived.
+fn header(bytes: &[u8]) -> Result<Option<Header<'_>>, Error> {
     let Some((key, mut rest)) = bytes.split_first() else {
         return Ok(None);
     };
