@@ -354,9 +354,7 @@ fn keep_prior_state(action: &mut Action, scene: &Scene, write: &Write, rehearsed
         .iter()
         .flatten()
         .map(|pod| (uid(pod).to_owned(), pods::restarts(pod)));
-    if action.workload.kind != "Node" {
-        action.record.restarts = restarts.collect();
-    }
+    action.record.restarts = restarts.collect();
     action.record.fields = write.fields().to_vec();
     action.record.template = fingerprint(scene.workload().at(template_path(scene.workload())));
     keep_written_state(action, &scene.object, write, rehearsed);

@@ -87,9 +87,19 @@ pub fn risks(scene: &Scene, write: &Write, now: Timestamp) -> Vec<PreviewRisk> {
     if !matches!(write, Write::Patch(_) | Write::Delete) {
         return Vec::new();
     }
-    let report = diff::compare_objects(&scene.object, &write.result(&scene.object));
+    let mut report = diff::compare_objects(&scene.object, &write.result(&scene.object));
+    let unread = std::mem::take(&mut report.problems)
+        .into_iter()
+        .map(|problem| PreviewRisk {
+            level: Tier::Medium,
+            description: text::clean(&format!("Part of the change could not be rated: {problem}")),
+            suggestion: "Read the field diff yourself.".into(),
+        });
     let rated = report.preview_risks().into_iter();
-    let mut risks: Vec<PreviewRisk> = rated.chain(stall(scene, write, now)).collect();
+    let mut risks: Vec<PreviewRisk> = rated
+        .chain(unread)
+        .chain(stall(scene, write, now))
+        .collect();
     risks.sort_by_key(|risk| std::cmp::Reverse(risk.level));
     risks
 }

@@ -55,7 +55,7 @@ impl Remedy {
             return Ok(changed);
         }
         for action in self.store.actions_in_progress()? {
-            if action.awaits_automatic_undo() {
+            if action.awaits_automatic_undo() && self.settings.mode == Mode::Auto {
                 changed.push(self.undo(action.id, Approver::Policy).await?.action);
             } else if !action.record.unannounced.is_empty()
                 && self.is_due(Chore::Announce(action.id), 10 * RETRY_PAUSE)

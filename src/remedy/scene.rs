@@ -48,7 +48,7 @@ impl Scene {
             read => read?,
         };
         scene.owners = reader.owner_chain(&scene.object).await?;
-        if !silences {
+        if !silences && target.kind != "Node" {
             let workload = scene.workload();
             let (pods, revisions) =
                 tokio::join!(reader.pods_of(workload), reader.revisions(workload));

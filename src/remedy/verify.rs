@@ -242,7 +242,7 @@ fn verdict_in_words(action: &Action, seen: &str, age: Duration) -> String {
         }
         ActionState::Verified => format!("Verified after {age}: {seen}. Checks go on."),
         ActionState::Failed if action.awaits_automatic_undo() => {
-            format!("Failed after {age}: {seen}. It will be undone.")
+            format!("Failed after {age}: {seen}. Auto mode will undo it.")
         }
         ActionState::Failed if action.kind().is_rollback() => {
             format!(

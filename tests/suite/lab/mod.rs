@@ -1,5 +1,7 @@
 //! Tests on a real cluster. `tests/lab/e2e` runs them.
 
+mod acting;
+mod alone;
 mod diagnosis;
 mod model;
 mod telemetry;
