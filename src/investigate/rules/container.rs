@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::objects::{condition, holds, scalar};
+use super::objects::{condition, has_ended, holds, is_ready, scalar};
 use super::reading::paths::is_under;
 use super::reading::pattern;
 use crate::text::Json;
@@ -109,7 +109,7 @@ impl<'a> Container<'a> {
     pub fn must_keep_running(&self) -> bool {
         match self.role {
             Role::Init => false,
-            Role::Sidecar => !super::objects::has_ended(self.pod),
+            Role::Sidecar => !has_ended(self.pod),
             Role::Main => matches!(self.pod.text("/spec/restartPolicy"), "Always" | ""),
         }
     }
@@ -297,6 +297,12 @@ impl<'a> Container<'a> {
             .filter(|mount| is_under(path, mount.path()))
             .max_by_key(|mount| mount.path().len())
     }
+}
+
+/// Ready, and not only for the moment between two crashes.
+pub fn is_steady(pod: &Value, now: Timestamp) -> bool {
+    is_ready(pod)
+        && Container::all_of(pod).all(|container| container.distress(now) != Distress::Failing)
 }
 
 impl fmt::Display for Container<'_> {

@@ -3,9 +3,11 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::container::is_steady;
 use super::diagnosis::{Diagnosis, Suspect};
 use super::inquiry::{Inquiry, Seen};
-use super::objects::{is_ready, revision_hash, scalar};
+use super::objects::{is_deleted, revision_hash, scalar};
+use super::patient::Workload;
 use super::reading::{capture, mentions, pattern};
 use crate::incident::{Evidence, Rollout};
 use crate::text::{self, Json};
@@ -76,59 +78,92 @@ pub async fn review(inquiry: &Inquiry<'_>, diagnosis: &Diagnosis) -> History {
     }
 }
 
-/// Looks past revisions that differ in nothing that matters, such as a restart, and to one that still serves.
+/// Looks first at a revision that still serves. Then goes back, past those that failed too or that differ in nothing
+/// that matters, such as a restart.
 async fn culprit(
     inquiry: &Inquiry<'_>,
     diagnosis: &Diagnosis,
     earlier: &[Value],
     current: &Value,
 ) -> Option<Culprit> {
-    let pods = inquiry
-        .about("list_pods", &inquiry.case.signal.target)
-        .await;
-    let pods_of = |revision: &Value| -> Vec<&Value> {
-        let is_of = |pod: &&Value| {
-            !revision_hash(pod).is_empty() && revision.text("/name").ends_with(revision_hash(pod))
-        };
-        pods.items().iter().filter(is_of).collect()
-    };
+    let workload = Workload::read(inquiry, &inquiry.case.signal.target).await;
+    let record = |revision: &Value| record_of(&workload, revision, inquiry.case.now);
     let serving = earlier
         .iter()
-        .rfind(|revision| pods_of(revision).into_iter().any(is_ready));
-    for revision in serving
-        .into_iter()
-        .chain(earlier.iter().rev().take(REVISIONS_BACK))
-    {
+        .rfind(|revision| record(revision) == Record::Serving);
+    let others = earlier
+        .iter()
+        .rev()
+        .take(REVISIONS_BACK)
+        .filter(|revision| record(revision) != Record::Failed);
+    for revision in serving.into_iter().chain(others) {
         let seen = changes(inquiry, revision, current).await;
         let all = seen.data().list("/changes");
         let guilty: Vec<&Value> = all
             .iter()
             .filter(|change| explains(change, diagnosis))
             .collect();
-        let own = pods_of(revision);
-        let fails_too = own.iter().any(|pod| !super::objects::is_deleted(pod))
-            && !own.into_iter().any(is_ready);
-        if !guilty.is_empty() && !fails_too {
+        if !guilty.is_empty() {
+            let quotes = guilty
+                .iter()
+                .filter_map(|change| seen.quote_message(change.text("/line")));
             return Some(Culprit {
                 good_revision: number(revision),
                 summary: summary(guilty.iter().copied()),
-                evidence: guilty
-                    .iter()
-                    .take(3)
-                    .filter_map(|change| seen.quote_message(change.text("/line")))
-                    .collect(),
+                evidence: quotes.take(3).collect(),
                 is_settings_only: !guilty.iter().any(|change| is_code(change.text("/path"))),
             });
         }
         if !all
             .iter()
             .all(|change| change.text("/path").starts_with("metadata"))
-            && Some(revision) != serving
         {
             break;
         }
     }
     None
+}
+
+/// How an earlier revision has fared.
+#[derive(PartialEq)]
+enum Record {
+    Serving,
+    Failed,
+    Unknown,
+}
+
+/// By its pods, or by their events once they are gone.
+fn record_of(workload: &Workload, revision: &Value, now: Timestamp) -> Record {
+    let name = revision.text("/name");
+    let is_own = |pod: &&Value| {
+        !is_deleted(pod) && !revision_hash(pod).is_empty() && name.ends_with(revision_hash(pod))
+    };
+    let mut pods = workload.pods().iter().filter(is_own).peekable();
+    if pods.peek().is_some() {
+        return if pods.any(|pod| is_steady(pod, now)) {
+            Record::Serving
+        } else {
+            Record::Failed
+        };
+    }
+    let happened = |reason: &str| {
+        let is_about_it = |event: &Value| {
+            event
+                .text("/involvedObject/name")
+                .rsplit_once('-')
+                .is_some_and(|(parent, _)| parent == name)
+        };
+        workload
+            .events
+            .items()
+            .iter()
+            .any(|event| event.text("/reason") == reason && is_about_it(event))
+    };
+    if happened("Failed") && !happened("Started") {
+        Record::Failed
+    } else {
+        Record::Unknown
+    }
 }
 
 async fn changes(inquiry: &Inquiry<'_>, from: &Value, to: &Value) -> Seen {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{finalizer, upstream};
 use crate::incident::{Category, Target};
-use crate::investigate::rules::container::{Container, Distress};
+use crate::investigate::rules::container::Container;
 use crate::investigate::rules::diagnosis::{CERTAIN, Diagnosis, STRONG};
 use crate::investigate::rules::inquiry::{Inquiry, Seen};
 use crate::investigate::rules::objects::{
@@ -37,11 +37,6 @@ pub async fn diagnose(inquiry: &Inquiry<'_>, target: &Target) -> Option<Diagnosi
     }
     // Nothing shows that a caller needs what was scaled to zero.
     Some(outage.curing(None))
-}
-
-pub fn is_crashing(inquiry: &Inquiry<'_>, pod: &Value) -> bool {
-    Container::all_of(pod)
-        .any(|container| container.distress(inquiry.case.now) == Distress::Failing)
 }
 
 /// The workload whose pods the Service selects, with the list that it is in.

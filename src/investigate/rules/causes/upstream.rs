@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::service;
 use crate::incident::{Category, Change, Target};
+use crate::investigate::rules::container::is_steady;
 use crate::investigate::rules::diagnosis::{Cure, Diagnosis, PLAUSIBLE, STRONG, Suspect};
 use crate::investigate::rules::inquiry::{Inquiry, Seen};
-use crate::investigate::rules::objects::{is_ready, listed, name, target_of};
+use crate::investigate::rules::objects::{listed, name, target_of};
 use crate::investigate::rules::reading::address::Address;
 use crate::text::{self, Json};
 
@@ -184,9 +185,7 @@ pub async fn outage(inquiry: &Inquiry<'_>, seen: &Seen) -> Option<Diagnosis> {
         .clone()
         .any(|endpoint| endpoint.at("/conditions/ready") != false);
     let pods = seen.data().list("/pods");
-    // A crash loop without a probe is Ready for a moment at each start.
-    let is_steady = |pod: &Value| is_ready(pod) && !service::is_crashing(inquiry, pod);
-    if pods.iter().any(is_steady) || pods.is_empty() && has_endpoints {
+    if pods.iter().any(|pod| is_steady(pod, inquiry.case.now)) || pods.is_empty() && has_endpoints {
         return service::wrong_target_port(inquiry, seen)
             .await
             .map(blame_service);

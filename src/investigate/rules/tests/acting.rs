@@ -114,6 +114,19 @@ async fn a_rollback_passes_over_a_revision_that_is_just_as_bad() {
 }
 
 #[tokio::test]
+async fn a_rollback_passes_over_a_revision_that_never_started() {
+    let scene = Scene::new(json!({}))
+        .then(json!({"image": "web:typo"}))
+        .then(json!({"image": "web:3"}));
+    let scene = scene.beside(event("Pod", "web-r2-gone", "Failed", "Error: ErrImagePull"));
+    scene
+        .logging("panic: no shards")
+        .investigate()
+        .await
+        .proposes("rollback_deployment revision=1");
+}
+
+#[tokio::test]
 async fn a_revision_that_ran_well_for_days_is_not_blamed() {
     let scene = Scene::new(json!({}))
         .then(json!({"image": "web:2"}))
