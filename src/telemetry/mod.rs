@@ -25,10 +25,9 @@ use serde_json::Value;
 use self::backend::Backend;
 pub use self::backend::Proxy;
 pub use self::error::Error;
-pub use self::loki::LogEntry;
 pub use self::prometheus::Metric;
 pub use self::silences::{Silence, Silencer};
-pub use self::tempo::{Span, TraceSummary};
+pub use self::tempo::Span;
 pub use self::webhook::Webhook;
 use crate::{config, text};
 

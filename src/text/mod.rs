@@ -25,5 +25,5 @@ pub use orders::looks_like_order;
 pub use redact::{MASK, Redacted, find_secrets, is_placeholder, is_secret_name, redact};
 pub use sanitize::sanitize;
 pub use table::table;
-pub use units::{SpanError, bytes_quantity, parse_span, quantity, span};
+pub use units::{bytes_quantity, parse_span, quantity, span};
 pub use words::{clip, count, near_miss};

@@ -107,10 +107,6 @@ impl Toolbox {
         self.offered().map(Tool::spec).collect()
     }
 
-    pub fn offers(&self, name: &str) -> bool {
-        self.offered().any(|tool| tool.name == name)
-    }
-
     pub async fn call(&self, name: &str, arguments: &Value) -> Observation {
         let outcome = match self.offered().find(|tool| tool.name == name) {
             Some(tool) => {
