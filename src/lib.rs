@@ -1,25 +1,25 @@
 //! Watchstand, a terminal incident console for Kubernetes.
 
-pub mod cli;
-pub mod cluster;
-pub mod config;
-pub mod console;
-pub mod detect;
-pub mod diff;
-pub mod engine;
-pub mod eval;
-pub mod handover;
-pub mod incident;
-pub mod investigate;
-pub mod lint;
-pub mod llm;
-pub mod policy;
-pub mod prompts;
-pub mod remedy;
-pub mod review;
-pub mod store;
-pub mod telemetry;
-pub mod text;
-pub mod tools;
+mod cli;
+mod cluster;
+mod config;
+mod console;
+mod detect;
+mod diff;
+mod engine;
+mod eval;
+mod handover;
+mod incident;
+mod investigate;
+mod lint;
+mod llm;
+mod policy;
+mod prompts;
+mod remedy;
+mod review;
+mod store;
+mod telemetry;
+mod text;
+mod tools;
 
 pub use cli::run;
