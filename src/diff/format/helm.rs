@@ -33,6 +33,14 @@ pub fn has_header_ending(line: &str) -> bool {
         .any(|(ending, ..)| line.trim_end().ends_with(ending))
 }
 
+/// Whether the line begins as a header or helmfile's line for a release does, and stops short.
+pub fn is_half_a_header(line: &str) -> bool {
+    let namespace = line.split(',').next().unwrap_or_default();
+    let is_label = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+    let begins_so = line.starts_with(char::is_alphabetic) && namespace.bytes().all(is_label);
+    begins_so && !is_header(line) || line.starts_with("Compar") && !line.contains(", chart=")
+}
+
 fn header<'a>(line: &str, number: u32) -> Option<Entry<'a>> {
     if line.starts_with([' ', '\t', '+', '-']) {
         return None;

@@ -39,7 +39,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "cluster-admin-granted",
         level: High,
-        about: "A binding to `cluster-admin` is added or gains a subject. Medium if a gap hides which role a ClusterRoleBinding's new subject gets.",
+        about: "A binding to `cluster-admin` is added or gains a subject. Medium if a gap hides which role a ClusterRoleBinding's new subject gets, unless it is named for admins.",
         on: Written(Kinds(BINDINGS)),
         check: |site| {
             let role = site.at("roleRef.name");
@@ -49,7 +49,7 @@ pub const RULES: &[Rule] = &[
                 site.kubectl("get", "-o wide --ignore-not-found")
             );
             if !role.new.exists() && site.kind() == "ClusterRoleBinding" {
-                let level = if site.name().contains("cluster-admin") {
+                let level = if site.name().contains("admin") {
                     High
                 } else {
                     Medium

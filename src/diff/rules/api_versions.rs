@@ -4,7 +4,7 @@ use super::{Rule, Scope::*, Site, When::*, graded, hit, listed, require, revert}
 use crate::{
     diff::{
         Level::*,
-        tree::{HIDDEN, Node, Pair},
+        tree::{ABSENT, HIDDEN, Node, Pair},
     },
     text::shell_word,
 };
@@ -327,25 +327,21 @@ fn removal(site: &Site<'_>) -> Option<(&'static str, &'static str)> {
 }
 
 fn narrowing<'a>(schema: Pair<'a>) -> Option<(&'a Node, String)> {
-    if !schema.old.is_set() || !schema.new.is_set() {
+    let is_fragment = schema.name.starts_with(HIDDEN);
+ if !schema.old.is_set() || !schema.new.is_set() && !is_fragment {
         return None;
     }
     if let Some(name) = schema.key("required").added_items().first() {
         return Some((name, format!("newly requires the field `{name}`")));
     }
     // Behind a gap the parent is unknown, and a field is recognised by having a type.
-    let holds_fields = schema.name == "properties" || schema.name.starts_with(HIDDEN);
-    let fragments = schema
-        .name
-        .starts_with(HIDDEN)
-        .then(|| schema.old.items().iter().zip(schema.new.items()));
-    let fragments = fragments
-        .into_iter()
-        .flatten()
-        .map(|(old, new)| Pair { old, new, ..schema });
+    let holds_fields = schema.name == "properties" || is_fragment;
+    let counterparts = schema.new.items().iter().chain(std::iter::repeat(&ABSENT));
+    let fragments = schema.old.items().iter().zip(counterparts).filter(|_| is_fragment);
+    let fragments = fragments.map(|(old, new)| Pair { old, new, ..schema });
     schema.fields().chain(fragments).find_map(|field| {
         let is_lost =
-            holds_fields && !field.new.exists() && !field.old.key("type").text().is_empty();
+            holds_fields && !field.name.starts_with(HIDDEN) && !field.new.exists() && !field.old.key("type").text().is_empty();
         if is_lost {
             Some((field.old, format!("loses the field `{}`", field.name)))
         } else {

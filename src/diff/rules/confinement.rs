@@ -265,7 +265,7 @@ pub const RULES: &[Rule] = &[
                 return hit(
                     mount,
                     "now mounts an API token into its pods",
-                    "Set `automountServiceAccountToken: false` unless it calls the Kubernetes API",
+                    "Set `automountServiceAccountToken` to false, unless it calls the Kubernetes API",
                 );
             }
             let account = site.pod.key("serviceAccountName").changed()?;

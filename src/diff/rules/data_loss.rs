@@ -322,7 +322,26 @@ pub const RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "statefulset-scaled-down",
+        name: "managed-database-major-version",
+        level: High,
+        about: "A database that an operator manages changes its major version.",
+        on: Changed(Kinds(STATEFUL_RESOURCES)),
+        check: |site| {
+            let major = |text: &str| {
+                let version = text.rsplit(':').next()?.trim_start_matches(|c: char| !c.is_ascii_digit());
+                version.split(['.', '-']).next()?.parse::<u32>().ok()
+            };
+            let paths = ["spec.imageName", "spec.image", "spec.version", "spec.postgresVersion", "spec.postgresql.version"];
+            paths.into_iter().find_map(|path| {
+                let version = site.at(path);
+                let [old, new] = [version.old, version.new].map(|side| major(side.text().split('@').next()?));
+                require(old? != new?)?;
+                let what = format!("goes from {} to {}; its data needs migrating, and may not go back", version.old, version.new);
+                hit(version, what, format!("{} until you have a tested backup and have read the operator's upgrade steps", revert(version)))
+            })
+        },
+    },
+    Rule { name: "statefulset-scaled-down",
         level: Medium,
         about: "A StatefulSet has fewer replicas. High if its claims are deleted when it scales.",
         on: Changed(Kinds("StatefulSet")),

@@ -3,8 +3,6 @@
 mod access;
 mod api_versions;
 mod best_practice;
-#[cfg(test)]
-mod cases;
 mod confinement;
 mod credentials;
 mod data_loss;

@@ -142,7 +142,8 @@ impl Placer<'_> {
         if off > 0 && (self.canonical || id == 0 || group.column == 0) || off > 8 {
             return IMPOSSIBLE;
         }
-        off as f32 * PER_COLUMN_OFF + resemblance(self.schema, id, &group.node)
+        let continues_a_scalar = if matches!(place.shape, Shape::Scalar(_)) { -1.0 } else { 0.0 };
+        off as f32 * PER_COLUMN_OFF + continues_a_scalar + resemblance(self.schema, id, &group.node)
     }
 
     /// Whether the group's keys can stand beside the hidden key before them, and those seen earlier.
