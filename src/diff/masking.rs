@@ -134,7 +134,11 @@ impl<'a> Masks<'a> {
                 Some(name) => {
                     !value.text().is_empty() && holds_credential(name.text(), value.text())
                 }
-                None => (node.open || key == "env") && key != "tolerations" && !is_plainly_harmless(value.text()),
+                None => {
+                    (node.open || key == "env")
+                        && key != "tolerations"
+                        && !is_plainly_harmless(value.text())
+                }
             };
             let block =
                 (node.text().contains('\n') && holds_credential(key, node.text())).then_some(node);

@@ -3,6 +3,7 @@
 mod access;
 mod cli;
 mod eval;
+mod diff;
 mod headless;
 mod lab;
 mod layout;

@@ -218,8 +218,14 @@ pub fn parse(text: &str) -> Document<'_> {
             None => log.read(line, lines.number, &mut document),
         }
     }
-    if !document.entries.is_empty() && !text.ends_with('\n') && text.lines().next_back().is_some_and(helm::is_half_a_header) {
-        document.problems.push(format!("the input ends in the middle of line {}", lines.number));
+    if !document.entries.is_empty()
+        && !text.ends_with('\n')
+        && text.lines().next_back().is_some_and(helm::is_half_a_header)
+    {
+        document.problems.push(format!(
+            "the input ends in the middle of line {}",
+            lines.number
+        ));
     }
     log.finish(&mut document);
     document.recognised |= !document.entries.is_empty();

@@ -20,6 +20,10 @@ static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
 /// Removes colour and timestamps, and rewrites helm-diff's JSON outputs as its default one.
 pub fn prepare(input: &str) -> Result<Cow<'_, str>, Error> {
     let mut text = text::sanitize(input);
+    // A web page that shows a log keeps its indentation with no-break spaces.
+    if text.contains('\u{a0}') {
+        text = text.replace('\u{a0}', " ").into();
+    }
     if let Some(unstamped) = without_timestamps(&text) {
         text = unstamped.into();
     }

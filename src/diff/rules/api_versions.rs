@@ -328,7 +328,7 @@ fn removal(site: &Site<'_>) -> Option<(&'static str, &'static str)> {
 
 fn narrowing<'a>(schema: Pair<'a>) -> Option<(&'a Node, String)> {
     let is_fragment = schema.name.starts_with(HIDDEN);
- if !schema.old.is_set() || !schema.new.is_set() && !is_fragment {
+    if !schema.old.is_set() || !schema.new.is_set() && !is_fragment {
         return None;
     }
     if let Some(name) = schema.key("required").added_items().first() {
@@ -337,11 +337,18 @@ fn narrowing<'a>(schema: Pair<'a>) -> Option<(&'a Node, String)> {
     // Behind a gap the parent is unknown, and a field is recognised by having a type.
     let holds_fields = schema.name == "properties" || is_fragment;
     let counterparts = schema.new.items().iter().chain(std::iter::repeat(&ABSENT));
-    let fragments = schema.old.items().iter().zip(counterparts).filter(|_| is_fragment);
+    let fragments = schema
+        .old
+        .items()
+        .iter()
+        .zip(counterparts)
+        .filter(|_| is_fragment);
     let fragments = fragments.map(|(old, new)| Pair { old, new, ..schema });
     schema.fields().chain(fragments).find_map(|field| {
-        let is_lost =
-            holds_fields && !field.name.starts_with(HIDDEN) && !field.new.exists() && !field.old.key("type").text().is_empty();
+        let is_lost = holds_fields
+            && !field.name.starts_with(HIDDEN)
+            && !field.new.exists()
+            && !field.old.key("type").text().is_empty();
         if is_lost {
             Some((field.old, format!("loses the field `{}`", field.name)))
         } else {

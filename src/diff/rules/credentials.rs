@@ -17,6 +17,8 @@ use crate::{
 /// Their business is to name secrets, to describe them or to hold them encrypted.
 const SPEAK_OF_SECRETS: &str = "Secret CustomResourceDefinition SealedSecret SopsSecret ExternalSecret ClusterExternalSecret SecretProviderClass";
 
+const FILE_ENDINGS: &str = "json yaml yml txt html tmpl pem key crt p12 jks conf properties";
+
 static SKIPS_VERIFICATION: LazyLock<Regex> = LazyLock::new(|| {
     let source = concat!(
         r#"(?i-u)sslmode=disable|"#,
@@ -126,9 +128,12 @@ fn skipped_verifications(site: &Site<'_>, side: Sign) -> Vec<(u32, String)> {
                 None => (line.number, line.text.trim_end().to_owned()),
             };
         let found = SKIPS_VERIFICATION.find(&text)?;
-        let start = text[..found.start()].rfind([' ', '?', '&', '"', '\'']).map_or(0, |at| at + 1);
+        let start = text[..found.start()]
+            .rfind([' ', '?', '&', '"', '\''])
+            .map_or(0, |at| at + 1);
         let setting = text[start..found.end()].replace(['"', '\''], "");
-        let is_double_negative = setting.to_lowercase().contains("skip") && mentions(&setting, "false =0");
+        let is_double_negative =
+            setting.to_lowercase().contains("skip") && mentions(&setting, "false =0");
         (!is_double_negative).then_some((number, setting))
     };
     lines.iter().enumerate().filter_map(setting).collect()
@@ -158,14 +163,29 @@ fn is_convincing(name: &str, value: &str) -> bool {
     let name = name.to_lowercase();
     let is_name_part = |part: &str| {
         let number = part.trim_start_matches('v');
-        let is_counter = number.parse::<u16>().is_ok_and(|number| number < 100 || (2000..2100).contains(&number));
-        is_counter || part.bytes().all(|byte| byte.is_ascii_lowercase()) || listed("k8s s3 oauth2", part)
+        let is_counter = number
+            .parse::<u16>()
+            .is_ok_and(|number| number < 100 || (2000..2100).contains(&number));
+        is_counter
+            || part.bytes().all(|byte| byte.is_ascii_lowercase())
+            || listed("k8s s3 oauth2", part)
     };
     let is_word_list = value.split(['-', '.', '_', '/', ',']).all(is_name_part);
     let is_surely_value = mentions(&name, "pass pwd")
         || name.ends_with("token") && value.len() >= 8 && !value.contains(['-', '/'])
-        || mentions(&name.replace(['_', '-', '.'], ""), "clientsecret jwtsecret apikey secretkey sessionsecret");
-    let is_stand_in = value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+        || mentions(
+            &name.replace(['_', '-', '.'], ""),
+            "clientsecret jwtsecret apikey secretkey sessionsecret",
+        );
+    let is_path_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte);
+    let is_file = value.bytes().all(is_path_byte)
+        && value
+            .rsplit_once('.')
+            .is_some_and(|(_, end)| listed(FILE_ENDINGS, end));
+    let is_stand_in = value.contains('_')
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte == b'_');
     let is_address = value.contains("://") && find_secrets(value).is_empty();
     let is_reference = [
         "vault:",
@@ -186,7 +206,13 @@ fn is_convincing(name: &str, value: &str) -> bool {
     .any(|start| value.starts_with(start));
     let is_amount = value.len() < 6 && value.starts_with(|c: char| c.is_ascii_digit());
     let is_code = value.contains('(') && value.ends_with(')');
-    !(is_stand_in || is_address || is_reference || is_amount || is_code || is_word_list && !is_surely_value)
+    !(is_file
+        || is_stand_in
+        || is_address
+        || is_reference
+        || is_amount
+        || is_code
+        || is_word_list && !is_surely_value)
 }
 
 /// An env variable that came from a Secret is now written out. With no context its name is hidden.

@@ -328,10 +328,19 @@ pub const RULES: &[Rule] = &[
         on: Changed(Kinds(STATEFUL_RESOURCES)),
         check: |site| {
             let major = |text: &str| {
-                let version = text.rsplit(':').next()?.trim_start_matches(|c: char| !c.is_ascii_digit());
+                let version = text
+                    .rsplit(':')
+                    .next()?
+                    .trim_start_matches(|c: char| !c.is_ascii_digit());
                 version.split(['.', '-']).next()?.parse::<u32>().ok()
             };
-            let paths = ["spec.imageName", "spec.image", "spec.version", "spec.postgresVersion", "spec.postgresql.version"];
+            let paths = [
+                "spec.imageName",
+                "spec.image",
+                "spec.version",
+                "spec.postgresVersion",
+                "spec.postgresql.version",
+            ];
             paths.into_iter().find_map(|path| {
                 let version = site.at(path);
                 let [old, new] = [version.old, version.new].map(|side| major(side.text().split('@').next()?));
@@ -341,7 +350,8 @@ pub const RULES: &[Rule] = &[
             })
         },
     },
-    Rule { name: "statefulset-scaled-down",
+    Rule {
+        name: "statefulset-scaled-down",
         level: Medium,
         about: "A StatefulSet has fewer replicas. High if its claims are deleted when it scales.",
         on: Changed(Kinds("StatefulSet")),

@@ -17,8 +17,13 @@ fn page() -> String {
     let mut page = INTRODUCTION.to_owned();
     for category in Category::iter() {
         page += &format!("\n## {category}\n\n| Rule | Level | Fires when |\n|---|---|---|\n");
-        let rules = CATALOGUE.iter().filter(|(own, _)| *own == category).flat_map(|(_, rules)| *rules);
-        page.extend(rules.map(|rule| format!("| `{}` | {} | {} |\n", rule.name, rule.level, rule.about)));
+        let rules = CATALOGUE
+            .iter()
+            .filter(|(own, _)| *own == category)
+            .flat_map(|(_, rules)| *rules);
+        page.extend(
+            rules.map(|rule| format!("| `{}` | {} | {} |\n", rule.name, rule.level, rule.about)),
+        );
     }
     page
 }
@@ -29,5 +34,8 @@ fn the_manual_is_current() {
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         std::fs::write(path, page()).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page(), "run `INSTA_UPDATE=always cargo test --lib manual`");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == page(),
+        "run `INSTA_UPDATE=always cargo test --lib manual`"
+    );
 }

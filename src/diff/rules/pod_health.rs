@@ -215,8 +215,8 @@ pub const RULES: &[Rule] = &[
                 .at("resources.limits.memory")
                 .moved(|old, new| new * 2.0 <= old)?;
             let fix = format!(
-                "{}, unless `kubectl top pod --containers{}` shows that it stays well under {}",
-                revert(limit),
+                "Set `limits.memory` back to `{}`, unless `kubectl top pod --containers{}` shows that it stays well under {}",
+                limit.old,
                 site.namespace_flag(),
                 limit.new
             );

@@ -11,26 +11,65 @@ fn is_trusted(diff: &str) -> bool {
 
 #[test]
 fn a_log_reads_like_the_clean_diff() {
-    for file in ["helmfile-release-deleted", "kubectl-clusterrole-wildcard", "argocd-pvc-pruned", "helm-pvc-renamed-ctx3"] {
+    for file in [
+        "helmfile-release-deleted",
+        "kubectl-clusterrole-wildcard",
+        "argocd-pvc-pruned",
+        "helm-pvc-renamed-ctx3",
+    ] {
         let clean = fixture(&format!("cases/{file}.diff"));
-        let stamps = ["2026-03-02T09:14:51.2045181Z ", "[2026-03-02T09:14:51.204Z] ", "09:14:51  ", "[09:14:51] ", "2026-03-02T09:14:51.204518Z 01O ", "deploy\tRun diff\t2026-03-02T09:14:51.2045181Z "];
-        let stamped = stamps.map(|stamp| clean.lines().map(|line| format!("{stamp}\x1b[32m{line}\x1b[0m\r\n")).collect::<String>());
-        let trimmed = clean.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
-        for saved in stamped.into_iter().chain([trimmed, clean.trim_end().into(), format!("\u{feff}{clean}")]) {
+        let stamps = [
+            "2026-03-02T09:14:51.2045181Z ",
+            "[2026-03-02T09:14:51.204Z] ",
+            "09:14:51  ",
+            "[09:14:51] ",
+            "2026-03-02T09:14:51.204518Z 01O ",
+            "deploy\tRun diff\t2026-03-02T09:14:51.2045181Z ",
+        ];
+        let stamped = stamps.map(|stamp| {
+            clean
+                .lines()
+                .map(|line| format!("{stamp}\x1b[32m{line}\x1b[0m\r\n"))
+                .collect::<String>()
+        });
+        let trimmed = clean
+            .lines()
+            .flat_map(|line| [line.trim_end(), "\n"])
+            .collect();
+        for saved in stamped.into_iter().chain([
+            trimmed,
+            clean.trim_end().into(),
+            clean.replace(' ', "\u{a0}"),
+            format!("\u{feff}{clean}"),
+        ]) {
             let (read, expected) = (report(&saved), report(&clean));
-            assert_eq!((read.summary, read.risks), (expected.summary, expected.risks), "{saved}");
+            assert_eq!(
+                (read.summary, read.risks),
+                (expected.summary, expected.risks),
+                "{saved}"
+            );
         }
     }
 }
 
 #[test]
 fn only_nothing_is_no_changes() {
-    for empty in ["", " \n\n", "[]\n", "Plan: 0 to add, 0 to change, 0 to destroy.\n"] {
+    for empty in [
+        "",
+        " \n\n",
+        "[]\n",
+        "Plan: 0 to add, 0 to change, 0 to destroy.\n",
+    ] {
         assert_eq!(report(empty).summary, "No changes.");
     }
     let no_diffs = [
-        "hello\n", "apiVersion: v1\nkind: Service\n", "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a: 1\n+a: 2\n",
-        "spec.replicas  (apps/v1/Deployment/shop/web)\n  ± value change\n    - 3\n    + 0\n", "{\"a\": 1}\n", "[{\"a\": 1}]", "[{\"api\": \"v1\", \"ki",
+        "hello\n",
+        "apiVersion: v1\nkind: Service\n",
+        "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a: 1\n+a: 2\n",
+        "spec.replicas  (apps/v1/Deployment/shop/web)\n  ± value change\n    - 3\n    + 0\n",
+        "{\"a\": 1}\n",
+        "[{\"a\": 1}]",
+        "[{\"api\": \"v1\", \"ki",
     ];
     for text in no_diffs {
         assert!(analyse(text, &Options::default()).is_err(), "{text}");
@@ -49,9 +88,15 @@ fn a_tools_error_makes_the_report_incomplete() {
         "[output truncated]",
     ];
     for error in errors {
-        assert!(!is_trusted(&format!("{routine}{error}\n")) && !is_trusted(&format!("{error}\n{routine}")), "{error}");
+        assert!(
+            !is_trusted(&format!("{routine}{error}\n"))
+                && !is_trusted(&format!("{error}\n{routine}")),
+            "{error}"
+        );
     }
-    assert!(is_trusted(&format!("{routine}Error: identified at least one change, exiting\nError: plugin \"diff\" exited with error\n")));
+    assert!(is_trusted(&format!(
+        "{routine}Error: identified at least one change, exiting\nError: plugin \"diff\" exited with error\n"
+    )));
 }
 
 #[test]
@@ -64,12 +109,19 @@ fn a_cut_diff_is_never_trusted() {
         cut("kubectl-patch-bump-scale-up", "-  replicas: 3\n"),
         cut("argocd-pvc-pruned", "---\n"),
         cut("helm-pdb-removed", "minAvailable: 2\n"),
-        cut("helm-reorder-and-quotes", "priorityClassName: node-agents\n"),
+        cut(
+            "helm-reorder-and-quotes",
+            "priorityClassName: node-agents\n",
+        ),
         cut("helm-reorder-and-quotes", "cpu: 25"),
         cut("helm-chart-label-bump-ctx3", "lanterndb-1.4.1\n"),
         cut("helm-chart-label-bump-ctx3", "Service (v1) has changed:\n"),
         cut("helm-chart-label-bump-ctx3", "web, lanternfly, Serv"),
-        fixture("cases/helm-chart-label-bump-ctx3.diff").split_once('\n').unwrap().1.into(),
+        fixture("cases/helm-chart-label-bump-ctx3.diff")
+            .split_once('\n')
+            .unwrap()
+            .1
+            .into(),
         "shop, web, Service (v1) to be changed.\n".into(),
         "Affected releases are:\n  web (charts/web) UPDATED\n".into(),
     ] {
@@ -80,7 +132,13 @@ fn a_cut_diff_is_never_trusted() {
 #[test]
 fn json_and_structured_output_are_rated() {
     let listed = json!([{"api": "v1", "kind": "PersistentVolumeClaim", "namespace": "shop", "name": "data", "change": "REMOVE"}, {"api": "apps", "kind": "Deployment", "namespace": "shop", "name": "web", "change": "MODIFY"}]);
-    assert_eq!(rules_at(&report(&format!("Comparing release=a, chart=b\n{listed:#}\n")), Level::Low), ["pvc-removed", "not-reviewed"]);
+    assert_eq!(
+        rules_at(
+            &report(&format!("Comparing release=a, chart=b\n{listed:#}\n")),
+            Level::Low
+        ),
+        ["pvc-removed", "not-reviewed"]
+    );
     let changes = json!([
         {"path": "spec", "field": "replicas", "change": "replace", "oldValue": 3, "newValue": 0},
         {"path": "spec.selector.matchLabels.app.kubernetes", "field": "io/version", "change": "add", "newValue": "2"},
@@ -89,8 +147,17 @@ fn json_and_structured_output_are_rated() {
         {"path": "spec.template.spec.containers[0].volumeMounts", "field": "1", "change": "add", "newValue": {"name": "tmp", "mountPath": "/tmp"}},
     ]);
     let structured = report(&json!([{"apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": "web", "changeType": "MODIFY", "changes": changes}]).to_string());
-    assert_eq!(rules_at(&structured, Level::Low), ["privileged", "selector-changed", "scaled-to-zero"], "{}", structured.diff);
-    assert!(structured.complete && !structured.diff.contains("LEAK") && structured.diff.contains("app.kubernetes.io/version: 2"));
+    assert_eq!(
+        rules_at(&structured, Level::Low),
+        ["privileged", "selector-changed", "scaled-to-zero"],
+        "{}",
+        structured.diff
+    );
+    assert!(
+        structured.complete
+            && !structured.diff.contains("LEAK")
+            && structured.diff.contains("app.kubernetes.io/version: 2")
+    );
 }
 
 #[test]
@@ -101,24 +168,61 @@ fn an_entry_named_by_its_template_takes_its_identity_from_its_body() {
 
 #[test]
 fn depth_and_aliases_are_limited() {
-    let added = |body: String| analyse(&format!("shop, a, ConfigMap (v1) has been added:\n{}", body.lines().map(|line| format!("+ {line}\n")).collect::<String>()), &Options::default());
-    assert!(matches!(added(format!("a: {}", "[".repeat(5000))), Err(Error::TooDeep)));
-    assert!(matches!(added(format!("  {}a", "- ".repeat(5000))), Err(Error::TooDeep)));
-    let bomb = (1..12).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9)));
-    assert!(matches!(added(format!("a0: &a0 [x]\n{}", bomb.collect::<String>())), Err(Error::TooManyAliases)));
+    let added = |body: String| {
+        analyse(
+            &format!(
+                "shop, a, ConfigMap (v1) has been added:\n{}",
+                body.lines()
+                    .map(|line| format!("+ {line}\n"))
+                    .collect::<String>()
+            ),
+            &Options::default(),
+        )
+    };
+    assert!(matches!(
+        added(format!("a: {}", "[".repeat(5000))),
+        Err(Error::TooDeep)
+    ));
+    assert!(matches!(
+        added(format!("  {}a", "- ".repeat(5000))),
+        Err(Error::TooDeep)
+    ));
+    let bomb = (1..12).map(|level| {
+        format!(
+            "a{level}: &a{level} [{}]\n",
+            format!("*a{},", level - 1).repeat(9)
+        )
+    });
+    assert!(matches!(
+        added(format!("a0: &a0 [x]\n{}", bomb.collect::<String>())),
+        Err(Error::TooManyAliases)
+    ));
 }
 
 #[test]
 fn a_waived_risk_is_listed_and_does_not_gate() {
     let rate = |waiver: &str| {
-        let waiver: Waiver = toml::from_str(&format!("rule = 'pvc-removed'\nreason = 'a cache'\n{waiver}")).unwrap();
-        analyse(&fixture("cases/helm-pvc-removed.diff"), &Options { waivers: vec![waiver] }).unwrap()
+        let waiver: Waiver = toml::from_str(&format!(
+            "rule = 'pvc-removed'\nreason = 'a cache'\n{waiver}"
+        ))
+        .unwrap();
+        analyse(
+            &fixture("cases/helm-pvc-removed.diff"),
+            &Options {
+                waivers: vec![waiver],
+            },
+        )
+        .unwrap()
     };
     let waived = rate("resource = 'PersistentVolumeClaim/photobin-*'\nnamespace = 'media'");
-    assert_eq!((waived.has_high_risk(), waived.risks[0].waived.as_deref()), (false, Some("a cache")));
+    assert_eq!(
+        (waived.has_high_risk(), waived.risks[0].waived.as_deref()),
+        (false, Some("a cache"))
+    );
     assert!(rate("resource = 'PersistentVolumeClaim/photobin'").has_high_risk());
     assert!(rate("resource = '*'\nnamespace = 'shop'").has_high_risk());
-    let typo = toml::from_str::<Waiver>("rule = 'pvc-remove'\nresource = '*'\nreason = 'x'").unwrap_err();
+    let typo =
+        toml::from_str::<Waiver>("rule = 'pvc-remove'\nresource = '*'\nreason = 'x'").unwrap_err();
     assert!(typo.to_string().contains("did you mean `pvc-removed`"));
 }
 
@@ -130,8 +234,14 @@ fn objects_are_compared_whole_and_shown_in_short() {
     assert_eq!(compare_objects(&old, &new).summary, "No changes.");
     new["spec"]["replicas"] = json!(0);
     let report = compare_objects(&old, &new);
-    assert_eq!(report.summary, "Changes Deployment/web (replicas 3 → 0). 1 risk: 1 high.");
-    assert_eq!(report.diff.lines().nth(report.risks[0].line - 1), Some("+   replicas: 0"));
+    assert_eq!(
+        report.summary,
+        "Changes Deployment/web (replicas 3 → 0). 1 risk: 1 high."
+    );
+    assert_eq!(
+        report.diff.lines().nth(report.risks[0].line - 1),
+        Some("+   replicas: 0")
+    );
     assert_eq!(report.diff.lines().count(), 11, "{}", report.diff);
 }
 
@@ -139,19 +249,42 @@ fn objects_are_compared_whole_and_shown_in_short() {
 fn two_sets_of_manifests_are_compared_by_meaning() {
     let folder = tempfile::tempdir().unwrap();
     let (old, new) = (folder.path().join("old.yaml"), folder.path().join("new"));
-    let secret = |value| format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: db}}\nstringData: {{url: {value}}}\n");
+    let secret = |value| {
+        format!(
+            "apiVersion: v1\nkind: Secret\nmetadata: {{name: db}}\nstringData: {{url: {value}}}\n"
+        )
+    };
     let claim = plain("PersistentVolumeClaim", "data");
     let service = "apiVersion: v1\nkind: Service\nmetadata: {name: web, labels: &l {app: web}}\nspec: {selector: {<<: *l}}";
-    std::fs::write(&old, format!("---\n{}---\n{claim}\n---\n{service}\n", secret("LEAK-a"))).unwrap();
+    std::fs::write(
+        &old,
+        format!("---\n{}---\n{claim}\n---\n{service}\n", secret("LEAK-a")),
+    )
+    .unwrap();
     std::fs::create_dir(&new).unwrap();
     std::fs::write(new.join("secret.yml"), secret("LEAK-b")).unwrap();
     let same = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web", "labels": {"app": "web"}}, "spec": {"selector": {"app": "web"}}});
-    std::fs::write(new.join("list.json"), json!({"kind": "List", "items": [same]}).to_string()).unwrap();
-    let pair = Source::Pair { old, new: new.clone() };
+    std::fs::write(
+        new.join("list.json"),
+        json!({"kind": "List", "items": [same]}).to_string(),
+    )
+    .unwrap();
+    let pair = Source::Pair {
+        old,
+        new: new.clone(),
+    };
     let report = pair.analyse(&Options::default()).unwrap();
-    assert_eq!(report.affected_resources, ["PersistentVolumeClaim/data", "Secret/db"]);
+    assert_eq!(
+        report.affected_resources,
+        ["PersistentVolumeClaim/data", "Secret/db"]
+    );
     assert_eq!(rules_at(&report, Level::Low), ["pvc-removed"]);
     assert!(!report.diff.contains("LEAK"));
     std::fs::write(new.join("values.yaml"), "replicas: 3\n").unwrap();
-    assert!(pair.analyse(&Options::default()).unwrap_err().to_string().contains("values.yaml"));
+    assert!(
+        pair.analyse(&Options::default())
+            .unwrap_err()
+            .to_string()
+            .contains("values.yaml")
+    );
 }

@@ -11,7 +11,9 @@ use std::path::PathBuf;
 use super::{Level, Options, Report, analyse};
 
 fn fixtures(path: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/diff").join(path)
+    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/diff")
+        .join(path)
 }
 
 fn fixture(path: &str) -> String {
@@ -24,23 +26,51 @@ fn report(diff: &str) -> Report {
 }
 
 fn rules_at(report: &Report, least: Level) -> Vec<&str> {
-    report.risks.iter().filter(|risk| risk.level >= least).map(|risk| risk.rule.as_str()).collect()
+    report
+        .risks
+        .iter()
+        .filter(|risk| risk.level >= least)
+        .map(|risk| risk.rule.as_str())
+        .collect()
 }
 
 #[test]
 fn every_labelled_diff_gets_its_level() {
     for row in fixture("cases/expected.tsv").lines().skip(1) {
-        let [file, level, categories, resource, _] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let [file, level, categories, resource, _] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
         let report = report(&fixture(&format!("cases/{file}")));
         assert!(report.complete, "{file}: {:?}", report.problems);
-        assert!(!report.diff.contains("LEAK") && !report.to_text(false).contains("LEAK"), "{file}: {}", report.diff);
+        assert!(
+            !report.diff.contains("LEAK") && !report.to_text(false).contains("LEAK"),
+            "{file}: {}",
+            report.diff
+        );
         match level {
             "none" => assert_eq!(report.risks, [], "{file}"),
-            "low" => assert!(report.worst() <= Some(Level::Low), "{file}: {:#?}", report.risks),
+            "low" => assert!(
+                report.worst() <= Some(Level::Low),
+                "{file}: {:#?}",
+                report.risks
+            ),
             _ => {
-                assert_eq!(report.worst().map(|worst| worst.to_string()).as_deref(), Some(level), "{file}: {:#?}", report.risks);
-                let is_it = |risk: &super::Risk| Some(risk.level) == report.worst() && risk.resource == resource && categories.contains(&risk.category.to_string());
-                assert!(report.risks.iter().any(is_it), "{file}: {:#?}", report.risks);
+                assert_eq!(
+                    report.worst().map(|worst| worst.to_string()).as_deref(),
+                    Some(level),
+                    "{file}: {:#?}",
+                    report.risks
+                );
+                let is_it = |risk: &super::Risk| {
+                    Some(risk.level) == report.worst()
+                        && risk.resource == resource
+                        && categories.contains(&risk.category.to_string())
+                };
+                assert!(
+                    report.risks.iter().any(is_it),
+                    "{file}: {:#?}",
+                    report.risks
+                );
             }
         }
     }

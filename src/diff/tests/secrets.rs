@@ -41,9 +41,15 @@ fn a_secret_is_masked_wherever_its_name_is() {
 fn names_references_and_other_tools_masks_stay() {
     let name = "a-very-long-release-name-with-a-password-in-it-0123456789";
     for diff in [
-        format!("shop, {name}, Secret (v1) has changed:\n...\n    name: {name}\n    labels:\n-     chart: db-1\n+     chart: db-2\n  data:\n-   password: '-------- # (8 bytes)'\n+   password: '++++++++ # (9 bytes)'\n  type: Opaque\n"),
-        format!("{WORKLOAD}          - name: DB_PASSWORD\n            valueFrom:\n              secretKeyRef:\n-               name: {name}\n+               name: db\n                key: password\n...\n"),
-        format!("{WORKLOAD}        - name: tls\n          secret:\n-           secretName: {name}\n+           secretName: tls\n...\n"),
+        format!(
+            "shop, {name}, Secret (v1) has changed:\n...\n    name: {name}\n    labels:\n-     chart: db-1\n+     chart: db-2\n  data:\n-   password: '-------- # (8 bytes)'\n+   password: '++++++++ # (9 bytes)'\n  type: Opaque\n"
+        ),
+        format!(
+            "{WORKLOAD}          - name: DB_PASSWORD\n            valueFrom:\n              secretKeyRef:\n-               name: {name}\n+               name: db\n                key: password\n...\n"
+        ),
+        format!(
+            "{WORKLOAD}        - name: tls\n          secret:\n-           secretName: {name}\n+           secretName: tls\n...\n"
+        ),
     ] {
         let report = report(&diff);
         assert_eq!((report.diff, report.secrets_redacted), (diff, 0));

@@ -142,7 +142,11 @@ impl Placer<'_> {
         if off > 0 && (self.canonical || id == 0 || group.column == 0) || off > 8 {
             return IMPOSSIBLE;
         }
-        let continues_a_scalar = if matches!(place.shape, Shape::Scalar(_)) { -1.0 } else { 0.0 };
+        let continues_a_scalar = if matches!(place.shape, Shape::Scalar(_)) {
+            -1.0
+        } else {
+            0.0
+        };
         off as f32 * PER_COLUMN_OFF + continues_a_scalar + resemblance(self.schema, id, &group.node)
     }
 

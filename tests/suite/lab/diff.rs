@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, cluster::{self, Namespace}};
+use crate::support::{
+    Run,
+    cluster::{self, Namespace},
+};
 
 /// With no replicas, so that no pod has to start.
 fn deployment() -> Value {
@@ -18,12 +21,28 @@ fn secret(password: &str) -> Value {
 fn rate(namespace: &Namespace, desired: &Value) -> Run {
     let home = cluster::home();
     home.write("desired.json", desired.to_string());
-    home.run(&["diff", "-o", "json", "--", "kubectl", "diff", "-n", &namespace.name, "-f", "desired.json"])
+    home.run(&[
+        "diff",
+        "-o",
+        "json",
+        "--",
+        "kubectl",
+        "diff",
+        "-n",
+        &namespace.name,
+        "-f",
+        "desired.json",
+    ])
 }
 
 fn rules(run: &Run) -> Vec<String> {
     let report = run.json();
-    report["risks"].as_array().unwrap().iter().map(|risk| format!("{} {}", risk["level"], risk["rule"]).replace('"', "")).collect()
+    report["risks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|risk| format!("{} {}", risk["level"], risk["rule"]).replace('"', ""))
+        .collect()
 }
 
 #[test]
@@ -31,7 +50,10 @@ fn rules(run: &Run) -> Vec<String> {
 fn kubectl_diff_is_rated_and_a_rejection_gates() {
     let namespace = Namespace::new("diff");
     namespace.apply(&deployment().to_string());
-    assert_eq!(rate(&namespace, &deployment()).exits(0).json()["summary"], "No changes.");
+    assert_eq!(
+        rate(&namespace, &deployment()).exits(0).json()["summary"],
+        "No changes."
+    );
 
     let mut routine = deployment();
     routine["spec"]["template"]["metadata"]["labels"]["chart"] = json!("web-2");
@@ -42,7 +64,10 @@ fn kubectl_diff_is_rated_and_a_rejection_gates() {
     let container = &mut risky["spec"]["template"]["spec"]["containers"][0];
     container["securityContext"] = json!({"privileged": true});
     container["resources"]["limits"]["memory"] = json!("256Mi");
-    assert_eq!(rules(&rate(&namespace, &risky).exits(2)), ["high privileged", "medium memory-limit-cut"]);
+    assert_eq!(
+        rules(&rate(&namespace, &risky).exits(2)),
+        ["high privileged", "medium memory-limit-cut"]
+    );
 
     let mut immutable = deployment();
     immutable["spec"]["selector"]["matchLabels"]["chart"] = json!("web-1");
@@ -53,6 +78,10 @@ fn kubectl_diff_is_rated_and_a_rejection_gates() {
 
     namespace.apply(&secret("first-made-up").to_string());
     let rotated = rate(&namespace, &secret("second-made-up")).exits(0);
-    assert!(rules(&rotated).contains(&"medium secret-regenerated".into()), "{}", rotated.stdout);
+    assert!(
+        rules(&rotated).contains(&"medium secret-regenerated".into()),
+        "{}",
+        rotated.stdout
+    );
     assert!(!rotated.stdout.contains("made-up"), "{}", rotated.stdout);
 }

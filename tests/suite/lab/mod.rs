@@ -3,5 +3,6 @@
 mod acting;
 mod alone;
 mod diagnosis;
+mod diff;
 mod model;
 mod telemetry;
