@@ -7,6 +7,7 @@ mod diff;
 mod headless;
 mod lab;
 mod layout;
+mod lint;
 mod model;
 mod model_faults;
 mod snapshot;

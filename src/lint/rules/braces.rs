@@ -5,7 +5,7 @@ use super::subject::{Edit, Finding, Subject};
 use super::survey::{Look, Odd, Oddity};
 use super::{About, Home, Rule};
 use crate::lint::java::Origin;
-use crate::lint::{Delimiters, Route};
+use crate::lint::{Delimiters, Route, Verdict};
 
 pub const JSON_BRACE: About = About {
     summary: "A literal `{` is read as the start of an expression",
@@ -59,6 +59,15 @@ pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     // Escaping the inner braces of `{{ .. {..} .. }}` alone would leave it no better.
     let can_escape = literals.iter().all(|literal| literal.kind == Odd::Literal);
     for literal in literals {
+        let is_prose = !after(subject.text, literal.span.end)
+            .lines()
+            .take(2)
+            .any(|line| line.contains([':', '{']));
+        let severity = if literal.kind == Odd::DoubledLiteral && is_prose && !subject.throws {
+            Verdict::Warn
+        } else {
+            severity
+        };
         let finding = match literal.kind {
             Odd::DoubledLiteral => Finding::new(
                 rule,

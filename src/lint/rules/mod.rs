@@ -25,9 +25,9 @@ use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 use subject::Subject;
 pub use subject::{Finding, Home};
 
-use super::Delimiters;
 use super::java::Usage;
 use super::template::Template;
+use super::{Delimiters, Engine};
 
 #[derive(
     Clone,
@@ -173,7 +173,11 @@ pub fn check(prompt: &Prompt<'_>, usage: &Usage, caller: &str, delimiters: Delim
         ..
     } = *prompt;
     let compiled = Template::compile(&text, delimiters);
+    let throws = compiled
+        .as_ref()
+        .map_or(true, |template| template.engine() == Engine::Throws);
     let subject = Subject {
+        throws,
         text: &text,
         file_name,
         home,

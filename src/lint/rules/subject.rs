@@ -33,6 +33,8 @@ pub struct Subject<'a> {
     pub caller: &'a str,
     pub delimiters: Delimiters,
     pub compiled: Result<Template<'a>, SyntaxError>,
+    /// It does not compile, or fails validation even with all its variables.
+    pub throws: bool,
     pub survey: Survey<'a>,
     /// Where the code puts other text in.
     pub splices: Vec<(Range<usize>, &'a Origin)>,

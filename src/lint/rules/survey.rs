@@ -10,8 +10,10 @@ use crate::lint::template::{Element, Expr, Fault, Harm, Template, is_escapable, 
 
 /// Past this many oddities the verdict is settled.
 const MAX_ODDITIES: usize = 500;
+/// A file with more slots than this is data. Whether it compiles is still checked.
+const MAX_SLOTS: usize = 20_000;
 /// A broken tag may read on to the end of the file; this bounds each attempt.
-const MAX_TAG_BYTES: usize = 256 << 10;
+const MAX_TAG_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Look {
@@ -74,7 +76,7 @@ pub struct Survey<'a> {
 
 pattern!(
     FOREIGN,
-    r#"^(?:\{\{\{?\s*[#/^>.]?[^\s{}"':][^{}\n]{0,80}\}\}\}?|\{%[^\n]{0,120}?%\}|\{#[^\n]{0,120}?#\})"#
+    r#"^(?:\{\{\{?\s*[#/^>.]?[^\s{}"':][^{}\n]*\}\}\}?|\{%[^\n]*?%\}|\{#[^\n]*?#\})"#
 );
 pattern!(OBJECT_KEY, r#"^\w+\s*:\s"#);
 pattern!(
@@ -95,7 +97,7 @@ pub fn survey(text: &str, delimiters: Delimiters) -> Survey<'_> {
         found: Survey::default(),
     };
     let mut at = 0;
-    while scan.found.oddities.len() < MAX_ODDITIES {
+    while scan.found.oddities.len() < MAX_ODDITIES && scan.found.slots.len() < MAX_SLOTS {
         let rest = text.get(at..).unwrap_or_default();
         let Some(skipped) = rest.find(['\\', '`', delimiters.start]) else {
             break;
@@ -313,8 +315,9 @@ impl<'a> Scan<'a> {
             left.trim().is_empty() && right.trim().is_empty() || left.ends_with("```");
         if in_path || is_generic || is_command {
             Look::Incidental
-        } else if !stands_alone
-            && (self.in_fence || left.matches('`').count() % 2 == 1 || EXAMPLE_CUE.is_in(left))
+        } else if is_count
+            || !stands_alone
+                && (self.in_fence || left.matches('`').count() % 2 == 1 || EXAMPLE_CUE.is_in(left))
         {
             Look::Quoted
         } else {

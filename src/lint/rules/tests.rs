@@ -49,7 +49,16 @@ fn variables_block_only_where_the_value_is_lost() {
             ),
         ],
     );
-    expect("a.md", &[("Today is {{ DATE }}.", "WARN:double-brace")]);
+    expect(
+        "a.md",
+        &[
+            ("Today is {{ DATE }}.", "WARN:double-brace"),
+            (
+                "Save to {dir}:\ntitle: {{a short title}}",
+                "WARN:double-brace",
+            ),
+        ],
+    );
 }
 
 #[test]

@@ -140,6 +140,12 @@ fn dollar(subject: &Subject<'_>, oddity: &Oddity<'_>, compiles: bool) -> Option<
 fn foreign(subject: &Subject<'_>, oddity: &Oddity<'_>) -> Option<Finding> {
     let written = slice(subject.text, &oddity.span);
     let is_variable = written.starts_with("{{") && oddity.inside.starts_with(char::is_alphabetic);
+    let variable = oddity.inside.split('|').next().unwrap_or_default().trim();
+    // `{{a short title}}`, or a name in an example, is a blank for the model to fill.
+    let is_name = !variable.contains(' ')
+        && (oddity.look == Look::Plain
+            || subject.is_st_file() && subject.usage.route != Route::Rendered);
+    let loses_value = is_name || subject.feeds(variable);
     let (severity, effect) = match subject.if_template() {
         None if subject.feeds(oddity.inside) => (
             subject.block_if(true),
@@ -155,6 +161,9 @@ fn foreign(subject: &Subject<'_>, oddity: &Oddity<'_>) -> Option<Finding> {
             Verdict::Warn,
             "reaches the model as it stands: nothing fills it in",
         ),
+        Some(_) if !subject.throws && !loses_value => {
+            (Verdict::Warn, "loses its braces in a render")
+        }
         Some(severity) if is_variable => (
             severity,
             "is no variable to this engine: the model gets the name, not the value",
@@ -165,7 +174,7 @@ fn foreign(subject: &Subject<'_>, oddity: &Oddity<'_>) -> Option<Finding> {
         ),
     };
     let fix = match is_variable {
-        true => format!("Write {}.", subject.slot(&plain_name(oddity.inside.split('|').next().unwrap_or_default()))),
+        true => format!("Write {}.", subject.slot(&plain_name(variable))),
         false => "Write conditions as `{if(x)}..{endif}`, loops as `{xs:{x|..}}` and comments as `{! .. !}`.".to_owned(),
     };
     let repair = repaired(subject, oddity.inside)

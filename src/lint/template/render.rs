@@ -50,6 +50,7 @@ pub fn render<'a>(
         scope: values,
         page: Page::default(),
         line_has_text: false,
+        written: 0,
         work: 0,
     };
     printer.elements(elements, &mut true);
@@ -83,6 +84,8 @@ struct Printer<'a> {
     scope: Vec<(&'a str, Value<'a>)>,
     page: Page<'a>,
     line_has_text: bool,
+    /// Bytes of text and values, without the line ends of the template itself.
+    written: usize,
     work: usize,
 }
 
@@ -120,9 +123,9 @@ impl<'a> Printer<'a> {
             Element::Print(expr, settings) => {
                 let value = self.evaluate(expr);
                 let options = self.options(settings);
-                let before = self.page.text.len();
+                let before = self.written;
                 self.print(value, &options);
-                self.line_has_text |= self.page.text.len() > before;
+                self.line_has_text |= self.written > before;
                 *blank = false;
             }
             Element::If(branches, otherwise) => {
@@ -147,6 +150,7 @@ impl<'a> Printer<'a> {
     fn write(&mut self, text: &str) {
         if self.spend(text.len()) {
             self.page.write(text);
+            self.written += text.len();
             self.line_has_text |= !text.is_empty();
         }
     }
@@ -170,10 +174,10 @@ impl<'a> Printer<'a> {
             Value::Boolean(value) => self.write(&value.to_string()),
             Value::Text(text) => self.write(&text),
             Value::List(items) => {
-                let start = self.page.text.len();
+                let start = self.written;
                 for item in items {
                     let prints = !matches!(item, Value::Null) || options.null.is_some();
-                    if prints && self.page.text.len() > start {
+                    if prints && self.written > start {
                         self.write(options.separator.as_deref().unwrap_or_default());
                     }
                     self.print(item, options);

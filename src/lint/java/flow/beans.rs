@@ -296,7 +296,7 @@ impl<'p> Machine<'p> {
         self.beans.insert(key, Value::Unknown);
         self.depth += 1;
         let configuration = self.bean_of(owner);
-        // The bean may be asked for from within its own method, which then runs with guessed arguments.
+        // It may be running already, as an entry, and must not be taken for recursion.
         let stack = std::mem::take(&mut self.stack);
         let bean =
             self.once_for_all(|machine| machine.invoke_injected(owner, method, configuration));

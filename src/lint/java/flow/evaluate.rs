@@ -159,6 +159,14 @@ impl<'p> Machine<'p> {
             return local.value.clone();
         }
         let field = frame.this.and_then(|this| self.field(this, name));
+        // What one method sets on a builder in a field is not meant for the next.
+        let field = field.map(|value| {
+            if self.entry.is_some() {
+                self.own_copy(value)
+            } else {
+                value
+            }
+        });
         field
             .or_else(|| self.visible_static(name, frame.class))
             .unwrap_or_else(|| self.type_named(name, frame.class))

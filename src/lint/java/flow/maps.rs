@@ -1,5 +1,6 @@
 //! Maps, which carry a template's variables.
 
+use super::text::{Part, Text};
 use super::value::{Id, Value, Variables};
 use super::{Call, Machine};
 
@@ -82,11 +83,15 @@ impl<'p> Machine<'p> {
                 self.heap.maps[map].put(key, value.clone());
                 return Some(value);
             }
+            // A cache that misses gives null, and the code then loads the real thing.
+            "get" if key.constant().is_some() && !self.heap.maps[map].open => {
+                return held.or(Some(Value::Null));
+            }
             "get" | "getOrDefault" => return held,
             "forEach" => {
                 let Variables { entries, open } = self.heap.maps[map].clone();
                 for (key, value) in entries {
-                    let key = super::text::Text::of(super::text::Part::Computed(key)).into();
+                    let key = Text::of(Part::Computed(key)).into();
                     self.apply(call.argument(0), &[key, value], call.site);
                 }
                 if open {

@@ -163,6 +163,9 @@ impl<'p> Machine<'p> {
         self.read_fields(class, this);
         let before = self.run.sightings.len();
         self.fields_changed = false;
+        // Those that take fewer arguments leave less to guess, and often call the others.
+        methods
+            .sort_by_key(|(_, method)| (!requests::is_endpoint(method), method.parameters.len()));
         methods
             .iter()
             .for_each(|(owner, method)| self.run_entry(owner, method, this));
@@ -184,6 +187,9 @@ impl<'p> Machine<'p> {
             file: owner.file,
             at: method.at,
         };
+        if self.run.called.contains(&site) {
+            return;
+        }
         self.entry = Some(site);
         let arguments: Vec<_> = method
             .parameters

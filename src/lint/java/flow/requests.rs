@@ -38,6 +38,7 @@ const FREE_TYPES: [&str; 10] = [
     "T",
 ];
 const CONTAINERS: [&str; 6] = ["List", "Set", "Collection", "Optional", "Mono", "Flux"];
+const STEREOTYPES: [&str; 4] = ["Component", "Service", "Configuration", "RestController"];
 const MEASURES: [&str; 9] = [
     "length", "size", "count", "isEmpty", "isBlank", "equals", "contains", "hashCode", "indexOf",
 ];
@@ -63,12 +64,12 @@ pub fn trust_if_validated(
     arguments: &[Code],
     frame: &mut Frame<'_>,
 ) {
-    let checked = match method {
+    let mut checked = match method {
         "matches" if arguments.len() == 1 => receiver,
         "contains" | "containsKey" | "matcher" | "matches" => arguments.last(),
         _ => None,
     };
-    let mut checked = checked;
+
     while let Some(Code::Call { receiver, .. }) = checked {
         checked = receiver.as_deref();
     }
@@ -167,6 +168,9 @@ impl<'p> Machine<'p> {
         if MEASURES.contains(&call.name) {
             return Value::Scalar;
         }
+        if let Some(value) = self.call_own_method(origin, declared, call) {
+            return value;
+        }
         let whole = Value::Outside(origin.clone(), None);
         match call.arguments {
             [] if declared.is_some() => self.part_of(origin, declared, &property_name(call.name)),
@@ -181,6 +185,39 @@ impl<'p> Machine<'p> {
                 whole
             }
         }
+    }
+
+    /// A method that the value's class writes itself, such as `toMap()`, runs on a stand-in.
+    fn call_own_method(
+        &mut self,
+        origin: &Origin,
+        declared: Option<(&'p Type, &'p Class)>,
+        call: &Call<'p, '_>,
+    ) -> Option<Value<'p>> {
+        let class =
+            declared.and_then(|(declared, owner)| self.index.class(&declared.name, owner))?;
+        // A bean is no mere data: a stand-in would lack its set-up.
+        let is_data = class.form == Form::Record
+            || class.form == Form::Class
+                && class
+                    .annotations
+                    .names()
+                    .all(|name| !STEREOTYPES.contains(&name));
+        if !is_data || class.methods.iter().all(|method| method.name != call.name) {
+            return None;
+        }
+        let stand_in = self.allocate(class, false);
+        for field in class
+            .fields
+            .iter()
+            .filter(|field| !field.is_static && field.value.is_none())
+        {
+            let value = self.part_of(origin, declared, &field.name);
+            self.heap.objects[stand_in]
+                .fields
+                .insert(&field.name, value);
+        }
+        self.call_declared(&[class], Some(stand_in), call)
     }
 
     /// A field of a request's body, or of an argument.

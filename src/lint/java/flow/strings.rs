@@ -3,7 +3,7 @@
 use super::text::{Part, Text, least_trusted};
 use super::value::{Id, Value};
 use super::{Call, Machine};
-use crate::lint::java::source::Form;
+use crate::lint::java::source::{Class, Form};
 use crate::lint::java::{Origin, Site, Splice};
 
 /// Methods whose result holds the same text as their receiver.
@@ -237,7 +237,7 @@ impl<'p> Machine<'p> {
     }
 }
 
-fn record_or_unknown(class: &crate::lint::java::source::Class) -> Origin {
+fn record_or_unknown(class: &Class) -> Origin {
     let has_getters = class
         .methods
         .iter()
