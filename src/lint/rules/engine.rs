@@ -140,7 +140,7 @@ fn phantoms(
                 .survey
                 .oddities
                 .iter()
-                .any(|oddity| oddity.span.contains(&name.at))
+                .any(|oddity| oddity.kind == Odd::Foreign && oddity.span.contains(&name.at))
         };
         if settled.insert(name.text) && !subject.feeds(name.text) && !is_reported() {
             let message = format!(

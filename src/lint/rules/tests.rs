@@ -100,6 +100,10 @@ fn the_engines_own_refusals_are_reported() {
             ("Greet {upper(name)}.", "BLOCK:template-syntax"),
             ("One\r{name}", "BLOCK:template-syntax"),
             (r#"{items; separator=", "}"#, "BLOCK:phantom-variable"),
+            (
+                "{items; separator}",
+                "WARN:template-syntax BLOCK:phantom-variable",
+            ),
             (&"{if(x)}".repeat(200), "BLOCK:template-syntax"),
         ],
     );
