@@ -48,6 +48,8 @@ pub enum Item {
     },
     Action(ActionId),
     Choice(ActionType, Target),
+    /// A diff's headline, where it is cut until it is selected.
+    Summary,
     Risk(usize),
     File(String),
     Issue(usize),

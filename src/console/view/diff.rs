@@ -18,8 +18,12 @@ pub fn panels(state: &State, area: Rect) -> Vec<Panel<'_>> {
     let Some(report) = state.diff_report() else {
         return vec![Panel::of_rows(state, Pane::Risks, "Diff risk", nothing(state)).at(area)];
     };
-    let (risks, diff) = (risks(state, report), diff(state, report));
-    if area.width < SIDE_BY_SIDE {
+    let is_stacked = area.width < SIDE_BY_SIDE;
+    let (risks, diff) = (
+        risks(state, report, is_stacked && !state.zoomed),
+        diff(state, report),
+    );
+    if is_stacked {
         return stack(area, vec![(risks, area.height), (diff, area.height / 3)], 1);
     }
     let width = (area.width / 5 * 2).max(48);
@@ -61,15 +65,22 @@ fn badge(level: Level) -> words::Badge {
     })
 }
 
-fn risks<'a>(state: &'a State, report: &'a Report) -> Panel<'a> {
-    let mut rows = vec![Row::new(Role::Text, &report.summary)];
+fn risks<'a>(state: &'a State, report: &'a Report, is_tight: bool) -> Panel<'a> {
+    let is_folded = is_tight && state.risk().is_some();
+    let is_on_summary = is_folded && state.cursor(Pane::Risks).selected == Some(Item::Summary);
+    let mut summary = Row::new(Role::Text, &report.summary).cut_if(is_folded && !is_on_summary);
+    summary.item = is_folded.then_some(Item::Summary);
+    let mut rows = vec![summary];
     rows.extend(
         report
             .problems
             .iter()
             .map(|problem| Row::lead(Role::Danger, "✗ ").then(Role::Danger, problem)),
     );
-    let selected = state.risk().map(|(index, _)| index);
+    let selected = state
+        .risk()
+        .map(|(index, _)| index)
+        .filter(|_| !is_on_summary);
     let mut any = false;
     for (index, risk) in state.risks() {
         any = true;
@@ -98,6 +109,7 @@ fn risks<'a>(state: &'a State, report: &'a Report) -> Panel<'a> {
             panel = panel.noting(badge(level).role, format!("{count} {level}"));
         }
     }
+    panel.selected = selected.map(Item::Risk).or(panel.selected);
     panel.listed()
 }
 

@@ -117,6 +117,13 @@ pub fn conclusion(state: &State, investigation: &Investigation, owner: &str) -> 
             .flat_map(dropped),
     );
 
+    rows.extend(
+        investigation
+            .notices
+            .iter()
+            .map(|notice| Row::lead(Role::Muted, "· ").muted(notice)),
+    );
+
     let summary = investigation.summary.trim();
     let repeats = |finding: &&Finding| {
         summary.contains(finding.hypothesis.trim()) || finding.hypothesis.contains(summary)
@@ -200,14 +207,17 @@ fn background(state: &State, incident: &Incident, rows: &mut Vec<Row>) {
         "Last change",
         change.chain(incident.revision_risks.iter().flat_map(words::risk_rows)),
     );
-    let ruled_out = incident
-        .rules
-        .iter()
-        .chain(&incident.model)
-        .flat_map(|side| &side.ruled_out);
-    words::section(
-        rows,
-        "Ruled out",
-        ruled_out.map(|reason| Row::lead(Role::Muted, "· ").muted(reason)),
-    );
+    for side in incident.rules.iter().chain(&incident.model) {
+        let title = match &incident.model {
+            Some(_) => format!("Ruled out by {}", side.investigator),
+            None => "Ruled out".into(),
+        };
+        words::section(
+            rows,
+            title,
+            side.ruled_out
+                .iter()
+                .map(|reason| Row::lead(Role::Muted, "· ").muted(reason)),
+        );
+    }
 }

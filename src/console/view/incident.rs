@@ -71,9 +71,15 @@ fn detail<'a>(
     let least_steps = if is_streaming { 6 } else { 3 };
     let rival = match rival {
         Some(rival) if area.width < TWO_COLUMNS => {
+            let least_steps = if area.height < 30 { 1 } else { least_steps };
             return stack(
                 area,
-                vec![(steps, 1), (findings, 8), (rival, 8), (proposals, 4)],
+                vec![
+                    (steps, least_steps),
+                    (findings, 8),
+                    (rival, 8),
+                    (proposals, 4),
+                ],
                 1,
             );
         }

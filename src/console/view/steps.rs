@@ -23,7 +23,7 @@ pub fn rows(state: &State, incident: &Incident, columns: usize) -> Vec<Row> {
             .unwrap_or(0)
     };
     let id_width = widest(|step| step.id.clone());
-    let tool_width = widest(|step| step.tool.clone()).min(18);
+    let tool_width = widest(|step| step.tool.clone()).min(20);
     let subject_width = widest(subject).min(columns / 3);
     let mut rows: Vec<Row> = (steps.iter())
         .map(|(step, finished)| {
