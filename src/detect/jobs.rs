@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::cron::Cron;
 use super::fault::{Fault, Faults, HISTORY};
 use super::owners::{Top, watched_parent};
-use super::survey::Survey;
+use super::survey::{Survey, is_owned_by};
 use super::workloads::refusal;
 use crate::cluster::cache::{Condition, Kind, Object, Phase, Seconds, State, Workload};
 use crate::incident::IncidentKind;
@@ -47,10 +47,13 @@ pub(super) fn check<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
     }
 }
 
-/// Whether a pod belongs to a Job that is suspended or has already succeeded.
+/// Whether a pod belongs to a Job that is suspended, has already succeeded, or is gone and taking its pods with it.
 pub(super) fn is_excused(survey: &Survey<'_>, pod: &Object) -> bool {
     let job = parent(survey, pod).filter(|parent| parent.kind == Kind::Job);
-    job.is_some_and(|job| is_suspended(survey, job) || job.workload().and_then(success).is_some())
+    match job {
+        Some(job) => is_suspended(survey, job) || job.workload().and_then(success).is_some(),
+        None => is_owned_by(pod, Kind::Job) && survey.knows_all(Kind::Job),
+    }
 }
 
 fn parent<'a>(survey: &Survey<'a>, object: &Object) -> Option<&'a Object> {

@@ -42,6 +42,22 @@ fn the_rules_get_every_built_in_case_right() {
 }
 
 #[test]
+fn the_rules_get_the_faults_right_that_were_written_without_sight_of_them() {
+    let cases = repository("tests/fixtures/fresh");
+    let report = Home::new()
+        .run(&["eval", cases.to_str().unwrap(), "-o", "json"])
+        .exits(0)
+        .json();
+    for measure in ["right_cause", "right_action"] {
+        let share = &report["total"][measure];
+        assert!(
+            share["count"].as_u64().unwrap() > 40 && share["count"] == share["of"],
+            "{measure}: {share}"
+        );
+    }
+}
+
+#[test]
 fn a_right_model_passes_a_wrong_one_fails_and_one_case_is_no_result() {
     let (right, wrong) = (
         ModelServer::start(Protocol::Chat, careful_model("orders")),

@@ -116,3 +116,10 @@ async fn a_failed_container_counts_though_its_sidecar_keeps_the_job_alive() {
     assert_eq!(lingering(1).await, ["Job/migrate JobFailed"]);
     assert_eq!(lingering(0).await, NOTHING);
 }
+
+#[tokio::test]
+async fn the_pod_of_a_deleted_job_is_no_incident() {
+    let pod = || crashing().owned_by("batch/v1", "Job", "migrate");
+    assert_eq!(seen([object("Job", "migrate"), pod()]).await.len(), 1);
+    assert_eq!(seen([pod()]).await, NOTHING);
+}

@@ -100,6 +100,11 @@ impl<'a> Probe<'a> {
             .unwrap_or(&Value::Null)
     }
 
+    /// A startup probe that has killed before will do so again, even while the container runs.
+    fn kills(&self, patient: &Patient<'_>) -> bool {
+        patient.exits() || self.kind == Kind::Startup && patient.container.restarts() > 0
+    }
+
     fn is_refused(&self) -> bool {
         self.failure.contains("connection refused")
             || self.failure.is_empty() && !self.port().is_null()
@@ -132,7 +137,7 @@ impl<'a> Probe<'a> {
         confidence: f64,
         why: &str,
     ) -> Diagnosis {
-        let effect = if patient.exits() {
+        let effect = if self.kills(patient) {
             "is killed again and again by"
         } else {
             "fails"
@@ -256,7 +261,7 @@ pub fn misdirected(patient: &Patient<'_>, log: &Log) -> Option<Diagnosis> {
 
 /// The probe asks the right thing, and does not wait for the answer.
 pub fn kills(patient: &Patient<'_>, log: &Log) -> Option<Diagnosis> {
-    let probe = Probe::failing(patient, log).filter(|_| patient.exits())?;
+    let probe = Probe::failing(patient, log).filter(|probe| probe.kills(patient))?;
     let setting = |field: &str, default: i64| {
         probe
             .spec

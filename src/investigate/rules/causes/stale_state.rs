@@ -35,7 +35,12 @@ pub fn diagnose(
     } else {
         &path
     };
-    let opening = format!("{} {} on {what}", patient.who(), patient.symptom());
+    let symptom = if patient.exits() {
+        patient.symptom()
+    } else {
+        "fails".to_owned()
+    };
+    let opening = format!("{} {symptom} on {what}", patient.who());
     let said = format!("It logs {}.", quoted(&complaint.message));
     let found = |confidence: f64, whereabouts: String| {
         let confidence = if is_stated {
@@ -79,7 +84,7 @@ pub fn diagnose(
                     .chain((!is_leftover).then_some(Suspect::Code)),
             )
         }
-        Some(mount) => match recurrence(patient, mount, is_leftover) {
+        Some(mount) => match recurrence(patient, mount, &path, is_leftover) {
             Some(why) => found(
                 LIKELY,
                 format!("which is on {mount}. {why}, so a new pod would meet it again."),
@@ -105,11 +110,22 @@ pub fn diagnose(
 }
 
 /// Why an empty volume would come to hold the same file again.
-fn recurrence(patient: &Patient<'_>, mount: &Mount<'_>, is_leftover: bool) -> Option<String> {
+fn recurrence(
+    patient: &Patient<'_>,
+    mount: &Mount<'_>,
+    path: &str,
+    is_leftover: bool,
+) -> Option<String> {
     if patient.has_worked() || patient.workload.has_ready_twin(patient.pod()) {
         return None;
     }
     let container = patient.container;
+    if writes_before_reading(&container.command_line(), path) {
+        return Some(
+            "The container's own command writes it at each start, before anything reads it"
+                .to_owned(),
+        );
+    }
     let writes_it = |other: &Container<'_>| {
         other.name() != container.name()
             && other.mounts().any(|theirs| theirs.name() == mount.name())
@@ -124,4 +140,20 @@ fn recurrence(patient: &Patient<'_>, mount: &Mount<'_>, is_leftover: bool) -> Op
     (is_probed || is_first_run || !is_leftover).then(|| {
         "Nothing shows that this pod ever worked, though it began with that volume empty".to_owned()
     })
+}
+
+/// Whether a script's first use of the path is to write it, on no condition. A lock that is taken only if free does not count.
+fn writes_before_reading(script: &str, path: &str) -> bool {
+    let Some((before, after)) = script.split_once(path).filter(|_| !path.is_empty()) else {
+        return false;
+    };
+    let is_write = pattern!(r#"(?:(?:^|\s)(?:touch|cp \S+) |>\s*|\sof=)["']?$"#).is_match(before);
+    let is_conditional = pattern!(r"(?:^|[\s;])(?:if|case|test|\[)\s").is_match(before);
+    is_write
+        && !is_conditional
+        && !after
+            .split([';', '\n'])
+            .next()
+            .unwrap_or_default()
+            .contains("||")
 }

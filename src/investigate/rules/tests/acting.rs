@@ -186,6 +186,34 @@ async fn a_pod_is_replaced_only_if_a_new_one_is_rid_of_the_state() {
 }
 
 #[tokio::test]
+async fn a_lock_that_the_command_makes_before_it_looks_would_come_back() {
+    let cases = [
+        ("touch /data/a.lock\nserve", "none"),
+        ("echo 1 >/data/a.lock; serve", "none"),
+        (
+            "[ -e /data/a.lock ] && exit 1; touch /data/a.lock; serve",
+            "restart_pod",
+        ),
+        (
+            "set -C; echo 1 >/data/a.lock || exit 1; serve",
+            "restart_pod",
+        ),
+        ("serve", "restart_pod"),
+    ];
+    for (script, action) in cases {
+        let container = json!({"command": ["sh", "-c", script], "volumeMounts": [{"name": "data", "mountPath": "/data"}]});
+        let scene = Scene::new(container)
+            .with_pod(on(json!({"emptyDir": {}})))
+            .logging("error: /data/a.lock exists");
+        scene
+            .investigate()
+            .await
+            .finds(Category::Application, &["emptyDir"])
+            .proposes(action);
+    }
+}
+
+#[tokio::test]
 async fn a_process_that_stopped_serving_is_replaced_unless_that_will_pass_or_may_lie_outside() {
     let cases = [
         (
