@@ -36,15 +36,28 @@ pub fn compare_objects(old: &serde_json::Value, new: &serde_json::Value) -> Repo
 
 /// Each path is a file, or a folder of `.yaml`, `.yml` and `.json` files.
 pub fn compare_paths(old: &Path, new: &Path, options: &Options) -> Result<Report, Error> {
-    let (old, new) = (load(old)?, load(new)?);
+    let (old, mut new) = (load(old)?, load(new)?);
+    let exact: Vec<Option<Node>> = old.keys().map(|key| new.remove(key)).collect();
     let mut text = String::new();
-    for (key, before) in &old {
-        write_change(before, new.get(key).unwrap_or(&ABSENT), &mut text);
+    for ((key, before), after) in old.iter().zip(exact) {
+        let after = after.or_else(|| take_in_implied_namespace(&mut new, key));
+        write_change(before, after.as_ref().unwrap_or(&ABSENT), &mut text);
     }
-    for (_, after) in new.iter().filter(|(key, _)| !old.contains_key(*key)) {
+    for after in new.values() {
         write_change(&ABSENT, after, &mut text);
     }
     assess(&text, &Provenance::Manifests, options).map(condensed)
+}
+
+/// A chart that starts or stops writing the release's namespace out does not move its objects.
+fn take_in_implied_namespace(objects: &mut Objects, wanted: &[String; 4]) -> Option<Node> {
+    let [kind, namespace, name, group] = wanted;
+    let is_same = |other: &&[String; 4]| {
+        [&other[0], &other[2], &other[3]] == [kind, name, group]
+            && (namespace.is_empty() || other[1].is_empty())
+    };
+    let key = objects.keys().find(is_same)?.clone();
+    objects.remove(&key)
 }
 
 pub fn files(path: &Path) -> impl Iterator<Item = Result<ignore::DirEntry, ignore::Error>> {

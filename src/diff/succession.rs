@@ -104,10 +104,11 @@ fn kinship(old: &Entry<'_>, new: &Entry<'_>) -> usize {
 /// The share of lines that are equal once the name is left out.
 fn shared_percent(old: &Entry<'_>, new: &Entry<'_>) -> usize {
     let lines = |entry: &Entry| -> HashSet<String> {
+        let is_version = |text: &str| text.contains("chart:") || text.contains("/version:");
         let content = entry
             .lines
             .iter()
-            .filter(|line| line.is_content())
+            .filter(|line| line.is_content() && !is_version(line.text))
             .take(300);
         let (long, short) = if old.name.len() > new.name.len() {
             (old, new)

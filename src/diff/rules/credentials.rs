@@ -333,7 +333,7 @@ fn embedded(text: &str) -> impl Iterator<Item = &str> {
         let is_sentence = value.contains(' ')
             || lead.split_whitespace().count() > 3
                 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let is_real = !value.starts_with('$')
+        let is_real = !value.starts_with(['$', '`'])
             && is_convincing(if is_in_url { "password" } else { name }, value);
         (is_real && !is_comment && !is_sentence).then_some(value)
     })

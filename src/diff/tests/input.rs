@@ -263,7 +263,7 @@ fn two_sets_of_manifests_are_compared_by_meaning() {
     .unwrap();
     std::fs::create_dir(&new).unwrap();
     std::fs::write(new.join("secret.yml"), secret("LEAK-b")).unwrap();
-    let same = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web", "labels": {"app": "web"}}, "spec": {"selector": {"app": "web"}}});
+    let same = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web", "namespace": "shop", "labels": {"app": "web"}}, "spec": {"selector": {"app": "web"}}});
     std::fs::write(
         new.join("list.json"),
         json!({"kind": "List", "items": [same]}).to_string(),
@@ -276,7 +276,7 @@ fn two_sets_of_manifests_are_compared_by_meaning() {
     let report = pair.analyse(&Options::default()).unwrap();
     assert_eq!(
         report.affected_resources,
-        ["PersistentVolumeClaim/data", "Secret/db"]
+        ["PersistentVolumeClaim/data", "Secret/db", "Service/web"]
     );
     assert_eq!(rules_at(&report, Level::Low), ["pvc-removed"]);
     assert!(!report.diff.contains("LEAK"));

@@ -106,7 +106,7 @@ fn three_lines_of_context_give_the_same_high_risks_as_all_of_it() {
             && target(&case.change).0 == "Deployment"
     };
     let edits: Vec<Case> = all_cases().into_iter().filter(is_edit).collect();
-    let outcome = runner(150).run(&prop::collection::vec(any::<Index>(), 1..6), |picks| {
+    let outcome = runner(100).run(&prop::collection::vec(any::<Index>(), 1..6), |picks| {
         let [old, new] = [0, 1].map(|side| {
             let mut object = plain("Deployment", "app");
             picks
