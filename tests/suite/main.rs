@@ -2,8 +2,9 @@
 
 mod access;
 mod cli;
-mod eval;
+mod console;
 mod diff;
+mod eval;
 mod headless;
 mod lab;
 mod layout;

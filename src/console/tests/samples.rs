@@ -321,7 +321,7 @@ pub fn diff() -> Event {
 /// Worded here, so that the linter's own wording can change. Only it can make a fix, so that is borrowed.
 pub fn lint() -> Event {
     static FIXABLE: LazyLock<lint::FileReport> = LazyLock::new(|| {
-        lint::demo()
+        lint::demo_after(&[])
             .files
             .into_iter()
             .find(|file| file.fix.is_some())

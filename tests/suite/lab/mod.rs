@@ -2,6 +2,7 @@
 
 mod acting;
 mod alone;
+mod console;
 mod diagnosis;
 mod diff;
 mod model;

@@ -2,6 +2,7 @@ pub mod cluster;
 mod home;
 pub mod model_server;
 mod model_wire;
+pub mod terminal;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

@@ -1,0 +1,110 @@
+//! The console in a terminal, on the demo. What each key does is tested beside the code; these test the terminal itself.
+
+use crate::support::Home;
+use crate::support::terminal::{ENTER, ESC, Terminal};
+
+fn demo(home: &Home) -> Terminal {
+    let mut terminal = Terminal::open(home, &["demo"]);
+    terminal.shows("recording");
+    terminal
+}
+
+#[test]
+fn the_demo_goes_from_evidence_to_approval_and_back() {
+    let home = Home::new();
+    let mut terminal = demo(&home);
+    terminal
+        .choose("storefront", "web")
+        .shows("a approve")
+        .writes("awaiting approval) watchstand");
+    terminal
+        .press(ENTER)
+        .shows("open evidence")
+        .press(ENTER)
+        .shows("✓ Quoted:");
+    terminal
+        .press("c")
+        .writes("\x1b]52;c;")
+        .press(ESC)
+        .hides("✓ Quoted:");
+
+    // Neither an Enter typed ahead nor a pasted one commits.
+    terminal
+        .press("a\r")
+        .shows("Enter commit")
+        .paste("\r")
+        .shows("The paste was ignored");
+    terminal
+        .shows("The same with kubectl")
+        .press(ENTER)
+        .hides("Esc changes nothing");
+    terminal
+        .shows("u roll back")
+        .commit("u")
+        .shows("rolled back");
+    terminal
+        .press("4")
+        .shows("┌ Journal")
+        .shows("↶ rolled back")
+        .press("q")
+        .ends_cleanly();
+}
+
+#[test]
+fn it_survives_resizing_and_suspension_and_restores_the_terminal_on_a_signal() {
+    for signal in ["HUP", "TERM"] {
+        let home = Home::new();
+        let mut terminal = demo(&home);
+        terminal
+            .resize(70, 20)
+            .shows("too small: 70x20")
+            .resize(80, 24)
+            .shows("? help");
+        // With no shell to resume it, the kernel lets it carry on at once.
+        terminal.press("\x1a").writes("\x1b[?1049l").shows("? help");
+        terminal
+            .press("?")
+            .shows("On an incident")
+            .signal(signal)
+            .ends_cleanly();
+    }
+}
+
+#[test]
+fn the_diff_and_lint_panes_need_no_cluster() {
+    let home = Home::new().with("EDITOR", "sh editor");
+    home.write("editor", "echo \"Greet $1 warmly.\" >\"$2\"\n");
+    home.write("app/greeting.st", "Greet the user.\nUse ${user name}.\n");
+    let mut terminal = Terminal::open(&home, &["--lint", "app"]);
+    terminal
+        .shows("no cluster")
+        .shows("Use ${user name}.")
+        .shows("e edit");
+    terminal.press("e").shows("Greet +2 warmly.");
+
+    let removed = "shop, data, PersistentVolumeClaim (v1) has been removed:\n- apiVersion: v1\n- kind: PersistentVolumeClaim\n- metadata:\n-   name: data\n";
+    terminal
+        .press("2")
+        .shows("No diff is loaded")
+        .paste(removed)
+        .shows("data-loss");
+    terminal.press("\x03").ends_cleanly();
+}
+
+#[test]
+fn a_bad_theme_falls_back_and_settings_take_effect() {
+    let config = "[console]\ntheme = 'mine'\nascii = true\nkeys.help = 'h'\n";
+    let home = Home::new().with_config(config).with("NO_COLOR", "1");
+    home.write(
+        ".config/watchstand/themes/mine.toml",
+        "[roles]\ngood = 'grean'\n",
+    );
+    let mut terminal = demo(&home);
+    terminal
+        .shows("mine.toml line 2")
+        .shows("h help")
+        .press("h")
+        .shows("+ Help");
+    terminal.press(":theme dark\r").press(":q\r").ends_cleanly();
+    assert!(!terminal.output().contains("38;5;"), "it used colour");
+}

@@ -1,0 +1,95 @@
+//! The whole loop by keystroke, on copies of the stock faults.
+
+use crate::support::cluster::{self, Namespace};
+use crate::support::terminal::Terminal;
+use crate::support::{holds, repository, until};
+
+const QUICK_CHECKS: &str = "[policy]\nverify_after = ['10m']\nstable_for = '5s'\n";
+
+/// The stock fault's workload, still healthy.
+fn deployed(fault: &str, name: &str) -> Namespace {
+    let namespace = Namespace::new("console");
+    let manifests = std::fs::read_to_string(repository(&format!("tests/lab/faults/{fault}.yaml")));
+    namespace.apply(&manifests.unwrap());
+    namespace.kubectl(&[
+        "rollout",
+        "status",
+        &format!("deployment/{name}"),
+        "--timeout=240s",
+    ]);
+    namespace
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn approving_the_restart_cures_a_stale_lock_and_the_incident_resolves() {
+    let namespace = deployed("orders", "worker");
+    // The container dies under the command, so that may well fail.
+    let _ = namespace.try_kubectl(
+        &[
+            "exec",
+            "deployment/worker",
+            "--",
+            "killall",
+            "-KILL",
+            "httpd",
+        ],
+        "",
+    );
+    let pods = || namespace.kubectl(&["get", "pods", "--output=name"]);
+    let stuck = pods();
+
+    let home = cluster::home().with_config(QUICK_CHECKS);
+    let mut terminal = Terminal::open(&home, &["--namespace", &namespace.name]);
+    terminal
+        .choose(&namespace.name, "worker")
+        .shows("restart_pod")
+        .shows("a approve")
+        .commit("a");
+    terminal.shows("✓ Check passed").shows("  resolved");
+
+    until("the stuck pod has gone", || {
+        holds(!pods().contains(&stuck), pods())
+    });
+    assert_eq!(
+        namespace.get("deployment/worker")["status"]["readyReplicas"],
+        1
+    );
+    terminal.press("q").ends_cleanly();
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn approving_the_rollback_cures_a_bad_image_and_u_puts_it_back_after_a_restart() {
+    let namespace = deployed("storefront", "web");
+    let image = || {
+        let web = namespace.get("deployment/web");
+        web["spec"]["template"]["spec"]["containers"][0]["image"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    let good = image();
+    let bad = format!("{good}.absent");
+    namespace.kubectl(&["set", "image", "deployment/web", &format!("app={bad}")]);
+
+    let home = cluster::home().with_config(QUICK_CHECKS);
+    let open = || Terminal::open(&home, &["--namespace", &namespace.name]);
+    let mut terminal = open();
+    terminal
+        .choose(&namespace.name, "web")
+        .shows("rollback_deployment")
+        .shows("a approve")
+        .commit("a");
+    terminal.shows("✓ Check passed").press("q").ends_cleanly();
+    assert_eq!(image(), good);
+
+    let mut terminal = open();
+    terminal
+        .shows("● live")
+        .choose(&namespace.name, "web")
+        .shows("u roll back")
+        .commit("u");
+    until("the bad image is back", || holds(image() == bad, image()));
+    terminal.press("4").shows("↶ rolled back");
+}
