@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use crate::config::GivenKey;
 use crate::policy::Mode;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum, strum::Display)]
@@ -116,4 +117,12 @@ pub struct Flags {
         help_heading = "Model options"
     )]
     pub llm_max_tokens: Option<String>,
+    /// Other users can see it in `ps`, so prefer WATCHSTAND_LLM_API_KEY
+    #[arg(
+        long,
+        global = true,
+        value_name = "KEY",
+        help_heading = "Model options"
+    )]
+    pub llm_api_key: Option<GivenKey>,
 }

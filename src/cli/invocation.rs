@@ -46,6 +46,7 @@ impl Invocation {
             model: flags.llm_model,
             timeout: flags.llm_timeout,
             max_tokens: flags.llm_max_tokens,
+            api_key: flags.llm_api_key,
         };
         if flags.no_llm {
             config.llm = Llm {

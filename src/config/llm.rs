@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer};
 use url::Url;
 
@@ -82,6 +83,9 @@ pub struct Llm {
     pub base_url: Option<String>,
     /// Naming a model is the operator's consent to send it cluster data.
     pub model: Option<String>,
+    /// Only from the flag: a key does not belong in a file that gets shared.
+    #[serde(skip)]
+    pub api_key: Option<GivenKey>,
     pub api_key_env: Option<String>,
     pub api_key_command: Option<String>,
     pub auth_header: Option<String>,
@@ -147,10 +151,28 @@ pub struct LlmOverrides {
     pub model: Option<String>,
     pub timeout: Option<String>,
     pub max_tokens: Option<String>,
+    pub api_key: Option<GivenKey>,
 }
 
-#[derive(Clone, Debug, Eq, PartialEq)]
+/// A key from the command line. Its `Debug` form does not show it.
+#[derive(Clone, Debug)]
+pub struct GivenKey(pub SecretString);
+
+impl From<String> for GivenKey {
+    fn from(key: String) -> Self {
+        Self(key.trim().into())
+    }
+}
+
+impl PartialEq for GivenKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.expose_secret() == other.0.expose_secret()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum KeySource {
+    Given(GivenKey),
     /// The operator named this variable, so it must be set.
     Variable(String),
     Command(String),
@@ -200,6 +222,10 @@ impl Llm {
         if let Some((variable, _)) = given(&None, "api-key") {
             (self.api_key_env, self.api_key_command) = (Some(variable), None);
         }
+        self.api_key = flags
+            .api_key
+            .clone()
+            .filter(|key| !key.0.expose_secret().is_empty());
         self.check()?;
         Ok(self)
     }
@@ -270,6 +296,9 @@ impl Llm {
     }
 
     pub fn key_source(&self) -> KeySource {
+        if let Some(key) = &self.api_key {
+            return KeySource::Given(key.clone());
+        }
         match (&self.api_key_env, &self.api_key_command) {
             (Some(variable), _) => KeySource::Variable(variable.clone()),
             (None, Some(command)) => KeySource::Command(command.clone()),

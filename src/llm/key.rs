@@ -55,6 +55,7 @@ impl Keyring {
         }
         let key = match &self.source {
             KeySource::None => None,
+            KeySource::Given(key) => Some(key.0.clone()),
             KeySource::Variable(name) => Some(variable(name).ok_or_else(|| {
                 Error::Key("the variable that llm.api_key_env names is not set".into())
             })?),

@@ -10,6 +10,7 @@ mod lab;
 mod layout;
 mod lint;
 mod model;
+mod model_console;
 mod model_faults;
 mod snapshot;
 mod support;

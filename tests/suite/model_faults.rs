@@ -228,3 +228,13 @@ fn a_request_that_overflows_the_servers_window_is_shortened() {
         "{incident:#}"
     );
 }
+
+#[test]
+fn the_key_flag_beats_the_variable() {
+    let server = ModelServer::start(Protocol::Chat, finish);
+    let home = server
+        .serving(Home::new())
+        .with("WATCHSTAND_LLM_API_KEY", "another");
+    let run = on_recording(&home, &["scan", "-n", "orders", "--llm-api-key", KEY]).exits(2);
+    assert_eq!(run.json()["incidents"][0]["investigator"], MODEL);
+}
