@@ -47,7 +47,7 @@ use self::recording::Recording;
 pub use self::recording::{is_snapshot, record};
 use self::replay::Server;
 pub use self::scope::Scope;
-pub use self::watch::{Health, Watch};
+pub use self::watch::Watch;
 pub use self::write::WriteChannel;
 use crate::text::{self, Json};
 

@@ -155,7 +155,7 @@ impl<'a> Masks<'a> {
     }
 
     fn scalar(&mut self, entry: &Entry<'a>, node: &Node) {
-        let Some((first, rest)) = entry.from_line(node.line).split_first() else {
+        let Some((first, rest)) = entry.lines_from(node.line).split_first() else {
             return;
         };
         let own = first.text.trim_start_matches([' ', '-']);

@@ -184,8 +184,8 @@ fn collect(parent: Pair<'_>, details: &mut Vec<String>) {
         let is_leaf = [pair.old, pair.new]
             .iter()
             .all(|side| side.fields().is_empty() && side.items().is_empty());
-        let is_whole = !(pair.old.exists() && pair.new.exists())
-            && !matches!(pair.name, "metadata" | "annotations" | "labels");
+        let is_one_sided = !pair.old.exists() || !pair.new.exists();
+        let is_whole = is_one_sided && !matches!(pair.name, "metadata" | "annotations" | "labels");
         let name = if pair.name.starts_with(HIDDEN) {
             parent.name
         } else {

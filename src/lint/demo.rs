@@ -8,10 +8,6 @@ use super::{Fix, Report, Settings};
 
 static PROJECT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/demo/shop-assistant");
 
-pub fn demo() -> Report {
-    demo_after(&[])
-}
-
 /// The demo project as it is after these fixes, which touch no disk.
 pub fn demo_after(fixes: &[Fix]) -> Report {
     let mut project = Project::default();
@@ -45,7 +41,7 @@ mod tests {
 
     #[test]
     fn the_demo_shows_every_verdict_and_a_fix_that_helps() {
-        let report = demo();
+        let report = demo_after(&[]);
         assert!(
             [Verdict::Ok, Verdict::Warn, Verdict::Block]
                 .iter()

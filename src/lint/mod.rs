@@ -21,8 +21,8 @@ mod testing;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
-pub use demo::{demo, demo_after};
-pub use fix::{Fix, FixError};
+pub use demo::demo_after;
+pub use fix::Fix;
 use java::{Origin, Usage};
 use project::{File, Kind};
 pub use report::{CallSite, Engine, FileReport, Issue, Report, Role, Route, Verdict};

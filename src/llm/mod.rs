@@ -19,8 +19,7 @@ mod stream_tests;
 
 pub use client::Client;
 pub use conversation::{
-    Call, Event, JsonFormat, Message, Reply, Request, Stop, Tool, ToolResult, Usage,
-    estimate_bytes, estimate_tokens,
+    Call, Event, JsonFormat, Message, Reply, Request, Stop, Tool, ToolResult, Usage, estimate_bytes,
 };
 pub use error::Error;
 pub use loose_json::json_objects;

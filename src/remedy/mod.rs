@@ -31,7 +31,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-pub use self::access::{Access, Need, permissions};
+pub use self::access::{Need, permissions};
 pub use self::commit::Decided;
 use self::writer::Writer;
 use crate::cluster::{self, Cluster};

@@ -33,14 +33,6 @@ pub enum Error {
 }
 
 impl Error {
-    /// The HTTP status, if the server answered.
-    pub fn status(&self) -> Option<u16> {
-        match self {
-            Self::Refused(_, status, _) => Some(*status),
-            _ => None,
-        }
-    }
-
     /// Whether the source is at fault, and not one query.
     pub(super) fn degrades(&self) -> bool {
         !matches!(

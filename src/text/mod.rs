@@ -22,7 +22,7 @@ pub use escape::{code_block, escape_markdown, shell_word};
 pub use json::Json;
 pub use object::clean_object;
 pub use orders::looks_like_order;
-pub use redact::{MASK, Redacted, find_secrets, is_placeholder, is_secret_name, redact};
+pub use redact::{MASK, find_secrets, is_placeholder, is_secret_name, redact};
 pub use sanitize::sanitize;
 pub use table::table;
 pub use units::{bytes_quantity, parse_span, quantity, span};

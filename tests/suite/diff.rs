@@ -214,7 +214,8 @@ fn a_model_adds_a_risk_only_by_quoting_the_diff() {
 
 #[test]
 fn the_rules_gate_whatever_the_model_does() {
-    let replies: [(fn() -> Say, &str); 4] = [
+    type Reply = fn() -> Say;
+    let replies: [(Reply, &str); 4] = [
         (
             || Say::text(json!({"summary": "All is well.", "risks": []})),
             "",

@@ -154,12 +154,12 @@ impl<'a> Entry<'a> {
     }
 
     /// The lines from this number on.
-    pub fn from_line(&self, number: u32) -> &[Line<'a>] {
+    pub fn lines_from(&self, number: u32) -> &[Line<'a>] {
         &self.lines[self.lines.partition_point(|line| line.number < number)..]
     }
 
     pub fn is_edited(&self, number: u32) -> bool {
-        self.from_line(number)
+        self.lines_from(number)
             .iter()
             .take_while(|line| line.number == number)
             .any(Line::is_edit)
@@ -167,7 +167,7 @@ impl<'a> Entry<'a> {
 
     pub fn in_one_hunk(&self, a: u32, b: u32) -> bool {
         let mut between = self
-            .from_line(a.min(b))
+            .lines_from(a.min(b))
             .iter()
             .take_while(|line| line.number <= a.max(b));
         between.all(|line| line.sign != Sign::Gap)

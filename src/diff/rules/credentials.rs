@@ -250,7 +250,7 @@ fn new_credential(site: &Site<'_>) -> Option<(String, u32)> {
             let is_it = |line: &&Line| line.sign == Sign::New && line.text.contains(first);
             let line = site
                 .entry
-                .from_line(found.line)
+                .lines_from(found.line)
                 .iter()
                 .find(is_it)
                 .map(|line| line.number);

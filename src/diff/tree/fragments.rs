@@ -268,11 +268,11 @@ impl Graft<'_> {
 
     /// The path of the hunk's last line.
     fn ending(&self, sides: &[Vec<Orphans>; 2], placement: &Placement) -> Vec<usize> {
-        let lasts = sides
+        let mut lasts = sides
             .iter()
             .zip(&placement.depths)
             .filter_map(|(groups, depths)| groups.last().zip(depths.last()));
-        let Some((group, depth)) = lasts.last() else {
+        let Some((group, depth)) = lasts.next_back() else {
             return self.path.to_vec();
         };
         let (mut place, mut node) = (self.path[*depth], &group.node);
