@@ -216,6 +216,11 @@ impl Client {
         };
         let mut reply = stream::read_reply(body, request, settings, &mut pass_on).await?;
         reply.text = key.hidden_in(&reply.text);
+        for call in &mut reply.calls {
+            call.arguments
+                .iter_mut()
+                .for_each(|value| key.hide_within(value));
+        }
         Ok(reply)
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
 use tokio::process::Command;
 use tokio::sync::Mutex;
 
@@ -31,6 +32,17 @@ impl Key {
         match self.0.as_ref().map(ExposeSecret::expose_secret) {
             Some(key) if key.len() >= SHORTEST_REAL_KEY => text.replace(key, "[your key]"),
             _ => text.to_owned(),
+        }
+    }
+
+    pub fn hide_within(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.hidden_in(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_within(item)),
+            Value::Object(fields) => fields
+                .values_mut()
+                .for_each(|field| self.hide_within(field)),
+            _ => {}
         }
     }
 }
@@ -127,6 +139,9 @@ mod tests {
             .unwrap();
         assert_eq!(key.header("Bearer ").unwrap().unwrap(), "Bearer key-123456");
         assert_eq!(key.hidden_in("bad key-123456!"), "bad [your key]!");
+        let mut echoed = serde_json::json!({"a": ["key-123456"]});
+        key.hide_within(&mut echoed);
+        assert_eq!(echoed["a"][0], "[your key]");
     }
 
     #[tokio::test]
