@@ -64,7 +64,7 @@ SCENES = [
     Scene("own-action", [*MEDIA, ("o", "Your own action")]),
     Scene("edit", [*STOREFRONT, ("e", "Enter review")]),
     Scene("prompts", [*ORDERS, ("P", "model is told")]),
-    Scene("fix", [("3", "f fix"), ("f", "Enter commit")]),
+    Scene("fix", [("3/gift-ideas.st\r", "f fix"), ("f", "Enter commit")]),
     Scene("command", [(":theme ", "high-contrast")]),
     Scene("history", [("H", "Enter open")]),
     Scene("status", [("W", "Warnings")]),

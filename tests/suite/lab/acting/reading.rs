@@ -1,33 +1,27 @@
 //! Looking changes nothing.
 
 use super::cures::bad_rollout;
-use crate::support::{holds, until};
+use crate::support::terminal::Terminal;
 
 #[test]
 #[ignore = "needs a cluster"]
-fn a_scan_and_a_read_only_engine_send_nothing_but_reads() {
+fn a_scan_and_a_read_only_console_send_nothing_but_reads() {
     let site = bad_rollout("looking");
     let operator = site.operator();
     let action = operator.offered("rollback_deployment");
 
-    let watch = operator
-        .home
-        .spawn(&operator.arguments("watch --read-only"));
-    until("the incident is shown", || {
-        holds(
-            watch
-                .json_lines()
-                .iter()
-                .any(|line| line["event"] == "incident"),
-            watch.output(),
-        )
-    });
+    let namespace = &site.namespace.name;
+    let mut console = Terminal::open(&operator.home, &["--read-only", "--namespace", namespace]);
+    console
+        .shows("● live")
+        .choose(namespace, "web")
+        .shows("rollback_deployment");
     assert_eq!(
         operator.decide("review --read-only", &action, 0)["verdict"],
         "deny"
     );
     operator.decide("approve --read-only", &action, 2);
-    drop(watch);
+    console.press("q").ends_cleanly();
 
     let requests = site.requests();
     assert!(
