@@ -12,10 +12,9 @@ use serde::Serialize;
 use super::{Exit, Invocation, flags::Format, output};
 use crate::{
     config::Config,
-    diff::{Opinion, Options, Report, Source},
-    llm::Client,
+    diff::{Options, Report, Source},
     prompts::Prompts,
-    review::Reviewer,
+    review,
 };
 
 const EXAMPLES: &str = "\
@@ -124,25 +123,7 @@ fn source(args: &Args) -> Result<Source> {
 async fn ask_model(report: &mut Report, args: &Args, config: &Config) {
     let prompts = Prompts::load(config.prompt_folder.as_deref(), &config.llm);
     prompts.warnings().iter().for_each(output::warn);
-    match Client::new(&config.llm) {
-        Ok(client) => {
-            let reviewer = Reviewer {
-                client: &client,
-                prompts: &prompts,
-                environment: args.environment.as_deref(),
-            };
-            reviewer.review(report, &config.diff.waive).await;
-        }
-        Err(error) => {
-            let model = config.llm.model.clone().unwrap_or_default();
-            let opinion = Opinion {
-                model,
-                llm_error: Some(output::explain(&error.into())),
-                ..Opinion::default()
-            };
-            report.add_opinion(opinion, Vec::new(), &config.diff.waive);
-        }
-    }
+    review::add_to(report, config, &prompts, args.environment.as_deref()).await;
     if let Some(error) = report
         .opinion
         .as_ref()

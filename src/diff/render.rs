@@ -116,9 +116,24 @@ impl Report {
     }
 
     fn notes(&self) -> Vec<String> {
+        let mut notes = self.notes_on_the_model();
+        notes.extend(
+            (self.secrets_redacted > 0)
+                .then(|| format!("Redacted {}.", count(self.secrets_redacted, "secret"))),
+        );
+        notes
+    }
+
+    /// How a model's review went, a sentence each.
+    pub fn notes_on_the_model(&self) -> Vec<String> {
         let mut notes = Vec::new();
         if let Some(opinion) = &self.opinion {
             let model = &opinion.model;
+            notes.extend(
+                opinion
+                    .pending
+                    .then(|| format!("{model} is still reading it.")),
+            );
             notes.extend(
                 opinion
                     .model_summary
@@ -139,10 +154,6 @@ impl Report {
                 notes.push(format!("Dropped {} from {model} that quoted no line of the diff or had no valid level.", count(opinion.model_dropped.len(), "risk")));
             }
         }
-        notes.extend(
-            (self.secrets_redacted > 0)
-                .then(|| format!("Redacted {}.", count(self.secrets_redacted, "secret"))),
-        );
         notes
     }
 }

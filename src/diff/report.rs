@@ -119,6 +119,9 @@ pub struct Report {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Opinion {
     pub model: String,
+    /// It has not answered yet.
+    #[serde(skip)]
+    pub pending: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model_summary: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

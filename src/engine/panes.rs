@@ -5,9 +5,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 
+use futures::FutureExt;
+use tokio_util::task::AbortOnDropHandle;
+
 use super::{Command, DiffInput, Event, Ground, Listener, Notice, Setup};
 use crate::lint::{self, FileReport, Fix};
-use crate::{diff, text};
+use crate::{diff, review, text};
 
 const POLL_EVERY: Duration = Duration::from_secs(1);
 /// A large project is polled less often, so that polling takes at most this share of a core.
@@ -25,6 +28,8 @@ impl Panes {
             setup: setup.clone(),
             tell: listener.clone(),
             shown: None,
+            runtime: tokio::runtime::Handle::current(),
+            review: None,
         };
         let lint = LintPane {
             setup: setup.clone(),
@@ -88,6 +93,9 @@ struct DiffPane {
     setup: Setup,
     tell: Listener,
     shown: Option<(diff::Source, Option<SystemTime>)>,
+    runtime: tokio::runtime::Handle,
+    /// The model's review of what is shown, while it is under way.
+    review: Option<AbortOnDropHandle<Event>>,
 }
 
 impl DiffPane {
@@ -96,15 +104,41 @@ impl DiffPane {
         let options = diff::Options {
             waivers: self.setup.config.diff.waive.clone(),
         };
+        let label = text::clean(&source.label());
+        self.review = None;
         let report = source
             .analyse(&options)
-            .map(Arc::new)
+            .map(|report| Arc::new(self.sent_for_review(&label, report)))
             .map_err(|error| text::clean(&error.to_string()));
         (self.tell)(Event::Diff {
-            source: text::clean(&source.label()),
+            source: label,
             report,
         });
         self.shown = matches!(source, diff::Source::File(_)).then_some((source, modified));
+    }
+
+    /// The rules' report is shown meanwhile.
+    fn sent_for_review(&mut self, label: &str, mut report: diff::Report) -> diff::Report {
+        let config = self.setup.config.clone();
+        if !config.llm.is_enabled() || report.sections.is_empty() {
+            return report;
+        }
+        let model = text::clean(config.llm.model.as_deref().unwrap_or_default());
+        let (source, mut reviewed, prompts) =
+            (label.to_owned(), report.clone(), self.setup.prompts(""));
+        self.review = Some(AbortOnDropHandle::new(self.runtime.spawn(async move {
+            review::add_to(&mut reviewed, &config, &prompts, None).await;
+            Event::Diff {
+                source,
+                report: Ok(Arc::new(reviewed)),
+            }
+        })));
+        report.opinion = Some(diff::Opinion {
+            model,
+            pending: true,
+            ..diff::Opinion::default()
+        });
+        report
     }
 }
 
@@ -127,6 +161,7 @@ impl Pane for DiffPane {
                 text,
             }),
             DiffInput::Configured if configured.is_empty() => {
+                self.review = None;
                 let advice = "No diff command is configured. Set `command` under [diff] in the config, or give a file: `:diff FILE`.";
                 (self.tell)(Event::Diff {
                     source: "the configured command".into(),
@@ -138,6 +173,10 @@ impl Pane for DiffPane {
     }
 
     fn poll(&mut self) -> bool {
+        let finished = self.review.take_if(|review| review.is_finished());
+        if let Some(Ok(reviewed)) = finished.and_then(FutureExt::now_or_never) {
+            (self.tell)(reviewed);
+        }
         let changed = self
             .shown
             .take_if(|(source, modified)| source.modified() != *modified);

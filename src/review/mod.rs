@@ -10,6 +10,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::{
+    config::Config,
     diff::{Opinion, Report, Risk, Waiver},
     llm::{self, Client, JsonFormat, Request},
     prompts::Prompts,
@@ -26,16 +27,43 @@ const AT_ONCE: usize = 2;
 const CONTEXT_BYTES: usize = 3000;
 const LISTED: usize = 20;
 
-pub struct Reviewer<'a> {
-    pub client: &'a Client,
-    pub prompts: &'a Prompts,
-    /// What the user calls the place that is deployed to.
-    pub environment: Option<&'a str>,
+/// Adds the model's risks to the report, or the reason that it has none. It cannot fail the gate open.
+///
+/// `environment` is what the user calls the place that is deployed to.
+pub async fn add_to(
+    report: &mut Report,
+    config: &Config,
+    prompts: &Prompts,
+    environment: Option<&str>,
+) {
+    match Client::new(&config.llm) {
+        Ok(client) => {
+            let reviewer = Reviewer {
+                client,
+                prompts,
+                environment,
+            };
+            reviewer.review(report, &config.diff.waive).await;
+        }
+        Err(error) => {
+            let opinion = Opinion {
+                model: text::clean(config.llm.model.as_deref().unwrap_or_default()),
+                llm_error: Some(text::clean(&error.to_string())),
+                ..Opinion::default()
+            };
+            report.add_opinion(opinion, Vec::new(), &config.diff.waive);
+        }
+    }
+}
+
+struct Reviewer<'a> {
+    client: Client,
+    prompts: &'a Prompts,
+    environment: Option<&'a str>,
 }
 
 impl Reviewer<'_> {
-    /// Adds the model's risks to the report, or the reason that it has none. It cannot fail the gate open.
-    pub async fn review(&self, report: &mut Report, waivers: &[Waiver]) {
+    async fn review(&self, report: &mut Report, waivers: &[Waiver]) {
         let system = self
             .prompts
             .render("diff-review", &[("format", &reply::schema().to_string())]);
@@ -47,9 +75,11 @@ impl Reviewer<'_> {
             ..Opinion::default()
         };
         let mut risks: Vec<Risk> = Vec::new();
-        let mut answers = futures::stream::iter(&pieces)
+        let questions: Vec<_> = pieces
+            .iter()
             .map(|piece| self.ask(&system, report, piece))
-            .buffered(AT_ONCE);
+            .collect();
+        let mut answers = futures::stream::iter(questions).buffered(AT_ONCE);
         let mut answered = 0;
         while let Some(outcome) = answers.next().await {
             match outcome {

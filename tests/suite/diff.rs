@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::terminal::Terminal;
 use crate::support::{
     Home,
     model_server::{KEY, MODEL, ModelServer, Protocol, Say},
@@ -210,6 +211,21 @@ fn a_model_adds_a_risk_only_by_quoting_the_diff() {
         .exits(0)
         .json();
     assert!(rules(&report).is_empty() && report["model_dropped"].as_array().unwrap().len() == 1);
+}
+
+#[test]
+fn the_pane_shows_the_rules_at_once_and_the_models_review_when_it_comes() {
+    let (answer, may_answer) = std::sync::mpsc::channel();
+    let may_answer = std::sync::Mutex::new(may_answer);
+    let server = ModelServer::start(Protocol::Chat, move |_| {
+        let _ = may_answer.lock().unwrap().recv();
+        Say::text(review("High", "replicas: 4"))
+    });
+    let home = server.serving(Home::new());
+    let mut console = Terminal::open(&home, &["--diff", &case("kubectl-patch-bump-scale-up")]);
+    console.shows("is still reading it").shows("replicas: 4");
+    answer.send(()).unwrap();
+    console.shows("It is risky.").hides("is still reading it");
 }
 
 #[test]

@@ -77,6 +77,8 @@ fn risks<'a>(state: &'a State, report: &'a Report, is_tight: bool) -> Panel<'a> 
             .iter()
             .map(|problem| Row::lead(Role::Danger, "✗ ").then(Role::Danger, problem)),
     );
+    let notes = report.notes_on_the_model().into_iter();
+    rows.extend(notes.map(|note| Row::new(Role::Muted, note).cut_if(is_folded && !is_on_summary)));
     let selected = state
         .risk()
         .map(|(index, _)| index)
