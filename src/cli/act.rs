@@ -48,7 +48,11 @@ impl Arguments {
 
 pub async fn act(args: Act, invocation: &Invocation) -> Result<Exit> {
     let as_json = invocation.wants_json()?;
-    let (session, target) = invocation.session_on(&args.target).await?;
+    let (named, session) = (
+        invocation.target(&args.target)?,
+        invocation.saving_session().await?,
+    );
+    let target = session.locate(&named);
     print(
         &session
             .propose_own(&args.kind, target, &args.arguments.parsed(), &args.reason)
@@ -58,7 +62,7 @@ pub async fn act(args: Act, invocation: &Invocation) -> Result<Exit> {
 }
 
 pub async fn edit(args: Edit, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, session) = (invocation.wants_json()?, invocation.session().await?);
+    let (as_json, session) = (invocation.wants_json()?, invocation.saving_session().await?);
     print(
         &session.edit(args.action, &args.arguments.parsed()).await?,
         as_json,

@@ -29,7 +29,11 @@ pub async fn quarantine(args: Quarantine, invocation: &Invocation) -> Result<Exi
     let as_json = invocation.wants_json()?;
     let session = match args.lift {
         Some(name) => {
-            let (session, target) = invocation.session_on(&name).await?;
+            let (named, session) = (
+                invocation.target(&name)?,
+                invocation.saving_session().await?,
+            );
+            let target = session.locate(&named);
             ensure!(
                 session.remedy.lift(&target)?,
                 "{} is not quarantined; `watchstand quarantine` lists what is",
@@ -37,7 +41,7 @@ pub async fn quarantine(args: Quarantine, invocation: &Invocation) -> Result<Exi
             );
             session
         }
-        None => invocation.session().await?,
+        None => invocation.session_on_actions().await?,
     };
     let quarantines = session.remedy.quarantines()?;
     let mut rows = vec![["WORKLOAD", "UNTIL", "REASON"].map(String::from)];

@@ -50,7 +50,10 @@ pub struct Rollback {
 }
 
 pub async fn review(args: Review, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, session) = (invocation.wants_json()?, invocation.session().await?);
+    let (as_json, session) = (
+        invocation.wants_json()?,
+        invocation.session_on_actions().await?,
+    );
     let review = session
         .remedy
         .review(
@@ -67,7 +70,10 @@ pub async fn review(args: Review, invocation: &Invocation) -> Result<Exit> {
 }
 
 pub async fn approve(args: Approve, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, remedy) = (invocation.wants_json()?, invocation.session().await?.remedy);
+    let (as_json, remedy) = (
+        invocation.wants_json()?,
+        invocation.session_on_actions().await?.remedy,
+    );
     let mut decided = remedy.approve(args.action, Approver::Person).await;
     if let Ok(written) = &mut decided
         && args.wait
@@ -89,13 +95,16 @@ pub async fn approve(args: Approve, invocation: &Invocation) -> Result<Exit> {
 }
 
 pub async fn refuse(args: Refuse, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, session) = (invocation.wants_json()?, invocation.session().await?);
+    let (as_json, session) = (invocation.wants_json()?, invocation.saving_session().await?);
     show::print_action(&session.remedy.refuse(args.action, &args.reason)?, as_json)?;
     Ok(Exit::Clean)
 }
 
 pub async fn rollback(args: Rollback, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, session) = (invocation.wants_json()?, invocation.session().await?);
+    let (as_json, session) = (
+        invocation.wants_json()?,
+        invocation.session_on_actions().await?,
+    );
     conclude(
         session.remedy.undo(args.action, Approver::Person).await,
         as_json,

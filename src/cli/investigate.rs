@@ -20,7 +20,11 @@ pub struct Args {
 
 pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
     let as_json = invocation.wants_json()?;
-    let (session, target) = invocation.session_on(&args.target).await?;
+    let (named, session) = (
+        invocation.target(&args.target)?,
+        invocation.session().await?,
+    );
+    let target = session.locate(&named);
     let scan = session
         .investigate_once(&target, args.ask.as_deref())
         .await?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::flags::{Flags, Format};
 use super::{debug_log, output};
@@ -93,12 +93,26 @@ impl Invocation {
         Ok(Session::open(&self.setup()?, Arc::new(say_progress)).await?)
     }
 
-    /// A session, and the object that `KIND/NAME` and `-n` name. With no `-n`, that is in the context's namespace.
-    pub async fn session_on(&self, name: &str) -> Result<(Session, Target)> {
-        let given = Target::parse(name, self.namespace()?.unwrap_or_default())?;
+    /// For a command on stored actions, which must say what is wrong with the store.
+    pub async fn session_on_actions(&self) -> Result<Session> {
         let session = self.session().await?;
-        let target = session.locate(&given);
-        Ok((session, target))
+        session.store.warnings().iter().for_each(output::warn);
+        Ok(session)
+    }
+
+    /// For a command whose whole effect is in the store.
+    pub async fn saving_session(&self) -> Result<Session> {
+        let session = self.session_on_actions().await?;
+        ensure!(
+            session.store.fault().is_none(),
+            "it cannot be saved, so nothing was done"
+        );
+        Ok(session)
+    }
+
+    /// The object that `KIND/NAME` and `-n` name. [`Session::locate`] fills in a namespace that is not given.
+    pub fn target(&self, name: &str) -> Result<Target> {
+        Ok(Target::parse(name, self.namespace()?.unwrap_or_default())?)
     }
 
     /// The namespace of a command that works on one object.

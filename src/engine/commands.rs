@@ -76,11 +76,16 @@ impl Shift {
                 return done("Refused. Nothing was changed.");
             }
             Command::LiftQuarantine(workload) => {
-                session.remedy.lift(&workload)?;
+                if !session.remedy.lift(&workload)? {
+                    return Err(Error::Refused(format!("{workload} is not quarantined")));
+                }
                 return done(&format!("The quarantine of {workload} is lifted."));
             }
             Command::Investigate(target) => self.investigate_on_request(&target).await?,
-            Command::Rerun(id) => self.investigate(id),
+            Command::Rerun(id) => {
+                session.may_investigate(id)?;
+                self.investigate(id);
+            }
             Command::Cancel(id) => {
                 self.cancel(id);
                 return done("The investigation is cancelled.");
@@ -204,6 +209,7 @@ impl Shift {
         }
         let id = session.incident_on_request(&session.requested(&target).await?);
         session.tell(Event::Focus(id));
+        session.may_investigate(id)?;
         self.investigate(id);
         Ok(())
     }

@@ -46,6 +46,10 @@ impl Session {
             self.revision_risks(&case.signal.target)
         );
         tracing::debug!(id, target = %case.signal.target.qualified(), millis = found.usage.millis, "the rules concluded");
+        self.ledger.refresh();
+        if lifecycle::keeps_its_evidence(&*self.incident(id)?) {
+            return Ok(());
+        }
         self.ledger.change(id, |changed| {
             changed.investigated = lifecycle::basis(&incident);
             changed.steps = notebook.steps();
@@ -68,6 +72,22 @@ impl Session {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Says why not, if a new investigation would replace the evidence behind an action.
+    pub(super) fn may_investigate(&self, id: IncidentId) -> Result<(), Error> {
+        let incident = self.incident(id)?;
+        if !lifecycle::keeps_its_evidence(&incident) {
+            return Ok(());
+        }
+        let way_out = match incident.state.is_over() {
+            true => "investigate its workload for a fresh look",
+            false => "look again once its action has been checked",
+        };
+        Err(Error::Refused(format!(
+            "incident {id} is {}, so its evidence stays as it is; {way_out}",
+            incident.state
+        )))
     }
 
     /// Lets the model plan again, in view of a refusal.

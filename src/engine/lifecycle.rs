@@ -189,7 +189,8 @@ pub fn basis(incident: &Incident) -> String {
     let failures = incident
         .actions
         .iter()
-        .filter(|action| action.state == ActionState::Failed)
+        // One that the server turned down changed nothing, and would only be proposed again.
+        .filter(|action| action.state == ActionState::Failed && action.executed_at.is_some())
         .count();
     format!(
         "{} {} {} {} {failures}",
@@ -231,7 +232,7 @@ pub fn cause_of(incident: &Incident, all: &[Arc<Incident>]) -> Option<IncidentId
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::incident::{Finding, Investigation, Target};
+    use crate::incident::{Action, Change, Finding, Investigation, Origin, Proposal, Target};
 
     fn at(minute: i64) -> Timestamp {
         Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute)
@@ -296,6 +297,25 @@ mod tests {
             (1, IncidentKind::NotReady)
         );
         assert!(!incident.derived_state(at(20)).is_over());
+        assert_ne!(basis(&incident), before);
+    }
+
+    #[test]
+    fn only_a_failed_action_that_was_written_calls_for_another_look() {
+        let mut incident = open(&signal("web", IncidentKind::OomKilled, 1), "eu", at(2));
+        let before = basis(&incident);
+        let proposal = Proposal {
+            change: Change::RolloutRestart {},
+            target: incident.signal.target.clone(),
+            predicted_effect: String::new(),
+            evidence_finding_ids: Vec::new(),
+        };
+        incident.actions.push(Action {
+            state: ActionState::Failed,
+            ..Action::new(1, proposal, Origin::Rules, at(3))
+        });
+        assert_eq!(basis(&incident), before);
+        incident.actions[0].executed_at = Some(at(4));
         assert_ne!(basis(&incident), before);
     }
 

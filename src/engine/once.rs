@@ -112,8 +112,12 @@ impl Session {
             survey.warnings.push("Only a model can take a question, and none is named; the rules looked at the object all the same.".into());
         }
         let id = self.incident_on_request(&requested);
-        let result = self.investigate(id, hint).await;
-        Ok(self.finish(&survey, vec![self.incident(id)?], vec![result]))
+        let mut results = Vec::new();
+        match self.may_investigate(id) {
+            Ok(()) => results.push(self.investigate(id, hint).await),
+            Err(why) => survey.warnings.push(why.to_string()),
+        }
+        Ok(self.finish(&survey, vec![self.incident(id)?], results))
     }
 
     /// Fills in the namespace of an object that was named without one.

@@ -215,7 +215,7 @@ impl Shift {
         }
     }
 
-    /// Recovery, checks, expiry and what `auto` mode may do. None of it runs on stale data.
+    /// Recovery, checks, expiry, denials that have lifted, and what `auto` mode may do. None of it runs on stale data.
     async fn settle_actions(self: Arc<Self>) {
         loop {
             if self.staleness().is_none() {
@@ -234,15 +234,15 @@ impl Shift {
         remedy.run_due_writes().await?;
         // A stored proposal may be from before a restart, so only what is seen failing now is acted on.
         let failing = self.failing.lock().clone();
-        let awaiting = failing
-            .iter()
-            .filter_map(|id| self.session.ledger.get(*id))
-            .filter(|incident| incident.state == IncidentState::AwaitingApproval);
-        for incident in awaiting {
-            for action in incident.actions.iter().filter(|action| {
-                action.state == ActionState::Proposed && action.ruling.verdict == Verdict::Allow
-            }) {
-                remedy.approve(action.id, Approver::Policy).await?;
+        for incident in failing.iter().filter_map(|id| self.session.ledger.get(*id)) {
+            for action in &incident.actions {
+                remedy.reconsider_denial(action).await?;
+                if incident.state == IncidentState::AwaitingApproval
+                    && action.state == ActionState::Proposed
+                    && action.ruling.verdict == Verdict::Allow
+                {
+                    remedy.approve(action.id, Approver::Policy).await?;
+                }
             }
         }
         Ok(())

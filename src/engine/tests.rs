@@ -177,6 +177,7 @@ async fn the_stop_key_holds_a_commit_and_once_armed_the_cure_resolves_the_incide
     );
 
     front.notice_of(Command::SetStopped(false)).await;
+    front.until_state(IncidentState::AwaitingApproval).await;
     assert!(matches!(front.notice_of(commit).await, Notice::Done(_)));
     let resolved = front.until_state(IncidentState::Resolved).await;
     assert!(
@@ -187,6 +188,9 @@ async fn the_stop_key_holds_a_commit_and_once_armed_the_cure_resolves_the_incide
             .summary
             .contains("worker.lock"),
         "the evidence outlives the cure"
+    );
+    assert!(
+        matches!(front.notice_of(Command::Rerun(resolved.id)).await, Notice::Failed(why) if why.contains("evidence stays"))
     );
 }
 

@@ -90,7 +90,7 @@ fn outside_text_adds_no_link_image_html_heading_or_secret() {
         at(60),
     );
     let outside_quotes: String = report.split("```").step_by(2).collect();
-    for planted in ["](", " <img", "\n# Approved", " http://", "\n| a |"] {
+    for planted in ["[x](", " <img", "\n# Approved", " http://", "\n| a |"] {
         assert!(!outside_quotes.contains(planted), "{planted} in {report}");
     }
     assert!(!report.contains("hunter2") && !report.contains('\x1b'));

@@ -72,6 +72,24 @@ impl Action {
         matches!(self.state, Proposed | Denied | DryRun)
     }
 
+    /// Whether an investigator has already made this very proposal, and it is still open.
+    pub fn repeats(&self, other: &Self) -> bool {
+        other.is_open()
+            && self.ruling == other.ruling
+            && !matches!(self.origin, Origin::Operator { .. })
+            && (
+                &self.origin,
+                &self.proposal,
+                &self.baseline,
+                &self.record.grounds,
+            ) == (
+                &other.origin,
+                &other.proposal,
+                &other.baseline,
+                &other.record.grounds,
+            )
+    }
+
     /// A failed automatic action is undone automatically, unless that would bring back a revision known to be bad.
     pub fn undoes_itself(&self) -> bool {
         self.state == ActionState::Failed

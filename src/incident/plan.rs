@@ -30,7 +30,7 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    /// Whether `made` is this proposal. A rollback that names no revision gets one when it is made.
+    /// Whether `made` is this proposal. A rollback that names no revision is met by one that names any.
     pub fn asks_for(&self, made: &Self) -> bool {
         let (asked, given) = (self.change.arguments(), made.change.arguments());
         let is_open_ended = self.change.kind().is_rollback() && asked.is_empty();

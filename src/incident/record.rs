@@ -261,11 +261,7 @@ impl Incident {
             .current_actions()
             .filter(|action| action.executed_at.is_some())
             .max_by_key(|action| action.executed_at);
-        let helped = last_written.is_some_and(|action| {
-            action.state == ActionState::Verified
-                || (action.state == ActionState::Verifying
-                    && action.checks.last().is_some_and(|check| check.passed))
-        });
+        let helped = last_written.is_some_and(|action| action.state == ActionState::Verified);
         // A passed check of a cure is itself proof of recovery, with no watch running to see it.
         let cured = last_written.is_some_and(|action| action.proposal.change.kind().is_cure());
         if self.dismissed {

@@ -367,6 +367,9 @@ fn drift(action: &Action, intent: Intent, scene: &Scene, write: Option<&Write>) 
                 preview::drift_in_words(object, &drifted)
             )
         })
+    } else if action.kind().is_rollback() && scene.revisions.is_err() {
+        // The baseline covers the revision's fields. The target gate denies until they can be read.
+        None
     } else {
         (baseline(scene, write) != action.baseline)
             .then(|| format!("{target} has changed since this was proposed"))

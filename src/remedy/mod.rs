@@ -78,6 +78,7 @@ enum Chore {
     Look(ActionId),
     Settle(ActionId),
     Announce(ActionId),
+    Reconsider(ActionId),
 }
 
 impl Remedy {

@@ -1,13 +1,17 @@
 //! A proposal's life until someone decides on it, and quarantines. Nothing here sends more than GETs.
 
+use std::time::Duration;
+
 use super::assess::{self, Assessment, Occasion};
 use super::scene::{target_of, uid};
-use super::{Error, Remedy, effect, unless_raced};
+use super::{Chore, Error, Remedy, effect, unless_raced};
 use crate::incident::{
     Action, ActionId, ActionState, Decision, Grounds, Incident, Intent, Origin, Proposal,
     Quarantine, Ruling, Target, Verdict,
 };
 use crate::{policy, text};
+
+const RECONSIDER_EVERY: Duration = Duration::from_secs(20);
 
 impl Remedy {
     /// Takes the target's baseline, asks policy, and saves the result, whatever it is.
@@ -69,6 +73,19 @@ impl Remedy {
         }
         let saved = unless_raced(self.record_ruling(action, ruling, &assessment).map(Some))?;
         saved.map_or_else(|| Ok(self.store.action(id)?), Ok)
+    }
+
+    /// Judges a denied proposal again, now and then. A denial that only an approval can find, such as RBAC's, stands.
+    pub async fn reconsider_denial(&self, action: &Action) -> Result<(), Error> {
+        let may_lift = action.state == ActionState::Denied
+            && action
+                .ruling
+                .reasons()
+                .all(|gate| gate.code != "permission");
+        if may_lift && self.is_due(Chore::Reconsider(action.id), RECONSIDER_EVERY) {
+            self.reconsider(action.id).await?;
+        }
+        Ok(())
     }
 
     pub(super) fn record_ruling(

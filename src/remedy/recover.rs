@@ -54,8 +54,12 @@ impl Remedy {
         if self.writer.is_none() || self.store.is_stopped() || self.settings.mode < Mode::Approve {
             return Ok(changed);
         }
-        for action in self.store.actions_in_progress()? {
-            if action.awaits_automatic_undo() && self.settings.mode == Mode::Auto {
+        for mut action in self.store.actions_in_progress()? {
+            if action.awaits_automatic_undo() && self.is_long_past(&action) {
+                action.record.tried_unattended.push(Intent::Undo);
+                action.outcome += " It is too long ago to be undone without a person.";
+                changed.extend(unless_raced(self.save(action).map(Some))?);
+            } else if action.awaits_automatic_undo() && self.settings.mode == Mode::Auto {
                 changed.push(self.undo(action.id, Approver::Policy).await?.action);
             } else if !action.record.unannounced.is_empty()
                 && self.is_due(Chore::Announce(action.id), 10 * RETRY_PAUSE)

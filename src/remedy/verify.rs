@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::effect::{Look, Sight};
 use super::scene::{fingerprint, template_path, uid};
 use super::{Chore, Error, Remedy, elapsed, fields, preview, unless_raced, unread};
-use crate::incident::{Action, ActionId, ActionState, ActionType, Change, Check, Intent};
+use crate::incident::{Action, ActionId, ActionState, ActionType, Change, Check};
 use crate::text::{self, Json};
 
 const EAGER_PAUSE: Duration = Duration::from_secs(1);
@@ -74,6 +74,18 @@ impl Remedy {
             .then_some(due)
     }
 
+    pub(super) fn is_long_past(&self, action: &Action) -> bool {
+        let last = self
+            .settings
+            .verify_after
+            .last()
+            .copied()
+            .unwrap_or_default();
+        action
+            .executed_at
+            .is_some_and(|written| self.since(written) >= last + TOO_LATE)
+    }
+
     /// Looks once, and gives the action if that was worth recording.
     pub(super) async fn check(&self, mut action: Action) -> Result<Option<Action>, Error> {
         let age = action
@@ -86,7 +98,7 @@ impl Remedy {
             .last()
             .copied()
             .unwrap_or_default();
-        let (is_final, too_late) = (age >= last, age >= last + TOO_LATE);
+        let (is_final, too_late) = (age >= last, self.is_long_past(&action));
         let verified = action.state == ActionState::Verified;
         let owed = self.owed_since(&action);
         // A pod that an autoscaler or a drain has just started gets time to prove itself.
@@ -139,12 +151,8 @@ impl Remedy {
         };
         action.record.failed = state == ActionState::Failed;
         action.record.checks_over = action.record.failed || (passed && is_final);
-        if too_late {
-            // Undoing so long after would surprise more than it helped.
-            action.record.tried_unattended.push(Intent::Undo);
-        }
         action.state = state;
-        let outcome = verdict_in_words(&action, &seen, age);
+        let outcome = verdict_in_words(&action, &seen, age, too_late);
         action.checks.push(Check {
             at: self.now(),
             passed,
@@ -234,14 +242,14 @@ fn interference(action: &Action, workload: &Value) -> Option<Look> {
     )
 }
 
-fn verdict_in_words(action: &Action, seen: &str, age: Duration) -> String {
+fn verdict_in_words(action: &Action, seen: &str, age: Duration, too_late: bool) -> String {
     let age = text::span(age);
     match action.state {
         ActionState::Verified if action.record.checks_over => {
             format!("Verified after {age}: {seen}. That was the last check.")
         }
         ActionState::Verified => format!("Verified after {age}: {seen}. Checks go on."),
-        ActionState::Failed if action.awaits_automatic_undo() => {
+        ActionState::Failed if action.awaits_automatic_undo() && !too_late => {
             format!("Failed after {age}: {seen}. Auto mode will undo it.")
         }
         ActionState::Failed if action.kind().is_rollback() => {

@@ -16,9 +16,13 @@ pub struct Turn {
 }
 
 impl Store {
-    /// Gives the action its id, and journals its `outcome`.
+    /// Gives the action its id, and journals its `outcome`. Processes that race to propose the same thing get the same action.
     pub fn add_action(&self, mut action: Action, at: Timestamp) -> Result<Action, Error> {
         self.write(Durability::Lazy, |transaction| {
+            let earlier: Vec<Action> = bodies(transaction, "SELECT body FROM actions WHERE incident = ?1", [action.incident])?;
+            if let Some(twin) = earlier.into_iter().find(|other| action.repeats(other)) {
+                return Ok(twin);
+            }
             let insert = "INSERT INTO actions (cluster, incident, version, state, body) VALUES (?1, ?2, 0, '', '{}')";
             transaction.execute(insert, params![self.key(), action.incident])?;
             (action.id, action.version) = (transaction.last_insert_rowid(), 0);

@@ -7,7 +7,9 @@ use super::{Durability, Error, Store, bodies};
 use crate::incident::{Feedback, Incident, IncidentId, Target};
 
 /// Counts every change to any incident or action, so that a process can ask what others did.
-pub(super) const NEXT_REVISION: &str = "(SELECT COALESCE(MAX(revision), 0) + 1 FROM incidents)";
+/// The clock keeps it rising when retention has deleted the highest.
+pub(super) const NEXT_REVISION: &str =
+    "(SELECT MAX(COALESCE(MAX(revision), 0) + 1, unixepoch() * 1000) FROM incidents)";
 
 impl Store {
     /// The latest incident on the same target if `continues` accepts it, and otherwise `fresh` with a new id. Racing processes get the same one.

@@ -60,7 +60,9 @@ fn two_handles_on_one_folder_share_an_incident_and_only_one_wins_an_action() {
         .map(|entry| entry.state)
         .collect();
     assert_eq!(states, [ActionState::Executing, ActionState::Proposed]);
-    assert_eq!(other.changes_after(1).unwrap(), [(3, incident.id)]);
+    let changes = other.changes_after(0).unwrap();
+    assert!(matches!(changes[..], [(_, id)] if id == incident.id));
+    assert_eq!(other.changes_after(changes[0].0).unwrap(), []);
 }
 
 #[test]
@@ -165,4 +167,31 @@ fn retention_keeps_what_can_be_undone() {
             .iter()
             .all(|entry| entry.incident == kept.id)
     );
+}
+
+#[test]
+fn the_same_open_proposal_is_stored_once() {
+    let store = Store::in_memory().unwrap().for_cluster("a");
+    let incident = add_incident(&store, "web");
+    let first = add_action(&store, &incident);
+    assert_eq!(add_action(&store, &incident).id, first.id);
+    let expired = Action {
+        state: ActionState::Expired,
+        ..first.clone()
+    };
+    store.update_action(expired, THEN).unwrap();
+    assert_ne!(add_action(&store, &incident).id, first.id);
+}
+
+#[test]
+fn a_change_is_still_noticed_after_retention_has_emptied_the_store() {
+    let store = Store::in_memory().unwrap().for_cluster("a");
+    add_incident(&store, "web");
+    let long_ago = "UPDATE incidents SET revision = 500";
+    store
+        .read(|connection| Ok(connection.execute(long_ago, [])?))
+        .unwrap();
+    store.forget_before(Timestamp::MAX).unwrap();
+    add_incident(&store, "api");
+    assert_eq!(store.changes_after(500).unwrap().len(), 1);
 }

@@ -149,6 +149,8 @@ fn a_store_that_cannot_be_written_still_gives_a_diagnosis() {
         run.stdout.contains("24Mi") && run.stderr.contains("acting is off"),
         "{run:?}"
     );
+    let refusal = on_recording(&home, &["refuse", "1"]).exits(1);
+    assert!(refusal.stderr.contains("cannot be saved"), "{refusal:?}");
 }
 
 #[test]

@@ -126,9 +126,12 @@ impl<'a> IncidentJson<'a> {
             }
         }
         // What can still be decided comes first.
-        standing
-            .actions
-            .sort_by_key(|action| action.state == ActionState::Expired);
+        standing.actions.sort_by_key(|action| match action.state {
+            ActionState::Proposed => 0,
+            ActionState::Denied | ActionState::DryRun => 1,
+            ActionState::Expired => 3,
+            _ => 2,
+        });
         let rejected = sides().flat_map(|side| {
             side.plan
                 .rejected

@@ -53,7 +53,7 @@ fn rollback(target: &Target, culprit: &Culprit) -> Option<Cure> {
 /// A cure that was applied and failed its checks is not offered again.
 fn objection(case: &Case, cure: &Cure) -> Option<String> {
     let failed = case.tried.iter().find(|action| {
-        action.state == ActionState::Failed
+        (action.state == ActionState::Failed || action.record.failed)
             && action.executed_at.is_some()
             && action.proposal.change == cure.change
     })?;

@@ -23,8 +23,15 @@ fn auto(request: &Request) -> Answer {
         action, settings, ..
     } = request;
     let (kind, namespace) = (action.kind(), &action.proposal.target.namespace);
+    let was_undone = request.history.actions.iter().any(|other| {
+        other.undone.is_some() && other.kind() == kind && other.workload_uid == action.workload_uid
+    });
     if request.intent == Intent::Undo && !action.undoes_itself() {
         ask("this undo needs a person")
+    } else if request.intent == Intent::Apply && was_undone {
+        ask(format!(
+            "an earlier {kind} on this workload was undone, so this one needs a person"
+        ))
     } else if !settings.auto.types.contains(&kind) {
         ask(format!("{kind} is not in policy.auto.types"))
     } else if !settings.auto.namespaces.contains(namespace) {

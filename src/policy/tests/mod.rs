@@ -230,6 +230,7 @@ const DOUBTS: &[(&str, Twist)] = &[
         w.settings.mode = w.settings.mode.min(Mode::Approve)
     }),
     ("mode", |w| w.settings.auto.types.clear()),
+    ("mode", |w| w.ran(600).undone = Some(person())),
     ("mode", |w| w.settings.auto.namespaces.clear()),
     ("scope", |w| {
         w.subject(|s| s.protected = Err("forbidden".into()))

@@ -256,3 +256,15 @@ async fn a_denial_lifts_with_its_cause() {
     );
     assert!(shop.approve(&fourth).await.done);
 }
+
+#[tokio::test]
+async fn revisions_that_cannot_be_read_deny_a_rollback_and_do_not_void_it() {
+    let shop = Shop::new("");
+    let action = shop.propose("rollback_deployment deploy/web").await;
+    shop.fake.forbid("ReplicaSet");
+    assert_eq!(
+        shop.approve(&action).await.action.state,
+        ActionState::Denied
+    );
+    assert_eq!(shop.writes(), Vec::<String>::new());
+}

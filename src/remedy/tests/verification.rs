@@ -153,3 +153,18 @@ async fn a_failed_automatic_action_is_undone_unless_it_is_a_rollback_or_long_pas
         );
     }
 }
+
+#[tokio::test]
+async fn a_failure_that_was_recorded_long_ago_is_not_undone_by_a_later_start() {
+    let shop = Shop::new(AUTO);
+    let action = shop.propose(SCALE_UP).await;
+    shop.remedy
+        .approve(action.id, Approver::Policy)
+        .await
+        .unwrap();
+    shop.fake.put(crashed(pod("web-c", 2, None)));
+    assert!(shop.check_after(&action, 10).await.awaits_automatic_undo());
+    shop.rewrite(&action, |action| action.executed_at = Some(ago(9000)));
+    shop.remedy.run_due_writes().await.unwrap();
+    assert_eq!(shop.get("deploy/web").await["spec"]["replicas"], 3);
+}
