@@ -1,41 +1,16 @@
 //! The whole loop by keystroke, on copies of the stock faults.
 
-use crate::support::cluster::{self, Namespace};
+use super::stock::{deployed, stale_lock};
+use crate::support::cluster;
 use crate::support::terminal::Terminal;
-use crate::support::{holds, repository, until};
+use crate::support::{holds, until};
 
 const QUICK_CHECKS: &str = "[policy]\nverify_after = ['10m']\nstable_for = '5s'\n";
-
-/// The stock fault's workload, still healthy.
-fn deployed(fault: &str, name: &str) -> Namespace {
-    let namespace = Namespace::new("console");
-    let manifests = std::fs::read_to_string(repository(&format!("tests/lab/faults/{fault}.yaml")));
-    namespace.apply(&manifests.unwrap());
-    namespace.kubectl(&[
-        "rollout",
-        "status",
-        &format!("deployment/{name}"),
-        "--timeout=240s",
-    ]);
-    namespace
-}
 
 #[test]
 #[ignore = "needs a cluster"]
 fn approving_the_restart_cures_a_stale_lock_and_the_incident_resolves() {
-    let namespace = deployed("orders", "worker");
-    // The container dies under the command, so that may well fail.
-    let _ = namespace.try_kubectl(
-        &[
-            "exec",
-            "deployment/worker",
-            "--",
-            "killall",
-            "-KILL",
-            "httpd",
-        ],
-        "",
-    );
+    let namespace = stale_lock();
     let pods = || namespace.kubectl(&["get", "pods", "--output=name"]);
     let stuck = pods();
 

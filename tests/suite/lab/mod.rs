@@ -6,4 +6,5 @@ mod console;
 mod diagnosis;
 mod diff;
 mod model;
+mod stock;
 mod telemetry;

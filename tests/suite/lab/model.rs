@@ -1,41 +1,22 @@
 //! A scripted model diagnoses a real fault, and its proposal cures it.
 
+use super::stock::stale_lock;
 use crate::model::careful_model;
-use crate::support::cluster::{self, Namespace};
+use crate::support::cluster;
 use crate::support::model_server::{MODEL, ModelServer, Protocol};
-use crate::support::{holds, repository, until};
+use crate::support::{holds, until};
 
 #[test]
 #[ignore = "needs a cluster"]
 fn a_models_proposal_on_each_protocol_can_be_approved() {
-    let namespace = Namespace::new("model");
-    namespace.apply(&std::fs::read_to_string(repository("tests/lab/faults/orders.yaml")).unwrap());
-    namespace.kubectl(&[
-        "rollout",
-        "status",
-        "deployment/worker",
-        "--timeout",
-        "240s",
-    ]);
-    // The command may die with the container that it kills.
-    let _ = namespace.try_kubectl(
-        &[
-            "exec",
-            "deployment/worker",
-            "--",
-            "killall",
-            "-KILL",
-            "httpd",
-        ],
-        "",
-    );
+    let namespace = stale_lock();
     let scan = ["scan", "-n", &namespace.name, "-o", "json"];
 
     let proposals = Protocol::ALL.map(|protocol| {
         let server = ModelServer::start(protocol, careful_model(&namespace.name));
         until("the model's proposal awaits approval", || {
             let home = server.serving(cluster::home());
-            let incident = home.run(&scan).json()["incidents"][0].take();
+            let incident = home.run(&scan).json()["incidents"][0].clone();
             let action = &incident["actions"][0];
             holds(
                 incident["investigator"] == MODEL && action["verdict"] == "needs_approval",
