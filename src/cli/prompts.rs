@@ -53,7 +53,7 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
         };
         // Which tools there are depends on the telemetry alone, so any cluster will do.
         let stand_in = Cluster::demo()?;
-        let telemetry = connect_telemetry(&settings.telemetry, stand_in.reader())?;
+        let telemetry = connect_telemetry(&settings.telemetry, stand_in.reader());
         let tools = Toolbox::new(&stand_in, telemetry).specs();
         model::what_is_told_for(kind, &prompts, &config.llm, &case, &tools)
     };

@@ -167,13 +167,9 @@ async fn permissions(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
 }
 
 async fn telemetry(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
-    let sources = match tools::connect_telemetry(
-        &setup.settings(cluster.context()).telemetry,
-        cluster.reader(),
-    ) {
-        Ok(telemetry) => telemetry.probe().await,
-        Err(error) => return vec![Checkup::new("telemetry", Grade::Failed, error)],
-    };
+    let settings = setup.settings(cluster.context());
+    let telemetry = tools::connect_telemetry(&settings.telemetry, cluster.reader());
+    let sources = telemetry.probe().await;
     if sources.is_empty() {
         return vec![Checkup::new(
             "telemetry",

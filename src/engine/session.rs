@@ -77,7 +77,7 @@ impl Session {
     ) -> Result<Self, Error> {
         let store = store.for_cluster(cluster.key());
         let settings = setup.settings(cluster.context());
-        let telemetry = tools::connect_telemetry(&settings.telemetry, cluster.reader())?;
+        let telemetry = tools::connect_telemetry(&settings.telemetry, cluster.reader());
         let prompts = Arc::new(setup.prompts(cluster.context()));
         let llm = setup.llm(cluster.context());
         tracing::debug!(context = cluster.context(), scope = %cluster.scope(), mode = %settings.policy.mode, "connected");
@@ -86,7 +86,7 @@ impl Session {
                 cluster.clone(),
                 store.clone(),
                 settings.policy.clone(),
-                Silencer::new(&settings.telemetry)?,
+                Silencer::new(&settings.telemetry),
             ),
             tools: Toolbox::new(&cluster, telemetry.clone()),
             model: llm

@@ -38,22 +38,26 @@ impl Backend {
         endpoint: &Endpoint,
         timeout: Duration,
         proxy: &Proxy,
-    ) -> Result<Self, Error> {
+    ) -> Self {
         let route = match endpoint {
             Endpoint::Url(url, access) => {
-                Route::Direct(Box::new(Http::new(source, url, access, timeout)?))
+                Route::Direct(Box::new(Http::new(source, url, access, timeout)))
             }
             Endpoint::Proxy(base) => Route::Proxied {
                 proxy: proxy.clone(),
                 base: base.clone(),
             },
         };
-        Ok(Self {
+        let backend = Self {
             source,
             route,
             timeout,
             last_failure: Mutex::default(),
-        })
+        };
+        if let Route::Direct(http) = &backend.route {
+            backend.record(http.unusable());
+        }
+        backend
     }
 
     pub(super) fn health(&self) -> Health {

@@ -18,29 +18,42 @@ const MAX_ANSWER_MIB: usize = 16;
 pub(super) struct Http {
     source: Source,
     base: Url,
-    headers: HeaderMap,
-    authorities: Vec<Certificate>,
+    /// A token that is not set costs this source alone, so the failure waits for a request.
+    credentials: Result<Credentials, Error>,
     timeout: Duration,
     /// Built on first use, since loading the system's certificates would delay the first screen.
     client: OnceCell<Client>,
 }
 
-impl Http {
-    pub(super) fn new(
-        source: Source,
-        base: &Url,
-        access: &Access,
-        timeout: Duration,
-    ) -> Result<Self, Error> {
-        let unusable = |problem| Error::Settings(source, problem);
+struct Credentials {
+    headers: HeaderMap,
+    authorities: Vec<Certificate>,
+}
+
+impl Credentials {
+    fn load(access: &Access) -> Result<Self, String> {
         Ok(Self {
+            headers: headers(access, |name| std::env::var(name).ok())?,
+            authorities: authorities(access)?,
+        })
+    }
+}
+
+impl Http {
+    pub(super) fn new(source: Source, base: &Url, access: &Access, timeout: Duration) -> Self {
+        Self {
             source,
             base: base.clone(),
-            headers: headers(access, |name| std::env::var(name).ok()).map_err(unusable)?,
-            authorities: authorities(access).map_err(unusable)?,
+            credentials: Credentials::load(access)
+                .map_err(|problem| Error::Settings(source, problem)),
             timeout,
             client: OnceCell::new(),
-        })
+        }
+    }
+
+    /// Why no request can be sent, if that is known without trying.
+    pub(super) fn unusable(&self) -> Option<&Error> {
+        self.credentials.as_ref().err()
     }
 
     /// One attempt. An empty answer is `Null`.
@@ -50,15 +63,18 @@ impl Http {
         path_and_query: &str,
         body: Option<&Value>,
     ) -> Result<Value, Error> {
+        let credentials = self.credentials.as_ref().map_err(Error::clone)?;
         let client = self
             .client
-            .get_or_try_init(|| async { self.build_client() })
+            .get_or_try_init(|| async { self.build_client(&credentials.authorities) })
             .await?;
         let url = format!(
             "{}{path_and_query}",
             self.base.as_str().trim_end_matches('/')
         );
-        let mut request = client.request(method, url).headers(self.headers.clone());
+        let mut request = client
+            .request(method, url)
+            .headers(credentials.headers.clone());
         if let Some(body) = body {
             request = request.json(body);
         }
@@ -80,19 +96,19 @@ impl Http {
             status => Err(Error::Refused(
                 self.source,
                 status,
-                self.reason(status, &bytes),
+                reason(status, &bytes, &credentials.headers),
             )),
         }
     }
 
-    fn build_client(&self) -> Result<Client, Error> {
+    fn build_client(&self, authorities: &[Certificate]) -> Result<Client, Error> {
         // A redirect would carry our headers to a server that nobody configured.
         let builder = Client::builder()
             .timeout(self.timeout)
             .redirect(redirect::Policy::none());
         let builder = match self.base.scheme() {
             "http" => builder.tls_certs_only([]),
-            _ => builder.tls_certs_merge(self.authorities.clone()),
+            _ => builder.tls_certs_merge(authorities.to_vec()),
         };
         let on_loopback = matches!(
             self.base.host_str(),
@@ -120,25 +136,23 @@ impl Http {
         let origin = self.base.origin().ascii_serialization();
         Error::Unreachable(self.source, format!("{origin}: {}", quote(&cause)))
     }
+}
 
-    fn reason(&self, status: u16, body: &[u8]) -> String {
-        let parsed: Value = serde_json::from_slice(body).unwrap_or_default();
-        let mut said = match parsed.text("/error") {
-            "" => String::from_utf8_lossy(body).into_owned(),
-            error => error.to_owned(),
-        };
-        // Some gateways repeat the credential that they turned down.
-        let sent = self.headers.values().filter(|value| value.is_sensitive());
-        for credential in sent.filter_map(|value| value.to_str().ok()?.rsplit(' ').next()) {
-            said = said.replace(credential, text::MASK);
-        }
-        match status {
-            300..=399 => {
-                "a redirect, which is not followed. Set `url` to the API's own address".into()
-            }
-            401 | 403 => format!("{}. Check its `token_env` and headers", quote(&said)),
-            _ => quote(&said),
-        }
+fn reason(status: u16, body: &[u8], headers: &HeaderMap) -> String {
+    let parsed: Value = serde_json::from_slice(body).unwrap_or_default();
+    let mut said = match parsed.text("/error") {
+        "" => String::from_utf8_lossy(body).into_owned(),
+        error => error.to_owned(),
+    };
+    // Some gateways repeat the credential that they turned down.
+    let sent = headers.values().filter(|value| value.is_sensitive());
+    for credential in sent.filter_map(|value| value.to_str().ok()?.rsplit(' ').next()) {
+        said = said.replace(credential, text::MASK);
+    }
+    match status {
+        300..=399 => "a redirect, which is not followed. Set `url` to the API's own address".into(),
+        401 | 403 => format!("{}. Check its `token_env` and headers", quote(&said)),
+        _ => quote(&said),
     }
 }
 

@@ -93,7 +93,7 @@ pub struct Telemetry {
 }
 
 impl Telemetry {
-    pub fn new(settings: &config::Telemetry, proxy: Proxy) -> Result<Self, Error> {
+    pub fn new(settings: &config::Telemetry, proxy: Proxy) -> Self {
         let endpoints = [
             (Source::Alertmanager, &settings.alertmanager),
             (Source::Prometheus, &settings.prometheus),
@@ -108,10 +108,10 @@ impl Telemetry {
                 &proxy,
             ))
         });
-        Ok(Self {
-            backends: Arc::new(backends.collect::<Result<_, _>>()?),
+        Self {
+            backends: Arc::new(backends.collect()),
             alert_labels: settings.alert_labels.clone(),
-        })
+        }
     }
 
     pub fn has(&self, source: Source) -> bool {

@@ -24,12 +24,12 @@ pub struct Silencer(Arc<Http>);
 
 impl Silencer {
     /// `None` unless Alertmanager has a URL, since the cluster's proxy is only ever read through.
-    pub fn new(settings: &config::Telemetry) -> Result<Option<Self>, Error> {
+    pub fn new(settings: &config::Telemetry) -> Option<Self> {
         let Some(Endpoint::Url(url, access)) = &settings.alertmanager else {
-            return Ok(None);
+            return None;
         };
-        let http = Http::new(Source::Alertmanager, url, access, settings.timeout)?;
-        Ok(Some(Self(Arc::new(http))))
+        let http = Http::new(Source::Alertmanager, url, access, settings.timeout);
+        Some(Self(Arc::new(http)))
     }
 
     /// Silences the alerts that have exactly these label values, and returns the silence's id.

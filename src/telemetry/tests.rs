@@ -69,7 +69,7 @@ impl Mock {
 }
 
 fn direct(settings: &config::Telemetry) -> Telemetry {
-    Telemetry::new(settings, Arc::new(|_| unreachable!("a URL needs no proxy"))).unwrap()
+    Telemetry::new(settings, Arc::new(|_| unreachable!("a URL needs no proxy")))
 }
 
 fn hour() -> Window {
@@ -193,7 +193,6 @@ async fn a_service_is_read_through_the_proxy() {
         async move { Ok(json!({"data": {"resultType": "matrix", "result": series}})) }.boxed()
     });
     let metrics = Telemetry::new(&settings, proxy)
-        .unwrap()
         .metrics("a&b", Some(hour()))
         .await
         .unwrap();
@@ -221,9 +220,7 @@ async fn names_cannot_leave_their_place() {
 #[tokio::test]
 async fn a_silence_is_created_listed_and_expired() {
     let server = Mock::answering(json!({"silenceID": "s-1"})).await;
-    let silencer = Silencer::new(&server.settings("alertmanager", ""))
-        .unwrap()
-        .unwrap();
+    let silencer = Silencer::new(&server.settings("alertmanager", "")).unwrap();
     let create = async |labels| {
         silencer
             .create_silence(&labels, Timestamp::UNIX_EPOCH, "ann", "why")
@@ -318,4 +315,18 @@ async fn the_webhook_will_not_leave_loopback_without_a_token() {
     };
     let refused = Webhook::bind(([0, 0, 0, 0], 0).into(), &settings).await;
     assert!(matches!(refused, Err(Error::NeedsToken(..))));
+}
+
+#[tokio::test]
+async fn a_token_that_is_not_set_degrades_its_source_and_sends_nothing() {
+    let server = Mock::answering(json!({"status": "success"})).await;
+    let loki = direct(&server.settings("loki", "loki.token_env = 'NO_SUCH_VARIABLE'"));
+    for health in [loki.health(), loki.probe().await] {
+        let problem = health[0].problem.as_deref().unwrap();
+        assert!(
+            problem.ends_with("NO_SUCH_VARIABLE is not set"),
+            "{problem}"
+        );
+    }
+    assert!(server.requests.lock().is_empty());
 }

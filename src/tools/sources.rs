@@ -12,7 +12,7 @@ use super::{Arguments, Failure};
 use crate::cluster::{Reader, Scope, Selector};
 use crate::config;
 use crate::incident::Target;
-use crate::telemetry::{self, Labels, Telemetry, Window};
+use crate::telemetry::{Labels, Telemetry, Window};
 use crate::text;
 
 /// The labels in which metrics and logs name a Kubernetes namespace.
@@ -32,10 +32,7 @@ pub(super) struct Sources {
 }
 
 /// The configured telemetry, with this cluster as the way to any source that is named as a Service.
-pub fn connect_telemetry(
-    settings: &config::Telemetry,
-    reader: Reader,
-) -> Result<Telemetry, telemetry::Error> {
+pub fn connect_telemetry(settings: &config::Telemetry, reader: Reader) -> Telemetry {
     let proxy = move |path: String| {
         let reader = reader.clone();
         async move {

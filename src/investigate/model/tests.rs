@@ -47,7 +47,7 @@ async fn scene(replies: Vec<String>) -> Scene {
     let fake = Fake::new([]);
     let tools = Toolbox::new(
         &fake.cluster,
-        connect_telemetry(&config::Telemetry::default(), fake.reader()).unwrap(),
+        connect_telemetry(&config::Telemetry::default(), fake.reader()),
     );
     let step = Step {
         id: "s1".into(),

@@ -27,9 +27,7 @@ async fn alertmanager() -> (Silencer, Arc<Mutex<Vec<Value>>>) {
     );
     tokio::spawn(axum::serve(listener, routes).into_future());
     (
-        Silencer::new(&toml::from_str(&settings).unwrap())
-            .unwrap()
-            .unwrap(),
+        Silencer::new(&toml::from_str(&settings).unwrap()).unwrap(),
         silences,
     )
 }
