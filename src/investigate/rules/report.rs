@@ -96,7 +96,10 @@ fn timing(case: &Case, change: &Rollout) -> String {
         _ if change.at > case.signal.since => (case.signal.since, "after the first failure"),
         _ => (case.signal.since, "before the first failure"),
     };
-    let gap = text::span(moment.duration_since(change.at).unsigned_abs());
+    let gap = match moment.duration_since(change.at).unsigned_abs() {
+        gap if gap.as_secs() == 0 => "moments".to_owned(),
+        gap => text::span(gap),
+    };
     format!(
         "Revision {}, {gap} {when}, changed {}.",
         change.revision, change.summary
