@@ -5,6 +5,7 @@ mod cli;
 mod console;
 mod diff;
 mod eval;
+mod formats;
 mod headless;
 mod lab;
 mod layout;
