@@ -106,8 +106,10 @@ impl Name<'_> {
         } else if self.before().ends_with('<') && rest.starts_with('>') {
             let value = word(self.text, self.end + 1, b"<");
             self.text[value.end..].starts_with("</").then_some(value)?
+        } else if self.before().ends_with("define('") || self.before().ends_with("define(\"") {
+            quoted(self.text, self.end + NEXT_ARGUMENT.find(rest)?.end())?
         } else if secrecy == Secrecy::Always && rest.starts_with(' ') {
-            self.spoken()?
+            self.directive().or_else(|| self.spoken())?
         } else {
             return None;
         };
@@ -147,7 +149,9 @@ impl Name<'_> {
         let is_path = by_colon
             && self.before().ends_with('/')
             && (separator == ":" || name.ends_with("secret") || self.before().contains("checksum"));
-        if is_operator || is_path || ahead(text, at).starts_with("map[") {
+        let is_in_arn =
+            separator == ":" && self.before().ends_with(':') && self.before().contains("arn:");
+        if is_operator || is_path || is_in_arn || ahead(text, at).starts_with("map[") {
             return None;
         }
         let value = match quoted(text, at) {
@@ -255,6 +259,21 @@ impl Name<'_> {
             && first.len() < 16
             && !blames_value
             && (is_file || failures.iter().any(|failure| before.contains(failure)))
+    }
+
+    /// A config file's line with no separator: `HTTP_Passwd x`, `proxy_set_header X-Api-Key x;`.
+    fn directive(&self) -> Option<Range<usize>> {
+        let line = ahead(self.text, self.end);
+        let at = self.end + line.len() - line.trim_start_matches(' ').len();
+        let value = quoted(self.text, at).unwrap_or_else(|| word(self.text, at, b";"));
+        let written = &self.text[value.clone()];
+        let is_setting = self.word().contains(['_', '-'])
+            && (self.begins_line() || self.before().ends_with("_header "));
+        let ends_line = ahead(self.text, value.end)
+            .trim_matches(['"', '\'', ';', ' ', '\r'])
+            .is_empty();
+        let is_no_word = written.len() >= 6 && written.contains(|c: char| c.is_ascii_digit());
+        (is_setting && ends_line && is_no_word).then_some(value)
     }
 
     /// `with password "x"`, `requirepass x`, `token 8f14e45fceea167a`.

@@ -29,7 +29,7 @@ const SECRET_KEYS: &str = "api access private priv secret signing sign encryptio
     admin shared subscription deploy unseal webhook service";
 
 /// Before `KEY` these make an upper-case name no credential.
-const PLAIN_KEYS: &str = "public pub partition sort cache routing primary foreign hash range row \
+const PLAIN_KEYS: &str = "public pub publishable partition sort cache primary foreign hash range row \
     label topology taint idempotency object s3 config lock message index shard group queue gpg";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,6 +121,10 @@ fn word_secrecy(words: &[&str], at: usize, shouted: bool) -> Secrecy {
         }
         "session" | "sessionid" | "jsessionid" if last => Secrecy::IfRandom,
         "key" | "keys" if listed(SECRET_KEYS, previous) => Secrecy::Always,
+        // A topic's name to a broker, and a credential to PagerDuty.
+        "key" if last && previous == "routing" => Secrecy::IfRandom,
+        // `passwordKey` names an entry of a Secret.
+        "password" if following == ["key"] && !shouted => Secrecy::IfRandom,
         "key" if last && at > 0 && !listed(PLAIN_KEYS, previous) => {
             if shouted {
                 Secrecy::Always

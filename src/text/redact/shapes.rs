@@ -37,6 +37,7 @@ const PLACES: &[&str] = &[
     r#"oracle:thin:\w+/([^\s@"']+)@"#,
     r"(?i:password|secret|token|api_?key)%3[Dd]((?:[\w.~-]|%[013-7][0-9A-Fa-f]|%2[0-57-9A-Fa-f])+)",
     r"(\$(?:2[aby]\$\d\d|apr1|argon2id)\$[\w./$=,+]{20,})",
+    r"stats auth [^\s:]+:(\S+)",
     r"IDENTIFIED BY '([^'\n]+)'",
 ];
 

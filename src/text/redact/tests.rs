@@ -58,6 +58,21 @@ fn masks_the_secret_and_nothing_else() {
 }
 
 #[test]
+fn masks_the_directives_of_config_files() {
+    for leak in [
+        "+     HTTP_Passwd   §",
+        "remote_password §\r\nport 1883",
+        "  proxy_set_header X-Api-Key \"§\";",
+        "stats auth admin:§",
+        "define('DB_PASSWORD', '§');",
+        "- routing_key: §",
+    ] {
+        let text = leak.replace('§', "Zq7vKp2mXw9Lt4");
+        assert_eq!(redact(&text).text, leak.replace('§', MASK));
+    }
+}
+
+#[test]
 fn a_password_may_look_like_something_else() {
     for password in [
         "the quick brown fox",
@@ -147,6 +162,10 @@ fn leaves_diagnostic_text_whole() {
         "FATAL: password authentication failed for user \"app\"",
         "Access denied for user 'app'@'10.0.0.1' (using password: YES)",
         "DB_PASSWORD is not set",
+        "API_TOKEN unavailable",
+        "adminPasswordKey: postgres-password",
+        "ROUTING_KEY=orders.created",
+        "arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-AbC123",
         "DB_PASSWORD: must not be empty",
         "sh: DB_PASSWORD: unbound variable\nAPI_KEY: parameter not set or null",
         "missing required variable DB_PASSWORD: exiting",
