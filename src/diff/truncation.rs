@@ -89,7 +89,7 @@ fn is_cut(entry: &Entry<'_>, trees: &Rebuilt, input: &str) -> bool {
         || !input.ends_with('\n');
     let is_unfinished = match entry.verb {
         Verb::Removed => entry.kind != "Secret",
-        _ if entry.has_gaps() => ends_too_early(entry, &trees.ending),
+        _ if entry.has_gaps() => ends_too_early(entry, trees),
         _ => lacks_essentials(entry, trees),
     };
     let is_bare_key = |(key, value): (&str, &str)| value.is_empty() && !OFTEN_EMPTY.contains(&key);
@@ -101,14 +101,17 @@ fn is_cut(entry: &Entry<'_>, trees: &Rebuilt, input: &str) -> bool {
 }
 
 /// An object with a spec never ends in its metadata, nor a workload before its pod spec.
-fn ends_too_early(entry: &Entry<'_>, ending: &[&str]) -> bool {
-    let is_early = matches!(
-        ending,
-        ["metadata" | "kind" | "apiVersion", ..]
-            | ["spec", "selector", "matchLabels"]
-            | ["spec", "template", "metadata", ..]
-            | ["spec", "replicas"]
-    );
+fn ends_too_early(entry: &Entry<'_>, trees: &Rebuilt) -> bool {
+    let ending: &[&str] = &trees.ending;
+    let spec = trees.new.get("spec");
+    let is_early = spec.is_some_and(|spec| spec.line != 0 && !spec.is_set())
+        || matches!(
+            ending,
+            ["metadata" | "kind" | "apiVersion", ..]
+                | ["spec", "selector", "matchLabels"]
+                | ["spec", "template", "metadata", ..]
+                | ["spec", "replicas"]
+        );
     let selects_last = matches!(
         entry.kind.as_str(),
         "PodDisruptionBudget" | "PersistentVolumeClaim"

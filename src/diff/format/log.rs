@@ -3,10 +3,14 @@
 use super::{Detail, Document, Entry, Line, Sign, Tool, Verb, helm};
 use crate::{diff::tree::split_key, text};
 
-/// What a tool or a CI runner prints merely because there were changes.
-const HARMLESS: [&str; 5] = [
+/// What a tool prints merely because there were changes.
+const HARMLESS: [&str; 2] = [
     "Error: identified at least one change",
     "Error: plugin \"diff\" exited with error",
+];
+
+/// How CI runners report an exit code. The tools use 1 and 2 for changes; any other is a failure.
+const EXIT_REPORTS: [&str; 3] = [
     "##[error]Process completed with exit code",
     "Error: Process completed with exit code",
     "ERROR: Job failed: ",
@@ -256,7 +260,10 @@ fn quote(line: &str) -> String {
 }
 
 fn is_error(line: &str) -> bool {
-    if line.starts_with([' ', '+', '-']) || HARMLESS.iter().any(|start| line.starts_with(start)) {
+    let is_one_of = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+    let code = line.trim_end_matches(['.', ' ']).rsplit(' ').next();
+    let exits_for_changes = is_one_of(&EXIT_REPORTS) && matches!(code, Some("1" | "2"));
+    if line.starts_with([' ', '+', '-']) || is_one_of(&HARMLESS) || exits_for_changes {
         return false;
     }
     let starts = |start: &&str| {

@@ -256,6 +256,8 @@ fn new_credential(site: &Site<'_>) -> Option<(String, u32)> {
                 .map(|line| line.number);
             let label = if found.name.starts_with(HIDDEN) {
                 "its text".into()
+            } else if found.name == "value" {
+                "a variable's value".into()
             } else {
                 format!("`{}`", found.name)
             };
@@ -293,7 +295,9 @@ fn credentials<'a>(site: &Site<'_>, root: &'a Node) -> Vec<Credential<'a>> {
             // Elsewhere a key such as `secretKey` usually names an entry of a Secret.
             let is_setting =
                 site.kind() == "ConfigMap" || mentions(key, "assword oken") && !key.contains('/');
-            let field = (is_setting && !node.text().contains(' ')).then_some((key, node));
+            let is_passphrase = key.ends_with("PASSWORD") && !mentions(node.text(), "assword \n");
+            let is_value = is_passphrase || !node.text().contains(' ');
+            let field = (is_setting && is_value).then_some((key, node));
             for (name, value) in variable
                 .into_iter()
                 .chain(field)

@@ -1,8 +1,9 @@
 //! Who can reach a workload over the network.
 
-use super::{Rule, Scope::*, When::*, graded, hit, listed, mentions, require, revert};
+use super::{Hit, Rule, Scope::*, Site, When::*, graded, hit, listed, mentions, require, revert};
 use crate::diff::{
     Level::*,
+    format::Sign,
     tree::{Node, Pair},
 };
 
@@ -137,7 +138,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "ingress-unprotected",
         level: High,
-        about: "An Ingress loses TLS, authentication or its allow-list.",
+        about: "An Ingress loses TLS, authentication or its allow-list. Medium for one host's TLS, if a gap hides whether it is still routed.",
         on: Changed(Kinds("Ingress")),
         check: |site| {
             if let Some(tls) = site.at("spec.tls").lost() {
@@ -147,7 +148,7 @@ pub const RULES: &[Rule] = &[
                     format!("Keep `tls: {}`", tls.old),
                 );
             }
-            PROTECTIONS.iter().find_map(|(protection, keys)| {
+            let unguarded = PROTECTIONS.iter().find_map(|(protection, keys)| {
                 let family = || site.marks().filter(|mark| mentions(mark.name, keys));
                 let holds = |mark: Pair| {
                     mark.new.is_set() && !is_everywhere(mark.new) && !mark.new.is("none")
@@ -160,7 +161,8 @@ pub const RULES: &[Rule] = &[
                     format!("loses {protection} (`{}`), so access is open", lost.name),
                     revert(lost),
                 )
-            })
+            });
+            unguarded.or_else(|| host_without_tls(site))
         },
     },
     Rule {
@@ -198,6 +200,31 @@ pub const RULES: &[Rule] = &[
         },
     },
 ];
+
+/// A host that leaves `tls` while its rule stays.
+fn host_without_tls(site: &Site<'_>) -> Option<Hit> {
+    let Pair { old, new, .. } = site.root;
+    let (kept, routed) = (new.all("spec.tls.hosts"), new.all("spec.rules.host"));
+    require(!kept.iter().any(|own| own.text().starts_with('*')))?;
+    old.all("spec.tls.hosts").into_iter().take(200).find_map(|host| {
+        let name = host.text();
+        require(!name.starts_with('*') && !kept.iter().any(|own| own.is(name)))?;
+        let lines = site.entry.lines.iter();
+        let removals = lines.filter(|line| line.sign == Sign::Old && line.text.contains(name));
+        let level = if routed.iter().any(|own| own.is(name)) {
+            High
+        } else {
+            require(!site.is_whole() && removals.count() == 1)?;
+            Medium
+        };
+        graded(
+            level,
+            host,
+            format!("loses TLS for {name} but not its rule, so that host is served in plain text or with the wrong certificate"),
+            format!("Keep {name} under `tls`, or remove its rule too"),
+        )
+    })
+}
 
 fn is_internal(key: &str, value: &Node) -> bool {
     let is_scheme = key.ends_with("scheme") || key.ends_with("load-balancer-type");

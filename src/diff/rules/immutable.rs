@@ -35,7 +35,14 @@ pub const RULES: &[Rule] = &[
             );
             let fix = format!(
                 "Take the change to `{field}` back. If the field is immutable and the change is meant, back the object up and recreate it after {}, in its namespace",
-                site.kubectl("delete", "")
+                site.kubectl(
+                    "delete",
+                    if site.kind() == "StatefulSet" {
+                        "--cascade=orphan"
+                    } else {
+                        ""
+                    }
+                )
             );
             hit(
                 0,
@@ -79,7 +86,15 @@ pub const RULES: &[Rule] = &[
             let found = frozen(site, "spec.template spec.completionMode")
                 .or_else(|| frozen(site, "spec.completions").filter(|_| !is_indexed))?;
             if !site.seems_a_hook() {
-                return Some(found);
+                let caveat = if site.may_be_a_hook() {
+                    ", unless it is a hook, which a gap hides"
+                } else {
+                    ""
+                };
+                return Some(Hit {
+                    what: found.what + caveat,
+                    ..found
+                });
             }
             let fix = "Run the diff with full context (`--context -1`) to see whether it has `helm.sh/hook`";
             graded(
@@ -296,8 +311,13 @@ fn rejected(site: &Site<'_>, field: Pair<'_>) -> Option<Hit> {
             "Recreating it deletes every object of its kind, so export them first".into()
         }
         "StatefulSet" => format!(
-            "To change it, run {} first, which leaves the pods and claims in place",
-            site.kubectl("delete", "--cascade=orphan")
+            "To change it, run {} first, which leaves the pods and claims in place{}",
+            site.kubectl("delete", "--cascade=orphan"),
+            if inner.name == "storage" {
+                ", and raise each existing claim's own request"
+            } else {
+                ""
+            }
         ),
         _ => format!(
             "To change it, run {} just before the deploy; it is gone until the deploy recreates it",

@@ -116,14 +116,16 @@ impl<'a> Site<'a> {
             .any(|key| self.mark(key).latest().is_set())
     }
 
-    /// A gap hides whether it is a hook, and its name or its template says that it is.
-    pub fn seems_a_hook(&self) -> bool {
+    /// A gap hides the annotation that would make it a Helm hook.
+    pub fn may_be_a_hook(&self) -> bool {
         let metadata = self.root.new.key("metadata");
-        let hides_annotations = !metadata.exists() || metadata.open;
+        self.entry.tool == Tool::Helm && (!metadata.exists() || metadata.open)
+    }
+
+    /// It may be a hook, and its name or its template says that it is.
+    pub fn seems_a_hook(&self) -> bool {
         let names = [self.name(), self.entry.template().unwrap_or_default()];
-        self.entry.tool == Tool::Helm
-            && hides_annotations
-            && names.iter().any(|name| mentions(name, HOOK_WORDS))
+        self.may_be_a_hook() && names.iter().any(|name| mentions(name, HOOK_WORDS))
     }
 
     /// The tool deletes and recreates it instead of updating it, so that no field is immutable.
@@ -210,6 +212,14 @@ impl<'a> Site<'a> {
             );
         }
         match self.successor {
+            Some(next) if next.ends_with(&format!("/{name}")) => hit(
+                header,
+                format!("is deleted and created anew as {next}, so {effect}"),
+                format!(
+                    "Keep it in the namespace {}. If the move is meant, {otherwise}",
+                    self.entry.namespace
+                ),
+            ),
             Some(next) => hit(
                 header,
                 format!("is deleted and created anew as {next}, so {effect}"),

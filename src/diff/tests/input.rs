@@ -86,6 +86,8 @@ fn a_tools_error_makes_the_report_incomplete() {
         "FATA[0000] rpc error: code = Unauthenticated",
         "{\"level\":\"fatal\",\"msg\":\"permission denied\"}",
         "[output truncated]",
+        "##[error]Process completed with exit code 137.",
+        "ERROR: Job failed: execution took longer than 1h0m0s seconds",
     ];
     for error in errors {
         assert!(
@@ -95,7 +97,7 @@ fn a_tools_error_makes_the_report_incomplete() {
         );
     }
     assert!(is_trusted(&format!(
-        "{routine}Error: identified at least one change, exiting\nError: plugin \"diff\" exited with error\n"
+        "{routine}Error: identified at least one change, exiting\nError: plugin \"diff\" exited with error\n##[error]Process completed with exit code 2.\n"
     )));
 }
 
@@ -122,6 +124,7 @@ fn a_cut_diff_is_never_trusted() {
             .unwrap()
             .1
             .into(),
+        "shop, web, Deployment (apps) has changed:\n...\n      app: web\n  spec:\n-   replicas: 4\n".into(),
         "shop, web, Service (v1) to be changed.\n".into(),
         "Affected releases are:\n  web (charts/web) UPDATED\n".into(),
     ] {
