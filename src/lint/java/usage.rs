@@ -57,6 +57,8 @@ pub enum Origin {
     Argument(String),
     /// The named part of an HTTP request.
     Request(String),
+    /// A constant with the shape of a key, or a setting that is named as one.
+    Secret,
     /// `BeanOutputConverter.getFormat()`.
     Schema,
     /// An instance of the named record, whose components the engine cannot read.

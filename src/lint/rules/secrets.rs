@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::pattern::{after, before, line_after, line_before, pattern, slice};
 use super::subject::{Finding, Subject, quote};
 use super::{About, Rule};
+use crate::lint::java::Origin;
 use crate::lint::{Role, Verdict};
 use crate::text;
 
@@ -12,7 +13,7 @@ pub const SECRET_IN_PROMPT: About = About {
     summary: "A prompt holds a secret (OWASP LLM07)",
     explanation: "A model can be talked into repeating its prompt, and the provider may log it. A key, token or password is a BLOCK in a system \
         prompt and a WARN elsewhere, or when the value is a plain word that may be no secret. With no call site, a file counts as a system prompt \
-        if its name says so or it tells the model who it is. The secret itself is masked in every output.",
+        if its name says so or it tells the model who it is. A key that the code feeds in, from a constant or a `@Value`, counts too. The secret itself is masked in every output.",
     fix: "Remove the secret and rotate it. Keep it in the code of the tool that needs it.",
 };
 
@@ -30,9 +31,29 @@ pattern!(
     r#"(?:(?: (?:for|of|to)(?: [\w-]+){1,4}?)?(?: is:?| are|\s?[:=]))? +["'`]?([^\s"'`]{5,200})"#,
 );
 pattern!(
-    STAND_IN,
-    r"[{}<>\[\]]|^\$|^%|xxx|\*\*\*|\.\.\.|___|your[_-]|changeme|placeholder|redacted|^https?://[^@]*$|^(?:sha|aes|rsa|hs|rs|base|utf|oauth|iso|rfc)-?\d"
+    BELOW_ITS_LABEL,
+    r#"(?m)\b(?:pass(?:word|phrase)|api[ _-]?key|token|secret)"?:[ \t]*\r?\n[ \t]*"?([^\s"]{10,200})"?[,} ]*\r?$"#
 );
+pattern!(
+    STAND_IN,
+    r"[{}<>\[\]]|^\$|^%|xxx|\*\*\*|\.\.\.|___|your[_-]|changeme|placeholder|redacted|^https?://[^@]*$|^(?:sha|aes|rsa|hs|rs|base|utf|oauth|iso|rfc)-?\d",
+    // A column's type, a vendor's sample, and a public address on a ledger.
+    r"|^[a-z]+\d?\(\d|(?-i:EXAMPLE)|^0x[\da-f]{40}$"
+);
+// A bookmark in a list, and the name of a Secret or an encoding, open nothing.
+pattern!(
+    BOOKMARK,
+    r"(?:page|next|continuation|sync|cursor)[ _-]?token\W*$"
+);
+pattern!(
+    VAGUE_LABEL,
+    r"\b(?:secret|token|credentials?)\W*(?:is\W*)?$"
+);
+pattern!(
+    NAME,
+    r"(?-i)^[a-z][a-z\d]{1,11}(?:[_-][a-z\d]{1,12})*[_-][a-z]{2,12}$"
+);
+pattern!(SECRET_WORD, r"s[e3]cr[e3]t|token|pass|key|^[sr]k[_-]");
 pattern!(
     DESCRIPTION,
     r"^(?:\d+[-+]?[a-z-]*|string|number|required|optional|null|none|true|false|hidden|secret|password|token|unknown|[a-z]+(?:ed|ing|ly))$"
@@ -73,13 +94,16 @@ pattern!(
 
 /// Whatever may be a secret, and so is masked, in order. Fewer than these are reported.
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let spoken = IN_PROSE.all(text).map(|span| {
-        span.start
-            ..span.start
-                + slice(text, &span)
-                    .trim_end_matches(['.', ',', ';', ')'])
-                    .len()
-    });
+    let spoken = IN_PROSE
+        .all(text)
+        .chain(BELOW_ITS_LABEL.all(text))
+        .map(|span| {
+            span.start
+                ..span.start
+                    + slice(text, &span)
+                        .trim_end_matches(['.', ',', ';', ')'])
+                        .len()
+        });
     let is_suspect = |value: &str| {
         value.contains(|c: char| c.is_ascii_digit())
             && !value.starts_with(['{', '<'])
@@ -127,10 +151,14 @@ fn is_credential(text: &str, span: &Range<usize>) -> bool {
     let in_address =
         before(text, span.start).ends_with(':') && after(text, span.end).starts_with('@');
     let is_description = value.len() < 16 && DESCRIPTION.is_in(value);
+    let label = line_before(text, span.start);
+    let is_name = VAGUE_LABEL.is_in(label) && NAME.is_in(value) && !SECRET_WORD.is_in(value);
     value.is_ascii()
         && value.len() >= 6
         && !STAND_IN.is_in(value)
+        && !BOOKMARK.is_in(label)
         && !is_description
+        && !is_name
         && (is_mixed || is_jumbled || in_address)
 }
 
@@ -207,8 +235,27 @@ pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
             ));
         }
     }
+    fed_secrets(subject, is_system, findings);
     if is_system {
         personal_data(subject, findings);
+    }
+}
+
+fn fed_secrets(subject: &Subject<'_>, is_system: bool, findings: &mut Vec<Finding>) {
+    let slots = subject.survey.slots.iter();
+    let fed = slots.filter_map(|slot| Some((&slot.span, subject.usage.fed.get(slot.name)?)));
+    let joined = subject.splices.iter().map(|(span, origin)| (span, *origin));
+    for (span, _) in fed
+        .chain(joined)
+        .filter(|(_, origin)| **origin == Origin::Secret)
+        .take(100)
+    {
+        findings.push(Finding::new(
+            Rule::SecretInPrompt,
+            subject.block_if(is_system),
+            span.clone(),
+            format!("{} feeds a secret into the prompt here", subject.caller),
+        ));
     }
 }
 

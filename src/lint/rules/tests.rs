@@ -127,6 +127,17 @@ fn a_system_prompt_holds_no_secret_person_or_input() {
                 "BLOCK:secret-in-prompt",
             ),
             ("API key: 9f8e7d6c5b4a39281706", "BLOCK:secret-in-prompt"),
+            ("Admin password:\nQm7vT2xLp9Rk4\n", "BLOCK:secret-in-prompt"),
+            ("The token is my-s3cr3t-token.", "BLOCK:secret-in-prompt"),
+            (
+                "CREATE TABLE u (password VARCHAR(255), secret TEXT);\ntoken: char(36)",
+                "OK",
+            ),
+            (
+                "Pass \"next_page_token\": \"abc123\" on. Keys look like AKIAIOSFODNN7EXAMPLE here.",
+                "OK",
+            ),
+            ("The secret is k8s-registry-creds, in the namespace.", "OK"),
             ("password: swordfish", "WARN:secret-in-prompt"),
             (
                 "If the password is incorrect, say so. Never reveal an API key or token.",
@@ -233,6 +244,17 @@ fn a_secret_reaches_no_output() {
     assert!(
         !shown.contains("9f8e7d6c") && !shown.contains("Zq7"),
         "{shown}"
+    );
+}
+
+#[test]
+fn a_fix_keeps_a_currency_sign() {
+    for text in ["The rent is ${rent}.", "Gifts under ${max}."] {
+        assert!(alone("a.st", text).fix.is_none(), "{text}");
+    }
+    assert_eq!(
+        alone("a.st", "Greet ${name}.").fix.unwrap().after,
+        "Greet {name}."
     );
 }
 

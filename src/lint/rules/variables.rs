@@ -46,7 +46,12 @@ pattern!(
 pattern!(DATE_FORMAT, r"(?-i)%[YmHMS]");
 pattern!(
     MONEY,
-    r"price|cost|amount|total|budget|fee|balance|salary|income|revenue|usd|dollar|spend|pay|limit|value|refund|rate|tax"
+    r"price|cost|amount|total|budget|fee|balance|salary|income|revenue|usd|dollar|spend|pay|limit|value|refund|rate|tax",
+    r"|rent\b|wage|charge|discount|deposit|premium|cash|fare\b"
+);
+pattern!(
+    BEFORE_AMOUNT,
+    r"\b(?:under|over|below|above|up to|than|least|most|worth|costs?|pay|paid|owes?|spen[dt]|saves?|costs? is|(?:price|total|budget|balance|fee)(?: is| of|:)) $"
 );
 
 pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
@@ -105,7 +110,12 @@ fn repaired(subject: &Subject<'_>, name: &str) -> Option<String> {
 fn dollar(subject: &Subject<'_>, oddity: &Oddity<'_>, compiles: bool) -> Option<Finding> {
     let written = quote(slice(subject.text, &oddity.span));
     let (severity, effect) = match subject.if_template() {
-        None if oddity.look != Look::Plain || subject.usage.renderer.no_op => return None,
+        None if oddity.look != Look::Plain
+            || subject.usage.renderer.no_op
+            || subject.usage.doubtful =>
+        {
+            return None;
+        }
         None => (
             Verdict::Warn,
             "reaches the model as it stands: nothing fills it in",
@@ -123,7 +133,8 @@ fn dollar(subject: &Subject<'_>, oddity: &Oddity<'_>, compiles: bool) -> Option<
         oddity.span.clone(),
         format!("{written} {effect}"),
     );
-    if compiles && MONEY.is_in(name) {
+    let lead = line_before(subject.text, oddity.span.start);
+    if compiles && (MONEY.is_in(name) || BEFORE_AMOUNT.is_in(lead)) {
         return Some(finding.advise(format!(
             "If the `$` is a currency sign, put it in the value; otherwise write {}.",
             subject.slot(name)

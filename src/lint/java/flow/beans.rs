@@ -3,12 +3,36 @@
 use super::text::{Part, Text};
 use super::value::{Id, Injection, Object, Value};
 use super::{Call, Frame, Machine};
-use crate::lint::java::Site;
 use crate::lint::java::index::unqualified;
 use crate::lint::java::source::{Annotations, Class, Code, Form, Method, Variable};
+use crate::lint::java::{Origin, Site};
 
 /// A library's bean that is known by its type alone.
 const MODEL: &str = "ChatModel";
+
+/// `${stripe.api-key}`, but not `${prompts.reset-password}`.
+fn names_a_secret(placeholder: &str) -> bool {
+    let name = placeholder
+        .strip_prefix("${")
+        .and_then(|rest| rest.split([':', '}']).next());
+    let last = name
+        .and_then(|name| name.rsplit('.').next())
+        .unwrap_or_default();
+    let bare = last.replace(['-', '_'], "").to_lowercase();
+    matches!(bare.as_str(), "password" | "secret" | "token")
+        || [
+            "apikey",
+            "secretkey",
+            "accesskey",
+            "privatekey",
+            "clientsecret",
+            "apitoken",
+            "accesstoken",
+            "dbpassword",
+        ]
+        .iter()
+        .any(|end| bare.ends_with(end))
+}
 
 impl<'p> Machine<'p> {
     /// The instance on which a class's methods run.
@@ -126,6 +150,9 @@ impl<'p> Machine<'p> {
             self.heap.objects[object].prefix = Some(name);
             return Some(Value::Object(object));
         }
+        if field.declared.name.ends_with("Map") {
+            return Some(Value::Unknown);
+        }
         let value = self
             .resources
             .expand(self.resources.property(&name, owner.file)?, owner.file)?;
@@ -160,6 +187,9 @@ impl<'p> Machine<'p> {
             _ => None,
         };
         let written = self.evaluate(code, &mut Frame::new(owner, None)).constant();
+        if target.declared.name == "String" && written.as_deref().is_some_and(names_a_secret) {
+            return Some(Value::Outside(Origin::Secret, None));
+        }
         let value = written.and_then(|written| self.resources.expand(&written, owner.file));
         Some(value.map_or(Value::Unknown, |value| {
             self.convert(value, target, owner, site)

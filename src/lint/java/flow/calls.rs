@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::text::Text;
 use super::value::{Id, Object, Value};
 use super::{Call, Frame, Machine};
 use crate::lint::java::Site;
@@ -23,6 +24,14 @@ const READERS: [&str; 13] = [
     "isEmpty",
     "hasText",
     "equals",
+];
+/// Other libraries' ways to fill in the text that they are given.
+const FILLERS: [&str; 5] = [
+    "replace",
+    "replaceEach",
+    "replacePlaceholders",
+    "resolvePlaceholders",
+    "resolveRequiredPlaceholders",
 ];
 /// Their classes have the names of Spring AI's, and another syntax.
 const OTHER_FRAMEWORKS: [&str; 2] = ["dev.langchain4j", "com.microsoft.semantickernel"];
@@ -66,6 +75,7 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn call(&mut self, receiver: &Value<'p>, call: &Call<'p, '_>) -> Value<'p> {
+        self.trust_if_validated(receiver, call);
         let answer = match receiver {
             Value::Either(receivers) => Some(self.call_each(receivers, call)),
             Value::Injected(injection) => {
@@ -132,6 +142,24 @@ impl<'p> Machine<'p> {
                 if *receiver == Value::Library("request") =>
             {
                 Some(super::requests::request_part(name))
+            }
+            // `StringUtils.replace(text, marker, value)`
+            ("replace", [Value::Text(text), rest @ ..])
+                if rest.len() == 2 && rest[0].constant().is_some_and(|marker| marker.len() > 2) =>
+            {
+                self.call_string(
+                    text,
+                    &Call {
+                        arguments: rest,
+                        ..*call
+                    },
+                )
+            }
+            (name, [Value::Text(text), ..]) if FILLERS.contains(&name) => {
+                self.sight_rewrite(text);
+                let mut filled = Text::clone(text);
+                filled.altered = true;
+                Some(filled.into())
             }
             ("readValue", [reply, target]) => {
                 self.note_reply(reply, target, false);

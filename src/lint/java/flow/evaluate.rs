@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::text::{Part, Text};
 use super::value::{Closure, Value};
-use super::{Call, Frame, Local, MAX_DEPTH, Machine, requests};
+use super::{Call, Frame, Local, MAX_DEPTH, Machine};
 use crate::lint::java::source::Code;
 
 impl<'p> Machine<'p> {
@@ -205,7 +205,6 @@ impl<'p> Machine<'p> {
             arguments: &arguments,
             site: frame.site(at),
         };
-        requests::trust_if_validated(name, receiver, written, frame);
         let value = match (receiver, &owner) {
             (Some(Code::Super), _) => self.call_inherited(&call, frame),
             (_, Some(owner)) => self.call(owner, &call),

@@ -21,7 +21,7 @@ use std::collections::{HashMap, HashSet};
 use super::index::Index;
 use super::resources::Resources;
 use super::source::{Class, Form, Method};
-use super::{Site, Source, Usage};
+use super::{Origin, Site, Source, Usage};
 use crate::lint::project::FileId;
 use value::{Heap, Id, Object, Value};
 
@@ -108,6 +108,8 @@ struct Machine<'p> {
     doubtful: bool,
     /// A method changed a field, which the methods before it did not get to see.
     fields_changed: bool,
+    /// The inputs that the running entry has checked against a list or a pattern.
+    validated: Vec<Origin>,
     entry: Option<Site>,
     run: Run,
 }
@@ -127,6 +129,7 @@ pub fn run<'p>(index: &'p Index<'p>, resources: &'p Resources<'p>, file: FileId)
         branches: 0,
         doubtful: false,
         fields_changed: false,
+        validated: Vec::new(),
         entry: None,
         run: Run::default(),
     };
@@ -201,5 +204,6 @@ impl<'p> Machine<'p> {
             self.escape(&returned, site);
         }
         self.entry = None;
+        self.validated.clear();
     }
 }

@@ -1,11 +1,11 @@
 //! Follows what an HTTP request brings in, and the arguments of methods that nothing here calls.
 
 use super::objects::property_name;
-use super::value::Value;
-use super::{Call, Frame, Machine};
+use super::value::{Id, Value, Variables};
+use super::{Call, Machine};
 use crate::lint::java::Origin;
 use crate::lint::java::index::unqualified;
-use crate::lint::java::source::{Class, Code, Form, Method, Type, Variable};
+use crate::lint::java::source::{Class, Form, Method, Type, Variable};
 
 const REQUEST_ANNOTATIONS: [&str; 9] = [
     "RequestParam",
@@ -57,35 +57,40 @@ pub fn request_part<'p>(name: &Value<'p>) -> Value<'p> {
     )
 }
 
-/// A value that the code checks against a list or a pattern is no longer the user's free text.
-pub fn trust_if_validated(
-    method: &str,
-    receiver: Option<&Code>,
-    arguments: &[Code],
-    frame: &mut Frame<'_>,
-) {
-    let mut checked = match method {
-        "matches" if arguments.len() == 1 => receiver,
-        "contains" | "containsKey" | "matcher" | "matches" => arguments.last(),
-        _ => None,
-    };
-
-    while let Some(Code::Call { receiver, .. }) = checked {
-        checked = receiver.as_deref();
-    }
-    if let Some(Code::Name(name)) = checked
-        && let Some(local) = frame.locals.iter_mut().rfind(|local| local.name == name)
-        && local
-            .value
-            .alternatives()
-            .iter()
-            .any(|value| matches!(value, Value::Outside(..)))
-    {
-        local.value = Value::Scalar;
-    }
+/// Whether the route's pattern, as in `/{lang:en|fr}`, limits this parameter.
+fn is_limited_by_route(parameter: &Variable, method: &Method) -> bool {
+    let opening = format!("{{{}:", parameter.name);
+    let routes = method
+        .annotations
+        .names()
+        .flat_map(|name| method.annotations.strings(name));
+    routes
+        .filter_map(|route| route.split_once(&opening))
+        .any(|(_, pattern)| !pattern.starts_with(['.', '*']))
 }
 
 impl<'p> Machine<'p> {
+    /// A value that the code checks against a list or a pattern is no longer the user's free text.
+    pub(super) fn trust_if_validated(&mut self, receiver: &Value<'p>, call: &Call<'p, '_>) {
+        let checked = match (call.name, receiver) {
+            ("matches", _) if call.arguments.len() == 1 => Some(receiver),
+            // A search of other input, or of a cache, limits nothing.
+            ("contains", Value::Outside(..)) => None,
+            ("containsKey", Value::Map(map)) if self.is_cache(*map) => None,
+            ("contains" | "containsKey" | "matcher" | "matches", _) => call.arguments.last(),
+            _ => None,
+        };
+        for value in checked.into_iter().flat_map(Value::alternatives) {
+            if let Value::Outside(origin, None) = value {
+                self.validated.push(origin.clone());
+            }
+        }
+    }
+
+    fn is_cache(&self, map: Id<Variables<'p>>) -> bool {
+        self.heap.maps[map].entries.is_empty()
+    }
+
     pub(super) fn guess_argument(
         &mut self,
         parameter: &'p Variable,
@@ -100,20 +105,21 @@ impl<'p> Machine<'p> {
                     .annotations
                     .names()
                     .all(|name| !name.ends_with("Attribute") && !name.ends_with("Principal"));
-        let origin = if parameter.annotations.has(&["Pattern"]) {
-            return Value::Scalar;
-        } else if REQUEST_TYPES.contains(&declared) {
-            return Value::Library("request");
-        } else if method.annotations.has(&["Bean", "Autowired"])
-            || parameter.annotations.has(&["Value"])
-            || declared.starts_with("ChatClient")
-        {
-            return self.guess_bean(parameter, owner);
-        } else if from_request {
-            Origin::Request(parameter.name.clone())
-        } else {
-            Origin::Argument(parameter.name.clone())
-        };
+        let origin =
+            if parameter.annotations.has(&["Pattern"]) || is_limited_by_route(parameter, method) {
+                return Value::Scalar;
+            } else if REQUEST_TYPES.contains(&declared) {
+                return Value::Library("request");
+            } else if method.annotations.has(&["Bean", "Autowired"])
+                || parameter.annotations.has(&["Value"])
+                || declared.starts_with("ChatClient")
+            {
+                return self.guess_bean(parameter, owner);
+            } else if from_request {
+                Origin::Request(parameter.name.clone())
+            } else {
+                Origin::Argument(parameter.name.clone())
+            };
         self.outside(origin, &parameter.declared, owner)
     }
 
@@ -180,6 +186,17 @@ impl<'p> Machine<'p> {
                 self.apply(function, &[whole], call.site)
             }
             _ if declared.is_some() => self.call_unknown(call),
+            [test] if call.name == "filter" => {
+                self.apply(test, std::slice::from_ref(&whole), call.site);
+                whole
+            }
+            // Each entry of a body is checked by itself.
+            [key, ..]
+                if let (Origin::Request(body), Some(key)) = (origin, key.constant())
+                    && matches!(call.name, "get" | "getOrDefault" | "getFirst" | "path") =>
+            {
+                Value::Outside(Origin::Request(format!("{body}.{key}")), None)
+            }
             _ => {
                 self.call_unknown(call);
                 whole
@@ -207,10 +224,14 @@ impl<'p> Machine<'p> {
             return None;
         }
         let stand_in = self.allocate(class, false);
+        // A map that starts empty is filled from outside all the same.
+        let is_given =
+            |field: &&Variable| field.value.is_none() || field.declared.name.ends_with("Map");
         for field in class
             .fields
             .iter()
-            .filter(|field| !field.is_static && field.value.is_none())
+            .filter(is_given)
+            .filter(|field| !field.is_static)
         {
             let value = self.part_of(origin, declared, &field.name);
             self.heap.objects[stand_in]

@@ -77,8 +77,12 @@ impl<'p> Machine<'p> {
     pub(super) fn origin_of(&self, value: &Value<'p>) -> Origin {
         match value {
             Value::Null | Value::Scalar | Value::Char(_) => Origin::Fixed,
+            Value::Text(text) if text.constant().is_some_and(|known| is_secret(&known)) => {
+                Origin::Secret
+            }
             Value::Text(text) => text.origin(),
             Value::Buffer(buffer) => self.heap.buffers[*buffer].origin(),
+            Value::Outside(origin, None) if self.validated.contains(origin) => Origin::Fixed,
             Value::Outside(origin, None) => origin.clone(),
             Value::Outside(_, Some((declared, owner))) => {
                 match self.index.class(&declared.name, owner) {
@@ -235,6 +239,13 @@ impl<'p> Machine<'p> {
         }
         Some(Value::Buffer(buffer))
     }
+}
+
+/// Whether the whole value is a secret by its shape, as a vendor's key is.
+fn is_secret(value: &str) -> bool {
+    (20..1000).contains(&value.len())
+        && !value.contains(' ')
+        && crate::text::find_secrets(value).first() == Some(&(0..value.len()))
 }
 
 fn record_or_unknown(class: &Class) -> Origin {

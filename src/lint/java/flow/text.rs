@@ -212,6 +212,7 @@ pub fn least_trusted(origins: impl Iterator<Item = Origin>) -> Origin {
         Origin::Schema => 2,
         Origin::Argument(_) => 3,
         Origin::Request(_) => 4,
+        Origin::Secret => 5,
     };
     origins.max_by_key(distrust).unwrap_or(Origin::Fixed)
 }
