@@ -71,7 +71,7 @@ SCENES = [
     Scene("help", [("?", "On an incident")]),
     Scene("applied", [*STOREFRONT, ("a", "Enter commit"), ("\r", "u roll back")]),
     Scene("journal", [("4", "Enter details")]),
-    Scene("reliability", [*ORDERS, ("+\r", "Judged"), ("B", "too little")]),
+    Scene("reliability", [*ORDERS, ("+\r", "marked right"), ("B", "too little")]),
 ]
 
 

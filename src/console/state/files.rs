@@ -101,10 +101,13 @@ impl State {
         })
     }
 
+    /// The gravest first, so that the one selected at first explains the verdict.
     pub fn issues(&self) -> impl Iterator<Item = (usize, &Issue)> {
         let query = &self.cursor(Pane::Issues).query;
         let issues = self.file().into_iter().flat_map(|file| &file.issues);
-        issues.enumerate().filter(|(_, issue)| {
+        let mut issues: Vec<_> = issues.enumerate().collect();
+        issues.sort_by_key(|(_, issue)| std::cmp::Reverse(issue.severity));
+        issues.into_iter().filter(|(_, issue)| {
             query.matches(&format!(
                 "{} {} {}",
                 issue.severity, issue.rule, issue.message
