@@ -43,15 +43,22 @@ fn the_rules_get_every_built_in_case_right() {
 
 #[test]
 fn the_rules_get_the_faults_right_that_were_written_without_sight_of_them() {
-    let cases = repository("tests/fixtures/fresh");
+    let [first, second] =
+        ["fresh", "fresh-traps"].map(|set| repository("tests/fixtures").join(set));
     let report = Home::new()
-        .run(&["eval", cases.to_str().unwrap(), "-o", "json"])
+        .run(&[
+            "eval",
+            first.to_str().unwrap(),
+            second.to_str().unwrap(),
+            "-o",
+            "json",
+        ])
         .exits(0)
         .json();
     for measure in ["right_cause", "right_action"] {
         let share = &report["total"][measure];
         assert!(
-            share["count"].as_u64().unwrap() > 40 && share["count"] == share["of"],
+            share["count"].as_u64().unwrap() > 90 && share["count"] == share["of"],
             "{measure}: {share}"
         );
     }
@@ -167,4 +174,17 @@ fn a_captured_incident_is_a_case() {
     );
     home.run(&["eval", "mine"]).exits(0);
     on_recording(&["eval", "capture", "1", "mine"]).exits(1);
+}
+
+#[test]
+fn an_outage_is_no_wrong_answer_and_is_tried_again() {
+    let down = ModelServer::start(Protocol::Chat, |_: &Asked| Say::error(401, "bad key"));
+    let home = down.serving(Home::new());
+    write_case(&home, "cases", STALE_LOCK);
+    let eval = ["eval", "cases", "--results", "run.jsonl", "-o", "json"];
+    let report = home.run(&eval).exits(2).json();
+    assert_eq!(report["total"]["inaction"], json!({"no_answer": 1}));
+
+    let back = ModelServer::start(Protocol::Chat, careful_model("orders"));
+    back.serving(home).run(&eval).exits(0);
 }

@@ -159,7 +159,8 @@ fn record_of(workload: &Workload, revision: &Value, now: Timestamp) -> Record {
             .iter()
             .any(|event| event.text("/reason") == reason && is_about_it(event))
     };
-    if happened("Failed") && !happened("Started") {
+    // Only a container that is running is killed, so one that was not was still backing off when it was replaced.
+    if happened("Failed") && !happened("Started") || happened("BackOff") && !happened("Killing") {
         Record::Failed
     } else {
         Record::Unknown

@@ -89,10 +89,12 @@ pub async fn diagnose(
         .advising(format!(
             "Correct that file in {mount}. A new pod would read the same one."
         ))
-        .suspecting([
-            Suspect::Named(mount.name().to_owned()),
-            Suspect::Field(".image"),
-        ]),
+        .suspecting([Suspect::Named(mount.name().to_owned())])
+        .suspecting(
+            complaint
+                .is_of_versions()
+                .then_some(Suspect::Field(".image")),
+        ),
         _ => return None,
     };
     let (why, more) = found

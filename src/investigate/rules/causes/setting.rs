@@ -38,8 +38,10 @@ pub async fn diagnose(
         Diagnosis::new(Category::Config, STRONG, format!("{who} because it rejects its setting {}: {said}.", variable.describe()))
             .citing([variable.proof.clone()])
             .advising(format!("Correct {} in {place}. A new pod would get the same value.", variable.name))
-            .suspecting([Suspect::Named(variable.name.clone()), Suspect::Code, Suspect::Field("envFrom")])
-    } else if let Some(wanted) = wanted_variable(message) {
+            .suspecting([Suspect::Named(variable.name.clone()), Suspect::Field("envFrom")])
+            // A ConfigMap or a Secret can be edited in place, and any rollout then picks the edit up.
+            .suspecting((variable.source.is_empty() || complaint.is_of_versions()).then_some(Suspect::Code))
+    } else if let Some(wanted) = wanted_variable(message).as_deref() {
         let near = text::near_miss(wanted, environment.variables().map(|variable| variable.name.as_str()));
         let (confidence, lack) = if environment.is_complete { (STRONG, "which the container is not given") } else { (LIKELY, "which the manifest does not set") };
         Diagnosis::new(Category::Config, confidence, format!("{who} because it needs the variable {wanted}, {lack}: {said}."))
@@ -74,7 +76,11 @@ fn is_quoted_value(message: &str, value: &str) -> bool {
 }
 
 /// The name of a variable, in a message that says that it is absent.
-fn wanted_variable(message: &str) -> Option<&str> {
+fn wanted_variable(message: &str) -> Option<String> {
+    // Spring reads `app.base-url` from APP_BASE_URL.
+    if let Some(property) = capture(pattern!(r"placeholder '([A-Za-z0-9_.-]+)'"), message) {
+        return Some(property.to_ascii_uppercase().replace(['.', '-'], "_"));
+    }
     let is_absence = pattern!(
         r"(?i-u)not set|\bunset\b|missing|required|KeyError|undefined|not defined|not (?:found|present|provided)|empty|must be|unbound|placeholder"
     );
@@ -84,5 +90,7 @@ fn wanted_variable(message: &str) -> Option<&str> {
     let is_error_code = |name: &&str| {
         name.starts_with("ERR_") || name.ends_with("_NOT_FOUND") || name.ends_with("_ERROR")
     };
-    capture(name, message).filter(|name| is_absence.is_match(message) && !is_error_code(name))
+    capture(name, message)
+        .filter(|name| is_absence.is_match(message) && !is_error_code(name))
+        .map(str::to_owned)
 }

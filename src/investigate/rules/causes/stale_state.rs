@@ -18,13 +18,18 @@ pub fn diagnose(
     log: &Log,
     complaint: &Complaint,
 ) -> Option<Diagnosis> {
-    let is_leftover = Trouble::of(&complaint.message) == Some(Trouble::Leftover);
     let Place { path, mount } =
         locate(patient, complaint).filter(|_| complaint.weight != Weight::Warning)?;
+    // A decoder does not name its file, and may as well be reading a reply: the lines before must name one.
+    let is_undecodable = !path.is_empty()
+        && mount.is_some()
+        && pattern!(r"(?i-u)DecodeError|UnpicklingError|\bEOF(?:Error|Exception)|Zip(?:Exception|File)|unterminated string")
+            .is_match(&complaint.message);
+    let is_leftover = is_undecodable || Trouble::of(&complaint.message) == Some(Trouble::Leftover);
     let is_stated = !path.is_empty() && complaint.message.contains(&path);
     // A table can be locked and a row can exist already, and neither is on this pod's volumes.
     let is_of_database = pattern!(
-        r"(?i-u)\b(?:table|relation|column|row|constraint|migration|duplicate key|lease)\b"
+        r#"(?i-u)\b(?:table|relation|column ["'`a-z_]\w*|row|constraint|migration|duplicate key|lease|change ?log|advisory|leader)\b"#
     )
     .is_match(&complaint.message);
     if !(is_leftover && (is_stated || !is_of_database) || is_stated && mount.is_some()) {

@@ -69,6 +69,9 @@ pub async fn trace(inquiry: &Inquiry<'_>, from: &str, address: &Address) -> Opti
                 .suspecting([Suspect::Named(port.to_string())]);
             (State::WrongPort, diagnosis)
         }
+        _ if let Some(diagnosis) = absent_member(inquiry, &seen, address).await => {
+            (State::Absent, diagnosis)
+        }
         _ => match outage(inquiry, &seen).await {
             Some(diagnosis) => (State::Down, diagnosis),
             None => {
@@ -85,6 +88,31 @@ pub async fn trace(inquiry: &Inquiry<'_>, from: &str, address: &Address) -> Opti
         state,
         diagnosis,
         service: Some(seen),
+    })
+}
+
+/// The host is one pod of a StatefulSet, such as `db-2.db`, past the number that it runs.
+async fn absent_member(
+    inquiry: &Inquiry<'_>,
+    service: &Seen,
+    address: &Address,
+) -> Option<Diagnosis> {
+    let (pod, _) = address.host.split_once('.')?;
+    let (set, ordinal) = pod.rsplit_once('-')?;
+    let ordinal: i64 = ordinal.parse().ok()?;
+    let (workload, list) = service::workload_behind(inquiry, service).await?;
+    let replicas = workload
+        .int("/spec/replicas")
+        .filter(|replicas| *replicas > 0)?;
+    let first = workload.int("/spec/ordinals/start").unwrap_or(0);
+    let is_absent = workload.text("/kind") == "StatefulSet"
+        && name(&workload) == set
+        && ordinal.saturating_sub(first) >= replicas;
+    is_absent.then(|| {
+        let hypothesis = format!("No pod {pod} exists, because StatefulSet/{set} has replicas: {replicas}.");
+        Diagnosis::new(Category::Config, STRONG, hypothesis)
+            .citing([list.quote(&[set])])
+            .advising(format!("Scale StatefulSet/{set} to as many members as the program lists, or take {pod} off that list."))
     })
 }
 

@@ -21,7 +21,7 @@ impl Address {
     /// Every address in the text, those that a resolver names outright first.
     pub fn all_in(text: &str) -> Vec<Self> {
         let named = pattern!(concat!(
-            r#"(?i-u:lookup|bad address|UnknownHostException:|ENOTFOUND|EAI_AGAIN|host name|resolve(?: host:?)?|can't find"#,
+            r#"(?i-u:lookup|bad address|UnknownHostException:|\bENOTFOUND|EAI_AGAIN|host name|resolve(?: host:?)?|can't find"#,
             r#"|server (?:at|on|host)|in upstream|remote host|unknown host:?|\bhost ?[=:]) ?["'(]?([A-Za-z0-9][A-Za-z0-9.-]*)(?::([0-9]{2,5}))?"#,
             r"|([A-Za-z0-9][A-Za-z0-9.-]*) port ([0-9]{2,5})",
             r"|(?-u:\b)nc (?:-[a-z]+ ?[0-9]* )*([A-Za-z0-9][A-Za-z0-9.-]*) ([0-9]{2,5})",

@@ -23,6 +23,12 @@ pub struct Complaint {
 }
 
 impl Complaint {
+    /// Whether it reads as a new version turning down what an older one took. A bad value fails in both.
+    pub fn is_of_versions(&self) -> bool {
+        pattern!(r"(?i-u)\b(?:unknown|unrecogni[sz]ed|unsupported|no longer|deprecated|removed|renamed|required|missing)\b")
+            .is_match(&self.message)
+    }
+
     /// Whether it tells of something that could not be started or reached, which an earlier error may explain.
     pub fn is_consequence(&self) -> bool {
         let outcome = pattern!(concat!(
@@ -184,6 +190,8 @@ fn is_frame(line: &str) -> bool {
             r#"^\s+(?:at |File "|\.\.\. [0-9]+ |raise |throw |return |[0-9]+: |/\S+:[0-9]+|\^|[a-z]+: \S+,?$)"#,
             r"|^(?:goroutine [0-9]+ |Traceback \(|note: run with|stack backtrace|During handling of|The above exception|\[signal )",
             r"|^[A-Za-z0-9_./*()]+\(.*\)$",
+            // An option in a usage text.
+            r"|^\s+--?[A-Za-z][A-Za-z0-9-]*[\s,=]",
         ))
         .is_match(line)
 }
@@ -270,6 +278,10 @@ mod tests {
             (
                 "ERROR cache miss, falling back",
                 "ERROR metrics push failed, continuing",
+            ),
+            (
+                "",
+                "Usage of app:\n  -verbose  log every error\n\t-w SEC\tConnect timeout",
             ),
             ("WARN slow disk", "FATAL: giving up after 5 attempts"),
             ("INFO starting", "INFO 1 error in all\ndone with 0 errors"),

@@ -116,12 +116,19 @@ fn json_fields(line: &str) -> Option<Vec<(String, String)>> {
         Value::Null => String::new(),
         other => other.to_string(),
     };
-    Some(
-        object
-            .iter()
-            .map(|(key, value)| (key.clone(), flat(value)))
-            .collect(),
-    )
+    let mut fields: Vec<_> = object
+        .iter()
+        .map(|(key, value)| (key.clone(), flat(value)))
+        .collect();
+    // An error object keeps the file or the host that it is about beside its message.
+    for error in object
+        .values()
+        .filter(|value| value.get("message").is_some())
+    {
+        let places = ["path", "host", "address", "port"].into_iter();
+        fields.extend(places.filter_map(|key| Some((key.to_owned(), flat(error.get(key)?)))));
+    }
+    Some(fields)
 }
 
 fn logfmt_fields(line: &str) -> Option<Vec<(String, String)>> {
@@ -197,6 +204,11 @@ mod tests {
                 r#"ts=1 level=fatal msg="bad \"size\"" value=2O"#,
                 Some(Level::Fatal),
                 r#"bad "size" value=2O"#,
+            ),
+            (
+                r#"{"level":50,"err":{"message":"gone","path":"/a/b"}}"#,
+                Some(Level::Error),
+                "gone path=/a/b",
             ),
             ("retry with mode=fast", None, "retry with mode=fast"),
             ("{ not json", None, "{ not json"),

@@ -28,23 +28,32 @@ pub enum Trouble {
 }
 
 /// The first match wins, so the more exact phrases come first.
-const PHRASES: [(Trouble, &str); 19] = [
+const PHRASES: [(Trouble, &str); 21] = [
+    // A socket's file outlives its process, as a port does not.
+    (
+        Trouble::Leftover,
+        r"(?:listen unix|\.sock\b).*(?:in use|EADDRINUSE)|(?:in use|EADDRINUSE).*\.sock\b",
+    ),
+    (
+        Trouble::Setting,
+        r"resolve (?:placeholder|property|variable)",
+    ),
     (
         Trouble::DiskFull,
-        r"no space left|ENOSPC|disk (?:is )?full|disk quota exceeded|not enough (?:disk )?space",
+        r"no space left|\bENOSPC|disk (?:is )?full|disk quota exceeded|not enough (?:disk )?space",
     ),
-    (Trouble::ReadOnly, r"read-only file ?system|EROFS"),
+    (Trouble::ReadOnly, r"read-only file ?system|\bEROFS"),
     (
         Trouble::Memory,
         r"OutOfMemory|out of memory|\bMemoryError|cannot allocate memory|memory allocation of|bad_alloc",
     ),
     (
         Trouble::Handles,
-        r"too many open files|EMFILE|can't fork|unable to create (?:new )?native thread",
+        r"too many open files|\bEMFILE|can't fork|unable to create (?:new )?native thread",
     ),
     (
         Trouble::PortTaken,
-        r"address (?:already )?in use|EADDRINUSE",
+        r"address (?:already )?in use|\bEADDRINUSE",
     ),
     (Trouble::ApiForbidden, r"system:serviceaccount:.* cannot "),
     (
@@ -57,7 +66,7 @@ const PHRASES: [(Trouble, &str); 19] = [
     ),
     (
         Trouble::Permission,
-        r"permission denied|EACCES|operation not permitted|AccessDeniedException",
+        r"permission denied|\bEACCES|operation not permitted|AccessDeniedException",
     ),
     (
         Trouble::WrongPlatform,
@@ -65,11 +74,11 @@ const PHRASES: [(Trouble, &str); 19] = [
     ),
     (
         Trouble::Lookup,
-        r"no such host|bad address|ENOTFOUND|EAI_AGAIN|UnknownHost|unknown (?:\w+ server )?host|NXDOMAIN|name or service not known|name resolution|(?:could not|couldn't|cannot|can't|unable to|failed to) (?:resolve|translate host|lookup address)|host not found|name does not resolve",
+        r"no such host|bad address|\bENOTFOUND|\bEAI_AGAIN|UnknownHost|unknown (?:\w+ server )?host|NXDOMAIN|name or service not known|name resolution|(?:could not|couldn't|cannot|can't|unable to|failed to) (?:resolve|translate host|lookup address)|host not found|name does not resolve",
     ),
     (
         Trouble::Refused,
-        r"connection (?:refused|reset)|ECONNREFUSED|ECONNRESET|no route to host|EHOSTUNREACH|(?:could not|couldn't|cannot|can't|unable to|failed to) (?:connect|reach)|unreachable|not reachable|connection (?:to \S+ )?(?:failed|lost)|lost connection",
+        r"connection (?:refused|reset)|\bECONNREFUSED|\bECONNRESET|no route to host|\bEHOSTUNREACH|(?:could not|couldn't|cannot|can't|unable to|failed to) (?:connect|reach)|unreachable|not reachable|connection (?:to \S+ )?(?:failed|lost)|lost connection",
     ),
     (
         Trouble::NoCommand,
@@ -77,7 +86,7 @@ const PHRASES: [(Trouble, &str); 19] = [
     ),
     (
         Trouble::NoFile,
-        r"no such file|ENOENT|FileNotFound|NoSuchFile|/\S+ (?:is missing|(?:was )?not found|does not exist)|(?:file|directory) not found|missing (?:\w+ )?file",
+        r"no such file|\bENOENT|FileNotFound|NoSuchFile|/\S+ (?:is missing|(?:was )?not found|does not exist)|(?:file|directory) not found|missing (?:\w+ )?file",
     ),
     (
         Trouble::Hung,
@@ -85,11 +94,11 @@ const PHRASES: [(Trouble, &str); 19] = [
     ),
     (
         Trouble::Leftover,
-        r"\block(?:ed|file)?\b|\.lck\b|\.pid\b|pid ?file|already (?:running|exists)|file exists|\bstale\b|corrupt|checksum|truncated|unclean|left ?over|bad magic|damaged|unexpected (?:EOF|end of)",
+        r"\block(?:ed|file)?\b|\.lck\b|\.pid\b|pid ?file|already (?:running|exists)|file exists|\bstale\b|corrupt|checksum|truncated|unclean|left ?over|bad magic|image is malformed|damaged|unexpected (?:EOF|end of)",
     ),
     (
         Trouble::Timeout,
-        r"timed out|timeout\b|ETIMEDOUT|deadline exceeded",
+        r"timed out|timeout\b|\bETIMEDOUT|deadline exceeded",
     ),
     (
         Trouble::Unavailable,
@@ -97,7 +106,7 @@ const PHRASES: [(Trouble, &str); 19] = [
     ),
     (
         Trouble::Setting,
-        r"not set|\bunset\b|must be|is required|\bmissing\b|\binvalid\b|(?:cannot|can't|could not|failed to|unable to) (?:parse|unmarshal)|parse error|syntax error|malformed|unknown (?:flag|option|directive|field|key|argument|setting)|unrecogni[sz]ed|not defined|unsupported|KeyError|NumberFormat|is empty",
+        r"not set|\bunset\b|must be|is required|\bmissing\b|\binvalid\b|(?:cannot|can't|could not|failed to|unable to) (?:parse|unmarshal)|parse error|syntax error|malformed|unknown (?:flag|option|directive|field|key|argument|setting)|unrecogni[sz]ed|not defined|unsupported|KeyError|NumberFormat|no enum constant|not a valid|is empty",
     ),
 ];
 
@@ -158,6 +167,16 @@ mod tests {
             ("pid file /run/a.pid exists", Some(Trouble::Leftover)),
             ("all goroutines are asleep - deadlock!", Some(Trouble::Hung)),
             ("DATABASE_URL is not set", Some(Trouble::Setting)),
+            ("FileNotFoundError: '/models/a.bin'", Some(Trouble::NoFile)),
+            ("PemFile and SiteAccess are classes", None),
+            (
+                "Could not resolve placeholder 'a.url'",
+                Some(Trouble::Setting),
+            ),
+            (
+                "listen unix /run/a: bind: address already in use",
+                Some(Trouble::Leftover),
+            ),
             ("the clock struck one", None),
         ];
         for (message, trouble) in cases {

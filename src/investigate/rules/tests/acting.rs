@@ -263,3 +263,48 @@ async fn a_pod_that_is_unready_for_its_dependency_is_not_replaced() {
     assert_eq!(verdict.0.traced, [Target::new("shop", "Service", "pg")]);
     verdict.proposes("none");
 }
+
+#[tokio::test]
+async fn a_new_image_is_blamed_for_a_configmap_only_if_it_no_longer_knows_the_setting() {
+    for (log, action) in [
+        ("fatal: invalid TTL_SECONDS", "none"),
+        (
+            "fatal: TTL_SECONDS is no longer supported",
+            "rollback_deployment revision=1",
+        ),
+    ] {
+        let imports = json!({"envFrom": [{"configMapRef": {"name": "settings"}}]});
+        Scene::new(imports.clone())
+            .then(merged(imports, json!({"image": "web:2"})))
+            .beside(object(
+                "ConfigMap",
+                "settings",
+                json!({"data": {"TTL_SECONDS": "5m"}}),
+            ))
+            .logging(log)
+            .investigate()
+            .await
+            .finds(Category::Config, &["ConfigMap settings"])
+            .proposes(action);
+    }
+}
+
+#[tokio::test]
+async fn a_revision_that_was_crashing_when_it_was_replaced_is_not_returned_to() {
+    for (reasons, action) in [
+        (&["BackOff"][..], "none"),
+        (&["BackOff", "Killing"], "rollback_deployment revision=1"),
+    ] {
+        let scene = Scene::new(json!({}))
+            .then(json!({"image": "web:2"}))
+            .logging("panic: no shards");
+        let told =
+            |scene: Scene, reason: &&str| scene.beside(event("Pod", "web-r1-gone", reason, ""));
+        reasons
+            .iter()
+            .fold(scene, told)
+            .investigate()
+            .await
+            .proposes(action);
+    }
+}
