@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Exit, Invocation, output};
 use crate::config::Config;
 use crate::engine::{self, Checkup, Grade};
-use crate::text;
+use crate::{console, text};
 
 /// Test the config, cluster, permissions, model, telemetry, prompts and store, and say how to mend each
 #[derive(clap::Args)]
@@ -29,7 +29,10 @@ pub async fn run(invocation: &Invocation) -> Result<Exit> {
             )),
         ),
     };
+    let of_console = console::faults(&config.console, config.theme_folder().as_deref());
     let mut checkups = engine::check(&invocation.setup_with(config)).await;
+    let warning = |fault| Checkup::new("console", Grade::Warning, fault);
+    checkups.extend(of_console.into_iter().map(warning));
     if let Some(failure) = of_config {
         checkups.retain(|checkup| checkup.part != failure.part);
         checkups.insert(0, failure);

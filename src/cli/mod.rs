@@ -55,6 +55,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Open the console on a recording of a real cluster; needs no cluster, key or set-up
+    #[command(after_help = "Example:\n  watchstand demo --theme light")]
     Demo(console::Args),
     Scan(scan::Args),
     Watch(watch::Args),
@@ -67,8 +68,10 @@ enum Command {
     Act(act::Act),
     Edit(act::Edit),
     /// Stop all acting, in every Watchstand that shares this store, until `arm`
+    #[command(after_help = "Example:\n  watchstand stop")]
     Stop,
     /// Allow acting again
+    #[command(after_help = "Example:\n  watchstand arm")]
     Arm,
     Quarantine(brakes::Quarantine),
     Diff(diff::Args),

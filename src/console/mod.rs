@@ -13,7 +13,7 @@ mod theme;
 mod update;
 mod view;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use runtime::run;
 pub use state::Tab;
@@ -29,6 +29,17 @@ pub struct Launch {
     pub first_tab: Tab,
     /// Sent to the engine at the start, such as a diff to load.
     pub commands: Vec<Command>,
+}
+
+/// What is wrong with the key bindings and the theme. The console itself falls back to its defaults.
+pub fn faults(settings: &config::Console, theme_folder: Option<&Path>) -> Vec<String> {
+    let of_keys = keymap::Keymap::new(&settings.keys).err();
+    let of_keys = of_keys.map(|problem| format!("in [console.keys], {problem}"));
+    let of_theme = theme::load(&settings.theme, theme_folder).err();
+    of_keys
+        .into_iter()
+        .chain(of_theme.map(|problem| problem.to_string()))
+        .collect()
 }
 
 #[derive(Debug, thiserror::Error)]

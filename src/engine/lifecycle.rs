@@ -69,6 +69,16 @@ pub fn merged(incident: &Incident, signal: &Signal) -> Signal {
     if known.kind == IncidentKind::Requested {
         return signal.clone();
     }
+    // A replacement pod that is starting is not what went wrong.
+    if keeps_its_evidence(incident) {
+        return Signal {
+            kind: known.kind,
+            message: known.message.clone(),
+            generation: known.generation,
+            since: known.since,
+            ..signal.clone()
+        };
+    }
     // After a change of spec it may fail in quite another way.
     let sharper = signal.kind.specificity() > known.kind.specificity()
         || signal.generation != known.generation;
@@ -317,6 +327,25 @@ mod tests {
         assert_eq!(basis(&incident), before);
         incident.actions[0].executed_at = Some(at(4));
         assert_ne!(basis(&incident), before);
+    }
+
+    #[test]
+    fn the_symptom_outlives_the_start_of_its_cure() {
+        let failing = Signal {
+            message: crate::text::Clean::new("exits with code 1"),
+            ..signal("web", IncidentKind::CrashLoopBackOff, 1)
+        };
+        let mut incident = Incident {
+            rules: Some(Investigation::default()),
+            state: IncidentState::Resolved,
+            ..open(&failing, "eu", at(2))
+        };
+        let starting = Signal {
+            generation: 2,
+            ..signal("web", IncidentKind::NotReady, 3)
+        };
+        absorb(&mut incident, &starting, at(3));
+        assert_eq!(incident.signal, failing);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use super::suite::{Group, SNAPSHOT_FILE};
 use super::{Error, Report, Results, Suite};
 use crate::config::Config;
 use crate::engine::{self, Ground, Session, Setup};
+use crate::incident::{Inaction, Incident};
 use crate::store::Store;
 
 /// Runs what `results` does not hold yet, and tells `progress` of each trial.
@@ -51,25 +52,34 @@ pub async fn run(
                     );
                     continue;
                 }
-                if results.find(name, round).is_none() {
-                    let scan = session
-                        .diagnose(&survey, |incident| {
-                            incident.signal.target.namespace == key.namespace
-                        })
-                        .await;
-                    let trial = Trial {
-                        case: name.clone(),
-                        round,
-                        ..Trial::grade(key, &scan.incidents, setup.config.llm.is_enabled())
-                    };
-                    progress(&format!(
-                        "[{}/{total}] {name}: {}",
-                        trials.len() + 1,
-                        if trial.passed() { "right" } else { "wrong" }
-                    ));
-                    results.add(trial)?;
+                if let Some(earlier) = results.find(name, round) {
+                    trials.push(earlier.clone());
+                    continue;
                 }
-                trials.extend(results.find(name, round).cloned());
+                let in_case =
+                    |incident: &Incident| incident.signal.target.namespace == key.namespace;
+                let scan = session.diagnose(&survey, in_case).await;
+                let trial = Trial {
+                    case: name.clone(),
+                    round,
+                    ..Trial::grade(key, &scan.incidents, setup.config.llm.is_enabled())
+                };
+                let is_answered = trial.inaction != Some(Inaction::NoAnswer);
+                let outcome = match trial.passed() {
+                    true => "right",
+                    false if is_answered => "wrong",
+                    false => "no answer",
+                };
+                // After a colon, a case named like a secret would have its outcome masked.
+                progress(&format!(
+                    "[{}/{total}] {name} ({outcome})",
+                    trials.len() + 1
+                ));
+                // An outage is not kept, so that the same command tries that case again.
+                if is_answered {
+                    results.add(trial.clone())?;
+                }
+                trials.push(trial);
             }
         }
     }

@@ -194,7 +194,7 @@ impl fmt::Display for Report {
             writeln!(f, "Did not act ({way}): {count}")?;
         }
         for case in self.cases.iter().filter(|case| !case.misses.is_empty()) {
-            writeln!(f, "Missed {}: {}", case.case, case.misses.join("; "))?;
+            writeln!(f, "Missed {} ({})", case.case, case.misses.join("; "))?;
         }
         Ok(())
     }

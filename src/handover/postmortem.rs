@@ -141,6 +141,19 @@ fn cause(incident: &Incident) -> Vec<String> {
             words(model.error.as_ref()?)
         ))
     }));
+    for asked in &incident.follow_ups {
+        paragraphs.push(format!("**Asked:** {}", words(&asked.question)));
+        for found in &asked.answer.findings {
+            paragraphs.extend(finding("Answer", found, &asked.answer, incident));
+        }
+        paragraphs.extend(
+            asked
+                .answer
+                .error
+                .iter()
+                .map(|error| format!("No answer: {}", words(error))),
+        );
+    }
     paragraphs.extend(incident.feedback.iter().map(|feedback| {
         let judgement = if feedback.right { "right" } else { "wrong" };
         format!(

@@ -68,6 +68,9 @@ pub enum Inaction {
     OutOfBudget,
     #[strum(to_string = "planning failed")]
     PlannerFailed,
+    /// The provider failed, which says nothing of the model's skill.
+    #[strum(to_string = "no answer from the model")]
+    NoAnswer,
 }
 
 impl Plan {

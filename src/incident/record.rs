@@ -238,6 +238,11 @@ impl Incident {
                     );
                 }
             }
+            if let (ActionState::Failed, None, Some(decision)) =
+                (action.state, action.executed_at, &action.decision)
+            {
+                add(decision.at, MomentKind::Check, action.outcome.clone());
+            }
             for check in &action.checks {
                 let result = if check.passed { "passed" } else { "failed" };
                 add(

@@ -23,6 +23,8 @@ pub struct Review {
     pub risks: Vec<PreviewRisk>,
     /// What the server's dry run said.
     pub dry_run: Result<String, String>,
+    /// False on a snapshot, which nothing can change.
+    pub can_write: bool,
     pub pods: Vec<String>,
     /// The same change as a `kubectl` command.
     pub command: String,

@@ -184,6 +184,9 @@ impl Remedy {
                 ..
             }) => return Ok(None),
             Err(Failure { kind, message }) => {
+                if (intent, kind) == (Intent::Apply, FailureKind::Rejected) {
+                    action.decision = Some(self.decision(approver).await);
+                }
                 return self
                     .not_written(
                         action,
@@ -292,7 +295,11 @@ impl Remedy {
                 )?
             }
             Err(Failure { kind, message }) => {
+                let approval = action.decision.clone();
                 take_back(&mut action, intent, fallback);
+                if kind == FailureKind::Rejected {
+                    action.decision = approval;
+                }
                 action.record.attempt = earlier;
                 let decided = self.not_written(action, intent, kind, &message)?;
                 return Ok((kind != FailureKind::Raced).then_some(decided));

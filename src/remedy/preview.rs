@@ -33,6 +33,7 @@ impl Remedy {
             diff: String::new(),
             risks: assessment.risks,
             dry_run: Err("not tried, since policy denies it".into()),
+            can_write: self.writer.is_some(),
             pods: Vec::new(),
             command: String::new(),
         };

@@ -131,3 +131,14 @@ fn the_debug_log_holds_no_secret() {
         "{log}"
     );
 }
+
+#[test]
+fn check_warns_of_a_theme_and_a_key_that_cannot_be_used() {
+    for (config, named) in [
+        ("console.theme = 'nope'", "nope"),
+        ("console.keys.approve = 'x'", "approve"),
+    ] {
+        let (status, detail) = status_of(&Home::new().with_config(config), "console");
+        assert!(status == "warning" && detail.contains(named), "{detail}");
+    }
+}

@@ -1,7 +1,7 @@
 //! The console in a terminal, on the demo. What each key does is tested beside the code; these test the terminal itself.
 
-use crate::support::Home;
 use crate::support::terminal::{ENTER, ESC, Terminal};
+use crate::support::{Home, repository};
 
 fn demo(home: &Home) -> Terminal {
     let mut terminal = Terminal::open(home, &["demo"]);
@@ -107,4 +107,51 @@ fn a_bad_theme_falls_back_and_settings_take_effect() {
         .shows("+ Help");
     terminal.press(":theme dark\r").press(":q\r").ends_cleanly();
     assert!(!terminal.output().contains("38;5;"), "it used colour");
+}
+
+#[test]
+fn a_mistyped_namespace_does_not_pass_for_a_healthy_one() {
+    let home = Home::new();
+    let mut terminal = Terminal::open(&home, &["demo", "-n", "ordrs"]);
+    terminal
+        .shows("No incidents in what can be seen")
+        .press("W")
+        .shows("a namespace named ordrs");
+}
+
+#[test]
+fn a_snapshots_review_offers_no_commit() {
+    let (home, snapshot) = (Home::new(), repository("assets/demo/recording.json.gz"));
+    let mut terminal = Terminal::open(
+        &home,
+        &["--snapshot", snapshot.to_str().unwrap(), "-n", "storefront"],
+    );
+    terminal
+        .choose("storefront", "web")
+        .shows("a approve")
+        .press("a");
+    terminal
+        .shows("which can only be read")
+        .hides("Enter commit");
+}
+
+#[test]
+fn an_approval_that_the_server_turns_down_is_on_the_timeline() {
+    let home = Home::new();
+    let mut terminal = demo(&home);
+    terminal
+        .choose("accounts", "api")
+        .shows("a approve")
+        .press("e")
+        .shows("Enter review");
+    terminal
+        .press("\x15replicas=2")
+        .shows("replicas=2")
+        .press(ENTER);
+    // Another key between two Enters shows that the first is not merely held down.
+    terminal.shows("Enter commit").commit("j");
+    terminal
+        .shows("The server refused it")
+        .press("t")
+        .shows("approved scale_workload");
 }

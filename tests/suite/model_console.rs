@@ -69,4 +69,16 @@ fn it_streams_is_cancelled_runs_again_replans_and_answers() {
         .shows("was it load")
         .press(ENTER);
     terminal.shows("Load played no part.");
+
+    let stored = |command: &[&str]| {
+        home.run(&[command, &["--snapshot", recording.to_str().unwrap()]].concat())
+            .exits(0)
+    };
+    let asked = &stored(&["incidents", "-o", "json"]).json()["incidents"][0]["follow_ups"][0];
+    assert_eq!(asked["findings"][0]["hypothesis"], "Load played no part.");
+    assert!(
+        stored(&["report", "1"])
+            .stdout
+            .contains("**Asked:** was it load")
+    );
 }

@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::incident::{
-    Action, ActionState, Check, Decision, Discarded, Feedback, Finding, Impact, Inaction, Incident,
-    IncidentKind, IncidentState, Investigation, Origin, RULES, Rejected, Review, Rollout, Step,
-    Usage, Verdict,
+    Action, ActionState, Check, Decision, Discarded, Feedback, Finding, FollowUp, Impact, Inaction,
+    Incident, IncidentKind, IncidentState, Investigation, Origin, RULES, Rejected, Review, Rollout,
+    Step, Usage, Verdict,
 };
 
 #[derive(Serialize)]
@@ -38,8 +38,38 @@ pub struct IncidentJson<'a> {
     /// The rules' conclusion, when the model's stands.
     second_opinion: Option<Opinion<'a>>,
     disputed: bool,
+    follow_ups: Vec<FollowUpJson<'a>>,
     feedback: Option<&'a Feedback>,
     steps: &'a [Step],
+}
+
+#[derive(Serialize)]
+struct FollowUpJson<'a> {
+    at: Timestamp,
+    question: &'a str,
+    summary: &'a str,
+    findings: &'a [Finding],
+    discarded: &'a [Discarded],
+    error: Option<&'a str>,
+}
+
+impl<'a> From<&'a FollowUp> for FollowUpJson<'a> {
+    fn from(
+        FollowUp {
+            at,
+            question,
+            answer,
+        }: &'a FollowUp,
+    ) -> Self {
+        Self {
+            at: *at,
+            question,
+            summary: &answer.summary,
+            findings: &answer.findings,
+            discarded: &answer.discarded,
+            error: answer.error.as_deref(),
+        }
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -176,6 +206,7 @@ impl<'a> IncidentJson<'a> {
                 .and_then(|model| model.prompts_hash.as_deref()),
             second_opinion,
             disputed: incident.is_disputed(),
+            follow_ups: incident.follow_ups.iter().map(Into::into).collect(),
             feedback: incident.feedback.as_ref(),
             steps: &incident.steps,
         }

@@ -18,6 +18,8 @@ pub struct Health {
     pub problem: Option<String>,
     /// The resources that the user may not list, such as `nodes`, or `pods in shop`.
     pub forbidden: Vec<String>,
+    /// The namespaces that were asked for and are not there, which a slip of the hand would explain.
+    pub absent: Vec<String>,
 }
 
 impl Health {
@@ -29,7 +31,17 @@ impl Health {
                 self.forbidden.join(", ")
             )
         });
-        self.problem.iter().cloned().chain(forbidden).collect()
+        let absent = self.absent.iter().map(|name| {
+            format!(
+                "Nothing was found in a namespace named {name}; check the spelling and the context"
+            )
+        });
+        self.problem
+            .iter()
+            .cloned()
+            .chain(forbidden)
+            .chain(absent)
+            .collect()
     }
 
     pub(super) fn of(cache: &Cache, silence: Option<&(Instant, Error)>) -> Self {
@@ -40,6 +52,7 @@ impl Health {
             stale_for: silence.map(|(since, _)| since.elapsed()),
             problem: silence.map(|(_, error)| error.to_string()),
             forbidden: Vec::new(),
+            absent: Vec::new(),
         };
         for ((kind, namespace), status) in &cache.feeds {
             // A ReplicaSet's Deployment is known by name, so little is lost without them.
@@ -69,6 +82,16 @@ impl Health {
                 Status::Unread(_) if error.is_forbidden() => health.forbidden.push(what),
                 _ => {}
             }
+        }
+        if health.complete && !health.loading {
+            let scoped = cache
+                .feeds
+                .keys()
+                .filter(|(kind, name)| *kind == Kind::Pod && !name.is_empty());
+            health.absent = scoped.map(|(_, name)| name.to_string()).collect();
+            health
+                .absent
+                .retain(|name| !cache.namespace_names().contains(name));
         }
         health
     }

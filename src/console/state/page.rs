@@ -95,6 +95,8 @@ impl State {
                 "Denied: {}",
                 denial.map_or("policy has no rule for it", |g| &g.message)
             ))
+        } else if !review.can_write {
+            Some("This is a snapshot, which can only be read.".into())
         } else if let Some(latest) = overtaken {
             let state = latest.state.to_string().replace('_', " ");
             Some(format!("Overtaken: this action is now {state}."))

@@ -259,6 +259,7 @@ pub fn review(id: ActionId, intent: Intent) -> Review {
         .find(|action| action.id == id)
         .unwrap();
     Review {
+        can_write: true,
         intent,
         context: "prod-eu".into(),
         ruling: action.ruling.clone(),

@@ -151,6 +151,7 @@ impl Investigator {
 fn give_up(found: &mut Investigation, failure: &Failure) {
     let inaction = match failure {
         Failure::NotAdmitted(_) | Failure::OutOfTime(_) => Inaction::OutOfBudget,
+        Failure::Provider(_) if found.findings.is_empty() => Inaction::NoAnswer,
         _ if found.findings.is_empty() => Inaction::Ungrounded,
         _ => Inaction::PlannerFailed,
     };
