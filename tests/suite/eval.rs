@@ -43,22 +43,15 @@ fn the_rules_get_every_built_in_case_right() {
 
 #[test]
 fn the_rules_get_the_faults_right_that_were_written_without_sight_of_them() {
-    let [first, second] =
-        ["fresh", "fresh-traps"].map(|set| repository("tests/fixtures").join(set));
+    let cases = repository("tests/fixtures/fresh");
     let report = Home::new()
-        .run(&[
-            "eval",
-            first.to_str().unwrap(),
-            second.to_str().unwrap(),
-            "-o",
-            "json",
-        ])
+        .run(&["eval", cases.to_str().unwrap(), "-o", "json"])
         .exits(0)
         .json();
     for measure in ["right_cause", "right_action"] {
         let share = &report["total"][measure];
         assert!(
-            share["count"].as_u64().unwrap() > 90 && share["count"] == share["of"],
+            share["count"].as_u64().unwrap() > 150 && share["count"] == share["of"],
             "{measure}: {share}"
         );
     }

@@ -1,4 +1,4 @@
-//! A module imports only from the rows above its own.
+//! Rules about the source itself, such as that a module imports only from the rows above its own.
 
 use regex::Regex;
 
@@ -89,4 +89,30 @@ fn only_remedy_takes_the_write_channel() {
     let mut modules: Vec<_> = takers.map(|(module, ..)| module).collect();
     modules.dedup();
     assert_eq!(modules, ["remedy"]);
+}
+
+/// They are compiled on first use, so a slip in a rare rule would otherwise first show in an incident.
+#[test]
+fn every_pattern_in_a_rule_compiles() {
+    let literal = r##"r#"(?s:(.*?))"#|r"([^"]*)""##;
+    let call = format!(r"pattern!\(\s*(?:concat!\(|[A-Z_]+,)?((?:\s|,|//.*\n|{literal})+)");
+    let (call, literal) = (Regex::new(&call).unwrap(), Regex::new(literal).unwrap());
+    let mut checked = 0;
+    for (module, path, source) in sources() {
+        let calls: Vec<_> = call.captures_iter(&source).collect();
+        assert_eq!(calls.len(), source.matches("pattern!(").count(), "{path}");
+        for call in calls {
+            let pieces = literal.captures_iter(&call[1]);
+            let pattern: String = pieces
+                .map(|piece| piece.get(1).or(piece.get(2)).unwrap().as_str())
+                .collect();
+            let fault = match module.as_str() {
+                "lint" => regex::bytes::Regex::new(&format!("(?i-u){pattern}")).err(),
+                _ => Regex::new(&pattern).err(),
+            };
+            assert!(!pattern.is_empty() && fault.is_none(), "{path}: {fault:?}");
+            checked += 1;
+        }
+    }
+    assert!(checked > 100);
 }

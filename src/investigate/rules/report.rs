@@ -25,7 +25,15 @@ pub fn write(
         diagnosis = blaming(diagnosis, culprit);
     }
     if let Some(change) = &history.last_change {
-        summary = format!("{summary} {}", timing(case, change));
+        let bearing = match &history.culprit {
+            None if diagnosis.is_explained() => " That does not explain the failure.".to_owned(),
+            Some(culprit) if culprit.summary != change.summary => format!(
+                " The change that explains the failure is {}.",
+                culprit.summary
+            ),
+            _ => String::new(),
+        };
+        summary = format!("{summary} {}{bearing}", timing(case, change));
     }
     let plan = planning::plan(case, &diagnosis, history.culprit.as_ref());
     let traced = std::mem::take(&mut diagnosis.traced);

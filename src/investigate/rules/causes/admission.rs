@@ -113,7 +113,7 @@ async fn over_quota(
         )
     } else {
         (
-            "is used up",
+            "has too little left",
             "Raise the quota, or free some of it. Scaling down would only hide the shortfall.",
             Suspect::Raised("resources"),
         )

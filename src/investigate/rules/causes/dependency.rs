@@ -218,7 +218,7 @@ async fn stated_addresses(
             .collect()
     };
     let is_about_calling = |line: &&String| {
-        pattern!(r"(?i-u)connect|dial|call|fetch|request|wait|reach|\bGET\b|\bPOST\b")
+        pattern!(r"(?i-u)connect|dial|call|fetch|request|wait|reach|resolve|\bGET\b|\bPOST\b")
             .is_match(line)
     };
     let mut found = in_line(&complaint.message);

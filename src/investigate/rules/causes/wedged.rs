@@ -4,7 +4,9 @@ use super::probe::{self, Kind};
 use crate::incident::Category;
 use crate::investigate::rules::diagnosis::{Diagnosis, LIKELY, PLAUSIBLE, STRONG, WEAK, quoted};
 use crate::investigate::rules::log::Log;
+use crate::investigate::rules::objects::is_ready;
 use crate::investigate::rules::patient::Patient;
+use crate::investigate::rules::reading::complaint::Complaint;
 use crate::investigate::rules::reading::pattern;
 use crate::investigate::rules::reading::trouble::Trouble;
 
@@ -23,6 +25,34 @@ pub fn is_hung(message: &str) -> bool {
     )
 }
 
+/// A quota, a rate limit or a licence is kept elsewhere, and turns a new process down too.
+fn refused(patient: &Patient<'_>, log: &Log, last: &Complaint) -> Option<Diagnosis> {
+    let by_server = pattern!(concat!(
+        r"(?i-u)\bquota\b|rate[ _-]?limit|throttl|too many (?:requests|connections|clients)|(?:status|HTTP[0-9./]*|returned|code)[ =:]+(?:40[123]|429|5\d\d)\b",
+        r"|maxmemory|read[ -]?only (?:replica|transaction|mode)|payment required|account [ -~]*(?:suspended|disabled|locked)",
+    ));
+    let (category, whose) = if by_server.is_match(&last.message) {
+        (
+            Category::Dependency,
+            "something that it calls turns it down",
+        )
+    } else if pattern!(r"(?i-u)\blicen[cs]e\b").is_match(&last.message) {
+        (Category::Config, "of its licence")
+    } else {
+        return None;
+    };
+    let hypothesis = format!(
+        "{} was Ready and stopped serving because {whose}: {}.",
+        patient.who(),
+        quoted(&last.message)
+    );
+    Some(
+        Diagnosis::new(category, LIKELY, hypothesis)
+            .citing([log.quote(last)])
+            .advising("Lift the limit that the log names. A new pod would meet it too."),
+    )
+}
+
 pub fn diagnose(patient: &Patient<'_>, log: &Log) -> Option<Diagnosis> {
     if !stopped_working(patient) {
         return None;
@@ -36,6 +66,15 @@ pub fn diagnose(patient: &Patient<'_>, log: &Log) -> Option<Diagnosis> {
     let message = last.as_ref().map_or("", |last| last.message.as_str());
     let is_passing = pattern!(r"(?i-u)drain|maintenance|warming|rebuilding|re-?index|resum|catching up|back (?:in|soon)|[0-9]+% (?:done|complete)|shedding").is_match(message);
     let is_hung = is_hung(message);
+    if let Some(refusal) = last
+        .as_ref()
+        .filter(|_| !is_hung && !is_passing)
+        .and_then(|last| refused(patient, log, last))
+    {
+        return Some(refusal);
+    }
+    let is_shared =
+        patient.workload.pods().len() > 1 && !patient.workload.pods().iter().any(is_ready);
     let outside = patient
         .container
         .mounts()
@@ -43,6 +82,10 @@ pub fn diagnose(patient: &Patient<'_>, log: &Log) -> Option<Diagnosis> {
     let (confidence, verdict) = match &outside {
         _ if is_passing && !is_hung => (WEAK, "It says that this is passing.".to_owned()),
         _ if is_hung => (STRONG, "That state is in the process's memory.".to_owned()),
+        _ if is_shared => (
+            WEAK,
+            "Every replica did, so the cause may well lie outside them.".to_owned(),
+        ),
         _ if log.decisive().is_some() => (
             LIKELY,
             "It worked with this same spec, so the state is in the pod.".to_owned(),

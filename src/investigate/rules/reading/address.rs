@@ -100,9 +100,9 @@ impl Address {
 }
 
 fn is_host(host: &str) -> bool {
-    const WORDS: [&str; 14] = [
-        "host", "hostname", "name", "address", "failed", "error", "for", "of", "on", "the", "to",
-        "net", "line", "tcp",
+    const WORDS: [&str; 15] = [
+        "server", "host", "hostname", "name", "address", "failed", "error", "for", "of", "on",
+        "the", "to", "net", "line", "tcp",
     ];
     let is_name = host.starts_with(|c: char| c.is_ascii_alphabetic())
         && !WORDS.contains(&host)

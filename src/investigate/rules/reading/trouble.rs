@@ -74,7 +74,7 @@ const PHRASES: [(Trouble, &str); 21] = [
     ),
     (
         Trouble::Lookup,
-        r"no such host|bad address|\bENOTFOUND|\bEAI_AGAIN|UnknownHost|unknown (?:\w+ server )?host|NXDOMAIN|name or service not known|name resolution|(?:could not|couldn't|cannot|can't|unable to|failed to) (?:resolve|translate host|lookup address)|host not found|name does not resolve",
+        r"no such host|bad address|\bENOTFOUND|\bEAI_AGAIN|UnknownHost|unknown (?:\w+ server )?host|NXDOMAIN|name or service not known|(?:name|DNS) resolution|no resolvable|UnresolvedAddress|(?:could not|couldn't|cannot|can't|unable to|failed to) (?:resolve|translate host|lookup address)|host not found|name does not resolve",
     ),
     (
         Trouble::Refused,
@@ -90,11 +90,11 @@ const PHRASES: [(Trouble, &str); 21] = [
     ),
     (
         Trouble::Hung,
-        r"deadlock|wedged|\bhung\b|\bstuck\b|\bstalled\b|event loop (?:is )?blocked|pool (?:is )?exhausted|poisoned|unresponsive|not responding",
+        r"deadlock|wedged|\bhung\b|\bstuck\b|\bstalled\b|event loop (?:is )?blocked|pool (?:is |has been )?exhausted|poisoned|unresponsive|not responding",
     ),
     (
         Trouble::Leftover,
-        r"\block(?:ed|file)?\b|\.lck\b|\.pid\b|pid ?file|already (?:running|exists)|file exists|\bstale\b|corrupt|checksum|truncated|unclean|left ?over|bad magic|image is malformed|damaged|unexpected (?:EOF|end of)",
+        r"\block(?:ed|file)?\b|\.lck\b|\.pid\b|pid ?file|already (?:running|exists)|file exists|\bstale\b|corrupt|checksum|truncated|unclean|left ?over|bad (?:magic|file format)|image is malformed|damaged|unexpected (?:EOF|end of)",
     ),
     (
         Trouble::Timeout,

@@ -308,3 +308,24 @@ async fn a_revision_that_was_crashing_when_it_was_replaced_is_not_returned_to() 
             .proposes(action);
     }
 }
+
+#[tokio::test]
+async fn a_process_that_is_turned_down_from_outside_is_not_replaced() {
+    for (log, category) in [
+        ("ERROR send failed: status=429", Category::Dependency),
+        (
+            "ERROR cannot execute INSERT in a read-only transaction",
+            Category::Dependency,
+        ),
+        ("ERROR the license ran out", Category::Config),
+    ] {
+        let scene = Scene::new(probed())
+            .with_pod(stopped_serving())
+            .logging(log);
+        scene
+            .investigate()
+            .await
+            .finds(category, &["stopped serving"])
+            .proposes("none");
+    }
+}
