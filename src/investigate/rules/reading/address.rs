@@ -21,7 +21,7 @@ impl Address {
     /// Every address in the text, those that a resolver names outright first.
     pub fn all_in(text: &str) -> Vec<Self> {
         let named = pattern!(concat!(
-            r#"(?i-u:lookup|bad address|UnknownHostException:|\bENOTFOUND|EAI_AGAIN|host name|resolve(?: host:?)?|can't find"#,
+            r#"(?i-u:lookup|bad address|UnknownHostException:|\bENOTFOUND|EAI_AGAIN|host name|resolve(?: host:?| server)?|can't find"#,
             r#"|server (?:at|on|host)|in upstream|remote host|unknown host:?|\bhost ?[=:]) ?["'(]?([A-Za-z0-9][A-Za-z0-9.-]*)(?::([0-9]{2,5}))?"#,
             r"|([A-Za-z0-9][A-Za-z0-9.-]*) port ([0-9]{2,5})",
             r"|(?-u:\b)nc (?:-[a-z]+ ?[0-9]* )*([A-Za-z0-9][A-Za-z0-9.-]*) ([0-9]{2,5})",
@@ -100,9 +100,9 @@ impl Address {
 }
 
 fn is_host(host: &str) -> bool {
-    const WORDS: [&str; 15] = [
-        "server", "host", "hostname", "name", "address", "failed", "error", "for", "of", "on",
-        "the", "to", "net", "line", "tcp",
+    const WORDS: [&str; 14] = [
+        "host", "hostname", "name", "address", "failed", "error", "for", "of", "on", "the", "to",
+        "net", "line", "tcp",
     ];
     let is_name = host.starts_with(|c: char| c.is_ascii_alphabetic())
         && !WORDS.contains(&host)
@@ -135,6 +135,14 @@ mod tests {
             (
                 "dial tcp: lookup pg.shop on 10.96.0.10:53: no such host",
                 "pg.shop",
+            ),
+            (
+                "dial tcp server:8080: connect: connection refused",
+                "server:8080",
+            ),
+            (
+                "Couldn't resolve server kafka:9092 from the list",
+                "kafka:9092",
             ),
             ("wget: bad address 'pg:8080'", "pg:8080"),
             (

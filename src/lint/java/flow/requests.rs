@@ -88,7 +88,9 @@ impl<'p> Machine<'p> {
     }
 
     fn is_cache(&self, map: Id<Variables<'p>>) -> bool {
-        self.heap.maps[map].entries.is_empty()
+        // One that was filled in a way that could not be followed may well be an allow-list.
+        let Variables { entries, open } = &self.heap.maps[map];
+        entries.is_empty() && !open
     }
 
     pub(super) fn guess_argument(
