@@ -14,7 +14,7 @@ use crate::investigate::model::Investigator;
 use crate::prompts::Prompts;
 use crate::remedy::{self, Remedy};
 use crate::store::{self, Store};
-use crate::telemetry::{self, Silencer, Telemetry};
+use crate::telemetry::{Silencer, Telemetry};
 use crate::tools::{self, Toolbox};
 use crate::{llm, text};
 
@@ -31,8 +31,6 @@ pub enum Error {
     Config(#[from] config::Error),
     #[error(transparent)]
     Store(#[from] store::Error),
-    #[error(transparent)]
-    Telemetry(#[from] telemetry::Error),
     #[error(transparent)]
     Model(#[from] llm::Error),
     #[error(transparent)]

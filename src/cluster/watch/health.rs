@@ -89,9 +89,10 @@ impl Health {
                 .keys()
                 .filter(|(kind, name)| *kind == Kind::Pod && !name.is_empty());
             health.absent = scoped.map(|(_, name)| name.to_string()).collect();
-            health
-                .absent
-                .retain(|name| !cache.namespace_names().contains(name));
+            if !health.absent.is_empty() {
+                let known = cache.namespace_names();
+                health.absent.retain(|name| !known.contains(name));
+            }
         }
         health
     }

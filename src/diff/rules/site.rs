@@ -212,21 +212,17 @@ impl<'a> Site<'a> {
             );
         }
         match self.successor {
-            Some(next) if next.ends_with(&format!("/{name}")) => hit(
-                header,
-                format!("is deleted and created anew as {next}, so {effect}"),
-                format!(
-                    "Keep it in the namespace {}. If the move is meant, {otherwise}",
-                    self.entry.namespace
-                ),
-            ),
-            Some(next) => hit(
-                header,
-                format!("is deleted and created anew as {next}, so {effect}"),
-                format!(
-                    "Keep the name {name} (`fullnameOverride` pins it in most charts). If the move is meant, {otherwise}"
-                ),
-            ),
+            Some(next) => {
+                let keep = match next.ends_with(&format!("/{name}")) {
+                    true => format!("it in the namespace {}", self.entry.namespace),
+                    false => format!("the name {name} (`fullnameOverride` pins it in most charts)"),
+                };
+                hit(
+                    header,
+                    format!("is deleted and created anew as {next}, so {effect}"),
+                    format!("Keep {keep}. If the move is meant, {otherwise}"),
+                )
+            }
             None => hit(
                 header,
                 format!("is deleted, so {effect}"),
