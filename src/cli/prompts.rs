@@ -6,8 +6,9 @@ use strum::IntoEnumIterator;
 
 use super::{Exit, Invocation, output};
 use crate::cluster::{self, Cluster};
+use crate::diagnose::Case;
 use crate::incident::IncidentKind;
-use crate::investigate::{Case, model};
+use crate::investigate::model;
 use crate::lint::{FileReport, Verdict};
 use crate::prompts::Prompts;
 use crate::text;

@@ -4,12 +4,12 @@ use std::future::Future;
 
 use super::session::MODEL_QUEUE;
 use super::{Error, Event, Session, Work, lifecycle};
+use crate::diagnose::{self, Case, Notebook};
 use crate::incident::{
     FollowUp, Inaction, Incident, IncidentId, Investigation, MomentKind, Origin, Plan, PreviewRisk,
     Step, Target,
 };
 use crate::investigate::model::{self, Investigator};
-use crate::investigate::{Case, Notebook, rules};
 use crate::{diff, text};
 
 const MAX_FOLLOW_UPS: usize = 20;
@@ -42,7 +42,7 @@ impl Session {
         let incident = self.incident(id)?;
         let (case, notebook) = (self.case(&incident), self.notebook(id, Vec::new()));
         let (found, risks) = tokio::join!(
-            rules::investigate(&case, &notebook),
+            diagnose::investigate(&case, &notebook),
             self.revision_risks(&case.signal.target)
         );
         tracing::debug!(id, target = %case.signal.target.qualified(), millis = found.usage.millis, "the rules concluded");

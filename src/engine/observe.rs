@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Session, lifecycle};
 use crate::cluster::Watch;
-use crate::detect;
 use crate::incident::{Alert, Incident, IncidentId, IncidentKind, Signal};
+use crate::symptoms::{alerts::from_alerts, status};
 
 /// How long an investigation of a healthy object stays open.
 const REQUEST_LIFE: SignedDuration = SignedDuration::from_hours(1);
@@ -17,8 +17,8 @@ impl Session {
     /// One signal for each cause. An alert joins the signal of its workload, or is one itself.
     pub(super) fn signals(&self, watch: &Watch, alerts: &[Alert]) -> Vec<Signal> {
         let cache = watch.cache();
-        let mut signals = detect::signals(&cache, self.cluster.now(), self.config.detection.hold);
-        for mut alerting in detect::from_alerts(&cache, alerts) {
+        let mut signals = status::signals(&cache, self.cluster.now(), self.config.detection.hold);
+        for mut alerting in from_alerts(&cache, alerts) {
             let is_its_cause = |signal: &&mut Signal| {
                 signal.target == alerting.target || signal.dependents.contains(&alerting.target)
             };

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Discarded, Finding, Plan, Step, Target};
+use super::{Discarded, Finding, ObjectChange, Plan, Step, Target};
 
 /// The name under which the rules investigator reports.
 pub const RULES: &str = "rules";
@@ -16,6 +16,20 @@ pub struct Investigation {
     /// [`RULES`], or the model's name.
     pub investigator: String,
     pub summary: String,
+    /// The id of the cause that won. Empty for a model's answer, and when there is none.
+    pub cause: String,
+    /// The cause in a few words, for a row of the queue.
+    pub brief: String,
+    /// The object to fix, when the signal's target is only a victim.
+    pub root: Option<Target>,
+    /// The change that best explains the failure, redacted.
+    pub change: Option<ObjectChange>,
+    /// Nothing wrong was found in what was `checked`. The JSON's `fault_found` is its opposite.
+    pub found_nothing: bool,
+    pub checked: Vec<String>,
+    pub not_checked: Vec<String>,
+    /// The reads that failed, a sentence each.
+    pub partial: Vec<String>,
     /// Only what survived grounding.
     pub findings: Vec<Finding>,
     pub discarded: Vec<Discarded>,

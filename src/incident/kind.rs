@@ -44,6 +44,12 @@ pub enum IncidentKind {
     NodeNotReady,
     NodePressure,
     StuckTerminating,
+    /// Its pods are Ready, and their logs show that work fails.
+    LogErrors,
+    /// An address, port or selector that cannot work.
+    Miswired,
+    /// A custom resource whose status says that it is broken.
+    ResourceUnhealthy,
     Alert,
     /// The operator asked about this object.
     #[default]
@@ -55,7 +61,7 @@ impl IncidentKind {
     pub fn specificity(self) -> u8 {
         match self {
             Self::Requested => 0,
-            Self::Alert => 1,
+            Self::Alert | Self::LogErrors => 1,
             Self::NotReady | Self::RolloutStalled | Self::NoEndpoints | Self::AutoscalerLimited => {
                 2
             }

@@ -60,6 +60,9 @@ pub struct Rejected {
 pub enum Inaction {
     #[strum(to_string = "no action would help")]
     NothingToDo,
+    /// The cause is known, and no action of ours fixes it.
+    #[strum(to_string = "needs a person")]
+    NeedsAPerson,
     #[strum(to_string = "not confident enough to act")]
     NotConfident,
     #[strum(to_string = "no grounded finding to act on")]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{IncidentKind, Target};
+use super::{Effect, IncidentKind, Symptom, Target};
 use crate::text::Clean;
 
 /// One failing top controller, or one object that is wrong by itself.
@@ -21,6 +21,8 @@ pub struct Signal {
     /// The symptom, in one line.
     pub message: Clean,
     pub impact: Impact,
+    pub effect: Effect,
+    pub symptoms: Vec<Symptom>,
     /// The target's `metadata.generation`, or 0. A new one calls for a new investigation.
     pub generation: i64,
     /// A few failing pods, the most telling first.

@@ -1,26 +1,3 @@
-//! Finding the cause. Both investigators read through a [`Notebook`], and both answer to [`grounding`].
+//! The model investigator. It reads through the same notebook as the rules, and answers to the same grounding.
 
-pub mod grounding;
 pub mod model;
-mod notebook;
-pub mod rules;
-
-use jiff::Timestamp;
-pub use notebook::{Notebook, Observed};
-
-use crate::incident::{Action, Signal};
-
-/// What an investigator is asked about.
-#[derive(Debug, Clone, Default)]
-pub struct Case {
-    /// Its kind is `Requested` when the operator named an object in which detection sees nothing wrong.
-    pub signal: Signal,
-    /// The cluster's time.
-    pub now: Timestamp,
-    pub context: String,
-    /// The namespaces in scope. Empty means all.
-    pub scope: Vec<String>,
-    pub protected: Vec<String>,
-    /// This incident's earlier actions, refused and failed ones included.
-    pub tried: Vec<Action>,
-}

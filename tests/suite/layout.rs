@@ -6,14 +6,18 @@ use crate::support::repository;
 
 const ROWS: &[&[&str]] = &[
     &["text"],
+    &["k8s"],
     &["incident"],
     &["policy", "diff", "lint"],
     &["config"],
     &["cluster", "telemetry", "llm", "prompts", "store"],
-    &["detect", "tools", "remedy"],
-    &["investigate", "review", "handover"],
+    &["graph", "history"],
+    &["symptoms"],
+    &["tools"],
+    &["diagnose", "remedy"],
+    &["investigate", "review", "handover", "notify", "team"],
     &["engine"],
-    &["console", "eval"],
+    &["console", "eval", "mcp"],
     &["cli"],
 ];
 

@@ -130,8 +130,8 @@ fn ends(text: &str, share: usize) -> (&str, Option<&str>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::diagnose::grounding::ground;
     use crate::incident::{Evidence, Finding};
-    use crate::investigate::grounding::ground;
 
     fn step(number: usize, result: &str) -> Step {
         Step {

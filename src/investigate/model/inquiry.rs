@@ -8,8 +8,8 @@ use super::conclusion::{self, Conclusion};
 use super::session::Session;
 use super::transcript::{Answer, Transcript};
 use super::{Failure, give_up};
+use crate::diagnose::grounding;
 use crate::incident::{Inaction, Investigation, Plan};
-use crate::investigate::grounding;
 use crate::llm::{Call, Reply, Stop};
 use crate::text;
 

@@ -20,8 +20,8 @@ use parking_lot::Mutex;
 
 pub use brief::{what_is_told, what_is_told_for};
 
-use super::{Case, Notebook};
 use crate::config;
+use crate::diagnose::{Case, Notebook};
 use crate::incident::{ACTING_CONFIDENCE, Category, Inaction, Incident, Investigation, Plan};
 use crate::llm::{self, Client};
 use crate::prompts::Prompts;

@@ -5,8 +5,8 @@ use serde_json::json;
 use super::dossier::Dossier;
 use super::session::Session;
 use super::{Failure, brief, proposals, transcript};
+use crate::diagnose::{Case, grounding};
 use crate::incident::{Investigation, Plan};
-use crate::investigate::{Case, grounding};
 use crate::llm::{JsonFormat, Message, Request, Stop, json_objects};
 use crate::prompts::{Prompts, plan_schema};
 

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::conclusion::{is_true, items, prefixed_id, prose};
+use crate::diagnose::grounding;
+use crate::diagnose::notebook::clean_arguments;
 use crate::incident::{
     Action, ActionState, ActionType, Change, ChangeError, Inaction, Plan, Proposal, Rejected,
     Target,
 };
-use crate::investigate::grounding;
-use crate::investigate::notebook::clean_arguments;
 use crate::text::{self, Json};
 
 const MAX_ACTIONS: usize = 10;

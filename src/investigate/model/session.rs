@@ -7,8 +7,8 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::{Failure, Investigator};
 use crate::config::Llm;
+use crate::diagnose::Notebook;
 use crate::incident::{Investigation, Progress, Usage};
-use crate::investigate::Notebook;
 use crate::llm::{self, Event, Reply, Request};
 use crate::text;
 

@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::brief::Brief;
 use super::conclusion;
 use super::dossier::Dossier;
+use crate::diagnose::Notebook;
 use crate::incident::Step;
-use crate::investigate::Notebook;
 use crate::llm::{self, Message, Reply, Request, Tool, ToolResult};
 use crate::tools::ToolSpec;
 

@@ -1,0 +1,4 @@
+//! What is wrong right now, as each source shows it.
+
+pub mod alerts;
+pub mod status;

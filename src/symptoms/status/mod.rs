@@ -1,0 +1,62 @@
+//! From the watch cache to signals: one for each cause, and none for what only looks broken.
+//!
+//! Everything here is a pure function of the cache and the time. Hold times are measured from the objects'
+//! own timestamps, so that a one-off scan agrees with a console that has run for hours.
+
+mod autoscalers;
+mod claims;
+mod crashes;
+mod cron;
+mod evictions;
+pub(super) mod fault;
+mod finalizers;
+mod ingresses;
+mod jobs;
+mod nodes;
+pub(super) mod owners;
+mod pods;
+mod readiness;
+pub(super) mod services;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod workloads;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use self::fault::{Faults, Moment};
+use self::nodes::Nodes;
+use self::survey::Survey;
+use crate::cluster::Cache;
+use crate::incident::Signal;
+
+/// What is wrong right now. A condition that may be an ordinary start must have lasted for `hold`.
+pub fn signals(cache: &Cache, now: Timestamp, hold: Duration) -> Vec<Signal> {
+    let moment = Moment::new(now, hold);
+    let mut nodes = Nodes::new(cache, moment);
+    let mut signals = Vec::new();
+    for (namespace, contents) in cache.namespaces() {
+        let survey = Survey::new(cache, namespace, contents, moment);
+        let mut faults = Faults::default();
+        finalizers::check(&survey, &mut faults);
+        if let Some(deleted) = survey.deleted_namespace() {
+            signals.extend(finalizers::of_namespace(&survey, deleted, faults));
+            continue;
+        }
+        pods::check(&survey, &mut faults);
+        evictions::check(&survey, &mut faults);
+        workloads::check(&survey, &mut faults);
+        jobs::check(&survey, &mut faults);
+        autoscalers::check(&survey, &mut faults);
+        services::check(&survey, &mut faults);
+        ingresses::check(&survey, &mut faults);
+        claims::check(&survey, &mut faults);
+        nodes.take_the_blame(&survey, &mut faults);
+        signals.extend(faults.into_signals(&survey));
+    }
+    signals.extend(finalizers::of_empty_namespaces(cache, moment));
+    signals.extend(nodes.into_signals());
+    signals
+}
