@@ -230,11 +230,15 @@ fn store(setup: &Setup) -> Vec<Checkup> {
     } else {
         Grade::Warning
     };
-    let mut faults: Vec<_> = store
-        .warnings()
+    let unread = store.read_everything().err();
+    let mut warnings = store.warnings();
+    warnings.extend(store.damage_since(jiff::Timestamp::MIN));
+    warnings.dedup();
+    let mut faults: Vec<_> = warnings
         .into_iter()
         .map(|warning| (grade, warning))
         .collect();
+    faults.extend(unread.map(|error| (Grade::Failed, error.to_string())));
     faults.extend(
         store
             .try_writing()

@@ -33,10 +33,7 @@ struct Pages {
 impl Ledger {
     /// Starts with the stored incidents in scope that are open or lately over.
     pub fn load(store: Store, cluster: Cluster, listener: Listener) -> Result<Self, store::Error> {
-        let revision = store
-            .changes_after(0)?
-            .last()
-            .map_or(0, |(revision, _)| *revision);
+        let revision = store.revision()?;
         let stored = store.incidents_since(cluster.now() - LINGER)?;
         let ledger = Self {
             store,

@@ -73,7 +73,12 @@ impl Session {
         store: &Store,
         listener: Listener,
     ) -> Result<Self, Error> {
-        let store = store.for_cluster(cluster.key());
+        let store = store.identify(&store::Identity {
+            key: cluster.key(),
+            previous_key: cluster.key(),
+            uid: None,
+            context: cluster.context(),
+        })?;
         let settings = setup.settings(cluster.context());
         let telemetry = tools::connect_telemetry(&settings.telemetry, cluster.reader());
         let prompts = Arc::new(setup.prompts(cluster.context()));
@@ -155,9 +160,15 @@ impl Session {
 
     /// Lets go of what is past the retention setting.
     pub(super) fn tidy_store(&self) {
-        if let Ok(cutoff) = jiff::Timestamp::now().checked_sub(self.config.store.retention) {
-            let forgotten = self.store.forget_before(cutoff);
-            tracing::debug!(?forgotten, "applied the retention");
-        }
+        let confirmed =
+            (self.cluster.source() == cluster::Source::Live).then(|| self.cluster.now());
+        let forgotten = self
+            .store
+            .trusted_time(jiff::Timestamp::now(), confirmed)
+            .and_then(|now| {
+                self.store
+                    .forget(self.config.store.retention, now, |_| false)
+            });
+        tracing::debug!(?forgotten, "applied the retention");
     }
 }

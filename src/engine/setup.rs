@@ -46,7 +46,7 @@ impl Setup {
     pub fn open_store(&self) -> Result<Store, Error> {
         Ok(match self.ground {
             Ground::Live => Store::open(&config::state_folder()?)?,
-            Ground::Snapshot(_) => Store::open(&config::state_folder()?.join("snapshots"))?,
+            Ground::Snapshot(_) => Store::open_for_snapshots(&config::state_folder()?)?,
             Ground::Demo => Store::in_memory()?,
         })
     }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use super::{
-    Action, ActionId, ActionState, Category, FollowUp, Investigation, PreviewRisk, Series, Signal,
-    Step,
+    Action, ActionId, ActionState, Category, Decision, FollowUp, Investigation, PreviewRisk,
+    Series, Signal, Step,
 };
 
 pub type IncidentId = i64;
@@ -35,11 +35,28 @@ pub struct Incident {
     /// When the symptom was last seen to end.
     pub recovered_at: Option<Timestamp>,
     pub acknowledged: bool,
+    /// Who has it.
+    pub acknowledged_by: Option<String>,
     pub snoozed_until: Option<Timestamp>,
+    /// All that still shows it is an alert, which is silenced until then.
+    pub silenced_until: Option<Timestamp>,
+    /// The reason given by the rule in the config that ignores it.
+    pub ignored: Option<String>,
     /// The operator closed it. It stays closed until it has recovered and returned.
     pub dismissed: bool,
-    /// The incident of the dependency that this one fails on. It hangs under that one.
+    /// Who closed it, and why.
+    pub dismissal: Option<Decision>,
+    /// The incident of its cause. It is grouped under that one, which has the proposals.
     pub parent: Option<IncidentId>,
+    /// Its target shows no symptom itself: all are its victims'.
+    pub only_victims: bool,
+    /// The victim whose diagnosis this one has taken as its own.
+    pub diagnosed_through: Option<IncidentId>,
+    pub diagnosed_at: Option<Timestamp>,
+    /// The diagnosis is new: its plan is still to be proposed, and the model to be asked.
+    pub unplanned: bool,
+    /// The reads that failed when the rules last looked, even if an earlier diagnosis stands.
+    pub partial: Vec<String>,
     /// The steps of both investigators.
     pub steps: Vec<Step>,
     /// What the signal was when the rules last looked. When it differs, they look again.
@@ -74,12 +91,19 @@ pub enum IncidentState {
     Resolved,
     Escalated,
     Snoozed,
+    Silenced,
+    Ignored,
     Closed,
 }
 
 impl IncidentState {
     pub fn is_over(self) -> bool {
         matches!(self, Self::Resolved | Self::Closed)
+    }
+
+    /// Still failing, but someone has asked not to hear of it.
+    pub fn is_muted(self) -> bool {
+        matches!(self, Self::Snoozed | Self::Silenced | Self::Ignored)
     }
 }
 
@@ -102,6 +126,7 @@ pub enum MomentKind {
     Decision,
     Check,
     Recovery,
+    Note,
 }
 
 /// The operator's judgement, with what it judged, since a later investigation may replace that.
@@ -123,6 +148,49 @@ impl Incident {
             .as_ref()
             .filter(|model| model.primary().is_some())
             .or(self.rules.as_ref())
+    }
+
+    /// The reads that failed during its diagnosis, a sentence each.
+    pub fn failed_reads(&self) -> &[String] {
+        match self.standing() {
+            Some(standing) if self.partial.is_empty() => &standing.partial,
+            _ => &self.partial,
+        }
+    }
+
+    /// Its state in words, such as `silenced until 03:40 UTC`. Closed by hand never reads as recovered.
+    pub fn state_words(&self) -> String {
+        let until = |time: Option<Timestamp>| {
+            format!(
+                "{} until {} UTC",
+                self.state,
+                time.unwrap_or_default().strftime("%F %R")
+            )
+        };
+        match (self.state, &self.dismissal) {
+            (IncidentState::Closed, Some(Decision { by, reason, .. }))
+                if self.dismissed && !reason.is_empty() =>
+            {
+                format!("closed by {by}: {reason}")
+            }
+            (IncidentState::Closed, Some(Decision { by, .. })) if self.dismissed => {
+                format!("closed by {by}")
+            }
+            (IncidentState::Closed, _) if self.dismissed => "closed by hand".into(),
+            (IncidentState::Closed, _)
+                if self.moments.iter().any(|moment| {
+                    moment.kind == MomentKind::Recovery && Some(moment.at) == self.recovered_at
+                }) =>
+            {
+                "recovered".into()
+            }
+            (IncidentState::Snoozed, _) => until(self.snoozed_until),
+            (IncidentState::Silenced, _) => until(self.silenced_until),
+            (IncidentState::Ignored, _) => {
+                format!("ignored: {}", self.ignored.as_deref().unwrap_or_default())
+            }
+            (state, _) => state.to_string().replace('_', " "),
+        }
     }
 
     /// Both investigators concluded, in different categories.
@@ -171,8 +239,12 @@ impl Incident {
             return;
         }
         if self.moments.len() >= MAX_TIMELINE {
-            // The first moments say how it began, so the middle gives way.
-            self.moments.remove(MAX_TIMELINE / 2);
+            // The first moments say how it began, so the middle gives way, but not what a person wrote.
+            let mut later = (MAX_TIMELINE / 2..self.moments.len())
+                .filter(|at| self.moments[*at].kind != MomentKind::Note);
+            if let Some(at) = later.next() {
+                self.moments.remove(at);
+            }
         }
         self.moments.push(moment);
     }
@@ -281,6 +353,10 @@ impl Incident {
             IncidentState::Closed
         } else if self.snoozed_until.is_some_and(|until| until > now) {
             IncidentState::Snoozed
+        } else if self.ignored.is_some() {
+            IncidentState::Ignored
+        } else if self.silenced_until.is_some_and(|until| until > now) {
+            IncidentState::Silenced
         } else if any(&[ActionState::Proposed]) {
             IncidentState::AwaitingApproval
         } else if last_written.is_some_and(|action| {
@@ -288,7 +364,7 @@ impl Incident {
                 || action.undone.as_ref().is_some_and(|undo| undo.automatic)
         }) {
             IncidentState::Escalated
-        } else if self.rules.is_none() {
+        } else if self.rules.is_none() && self.actions.is_empty() {
             IncidentState::Investigating
         } else {
             IncidentState::Diagnosed
@@ -302,7 +378,7 @@ impl Incident {
         let reach = impact.failing as usize + self.signal.dependents.len();
         (
             self.state.is_over(),
-            self.state == IncidentState::Snoozed,
+            self.state.is_muted(),
             self.is_chronic(now),
             self.acknowledged,
             Reverse((is_down, reach)),

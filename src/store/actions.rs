@@ -6,6 +6,8 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::incidents::NEXT_REVISION;
+use super::records::why_absent;
+use super::retention::SAVED_AT;
 use super::{Durability, Error, Store, bodies, file};
 use crate::incident::{Action, ActionId, ActionState, JournalEntry};
 
@@ -19,13 +21,13 @@ impl Store {
     /// Gives the action its id, and journals its `outcome`. Processes that race to propose the same thing get the same action.
     pub fn add_action(&self, mut action: Action, at: Timestamp) -> Result<Action, Error> {
         self.write(Durability::Lazy, |transaction| {
-            let earlier: Vec<Action> = bodies(transaction, "SELECT body FROM actions WHERE incident = ?1", [action.incident])?;
+            let earlier: Vec<Action> = bodies(transaction, "actions", "incident = ?1", [action.incident])?;
             if let Some(twin) = earlier.into_iter().find(|other| action.repeats(other)) {
                 return Ok(twin);
             }
-            let insert = "INSERT INTO actions (cluster, incident, version, state, body) VALUES (?1, ?2, 0, '', '{}')";
-            transaction.execute(insert, params![self.key(), action.incident])?;
-            (action.id, action.version) = (transaction.last_insert_rowid(), 0);
+            let insert = "INSERT INTO actions (id, cluster, incident, version, state, body) VALUES (?1, ?2, ?3, 0, '', '{}')";
+            (action.id, action.version) = (self.next_id(transaction, "actions")?, 0);
+            transaction.execute(insert, params![action.id, self.key(), action.incident])?;
             save(transaction, action, at)
         })
     }
@@ -42,14 +44,14 @@ impl Store {
 
     /// Refuses an action of another cluster than this handle's.
     pub fn action(&self, id: ActionId) -> Result<Action, Error> {
-        let sql = "SELECT cluster, body FROM actions WHERE id = ?1";
-        let row: Option<(String, String)> = self.read(|connection| {
-            Ok(connection
-                .query_row(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))
-                .optional()?)
+        let (action, cluster): (Action, String) = self.read(|connection| {
+            let action = bodies(connection, "actions", "id = ?1", [id])?.pop();
+            let action =
+                action.ok_or_else(|| why_absent(connection, "actions", id, Error::NoAction(id)))?;
+            let mut cluster =
+                connection.prepare_cached("SELECT cluster FROM actions WHERE id = ?1")?;
+            Ok((action, cluster.query_row([id], |row| row.get(0))?))
         })?;
-        let (cluster, body) = row.ok_or(Error::NoAction(id))?;
-        let action: Action = serde_json::from_str(&body)?;
         if self.cluster.as_deref().is_some_and(|own| own != cluster) {
             return Err(Error::OtherCluster {
                 action: id,
@@ -61,14 +63,21 @@ impl Store {
 
     /// Those written since then, oldest first.
     pub fn actions_executed_since(&self, since: Timestamp) -> Result<Vec<Action>, Error> {
-        let sql = "SELECT body FROM actions WHERE cluster = ?1 AND executed_at >= ?2 ORDER BY executed_at, id";
-        self.read(|connection| bodies(connection, sql, params![self.key(), since.as_second()]))
+        let filter = "cluster = ?1 AND executed_at >= ?2 ORDER BY executed_at, id";
+        self.read(|connection| {
+            bodies(
+                connection,
+                "actions",
+                filter,
+                params![self.key(), since.as_second()],
+            )
+        })
     }
 
     /// Every action on one workload, written or not.
     pub fn actions_on(&self, workload_uid: &str) -> Result<Vec<Action>, Error> {
-        let sql = "SELECT body FROM actions WHERE cluster = ?1 AND body ->> 'workload_uid' = ?2 ORDER BY id";
-        self.read(|connection| bodies(connection, sql, [self.key(), workload_uid]))
+        let filter = "cluster = ?1 AND workload_uid = ?2 ORDER BY id";
+        self.read(|connection| bodies(connection, "actions", filter, [self.key(), workload_uid]))
     }
 
     /// Takes the turn to act on this cluster, unless another process has it.
@@ -91,16 +100,17 @@ impl Store {
     }
 
     pub fn actions_in_progress(&self) -> Result<Vec<Action>, Error> {
-        let sql = "SELECT body FROM actions WHERE cluster = ?1 AND in_progress ORDER BY id";
-        self.read(|connection| bodies(connection, sql, [self.key()]))
+        let filter = "cluster = ?1 AND in_progress ORDER BY id";
+        self.read(|connection| bodies(connection, "actions", filter, [self.key()]))
     }
 
     pub fn actions_in(&self, states: &[ActionState]) -> Result<Vec<Action>, Error> {
-        let sql = "SELECT body FROM actions WHERE cluster = ?1 AND state IN (SELECT value FROM json_each(?2)) ORDER BY id";
+        let filter = "cluster = ?1 AND state IN (SELECT value FROM json_each(?2)) ORDER BY id";
         self.read(|connection| {
             bodies(
                 connection,
-                sql,
+                "actions",
+                filter,
                 params![self.key(), serde_json::to_string(states)?],
             )
         })
@@ -108,21 +118,27 @@ impl Store {
 
     /// Newest first.
     pub fn journal(&self, limit: u32) -> Result<Vec<JournalEntry>, Error> {
-        let sql =
-            "SELECT body FROM journal WHERE COALESCE(cluster = ?1, 1) ORDER BY id DESC LIMIT ?2";
-        self.read(|connection| bodies(connection, sql, params![self.cluster.as_deref(), limit]))
+        let filter = "COALESCE(cluster = ?1, 1) ORDER BY id DESC LIMIT ?2";
+        self.read(|connection| {
+            bodies(
+                connection,
+                "journal",
+                filter,
+                params![self.cluster.as_deref(), limit],
+            )
+        })
     }
 }
 
 fn save(connection: &Connection, mut action: Action, at: Timestamp) -> Result<Action, Error> {
     action.version += 1;
-    let differs = "SELECT state != ?2 OR body ->> 'outcome' IS NOT ?3 FROM actions WHERE id = ?1";
+    let differs = "SELECT state != ?2 OR NOT json_valid(body) OR body ->> 'outcome' IS NOT ?3 FROM actions WHERE id = ?1";
     let told = params![action.id, action.state.to_string(), action.outcome];
     let is_news = connection
         .query_row(differs, told, |row| row.get(0))
         .optional()?
         == Some(true);
-    let update = "UPDATE actions SET version = ?2, state = ?3, executed_at = ?4, body = ?5, in_progress = ?6 WHERE id = ?1 AND version = ?2 - 1";
+    let update = "UPDATE actions SET version = ?2, state = ?3, executed_at = ?4, body = ?5, in_progress = ?6, workload_uid = ?7 WHERE id = ?1 AND version = ?2 - 1";
     let executed_at = action.executed_at.map(Timestamp::as_second);
     if connection.execute(
         update,
@@ -133,6 +149,7 @@ fn save(connection: &Connection, mut action: Action, at: Timestamp) -> Result<Ac
             executed_at,
             serde_json::to_string(&action)?,
             action.is_in_progress(),
+            action.workload_uid,
         ],
     )? == 0
     {
@@ -155,11 +172,9 @@ fn save(connection: &Connection, mut action: Action, at: Timestamp) -> Result<Ac
     if is_news {
         connection.execute(insert, params![action.id, serde_json::to_string(&entry)?])?;
     }
-    let touch =
-        format!("UPDATE incidents SET revision = {NEXT_REVISION}, saved_at = ?2 WHERE id = ?1");
-    connection.execute(
-        &touch,
-        params![action.incident, Timestamp::now().as_second()],
-    )?;
+    let touch = format!(
+        "UPDATE incidents SET revision = {NEXT_REVISION}, saved_at = {SAVED_AT} WHERE id = ?1"
+    );
+    connection.execute(&touch, [action.incident])?;
     Ok(action)
 }

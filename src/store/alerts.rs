@@ -22,8 +22,14 @@ impl Store {
     }
 
     pub fn alerts_received_since(&self, since: Timestamp) -> Result<Vec<Alert>, Error> {
-        let sql =
-            "SELECT body FROM alerts WHERE cluster = ?1 AND received_at >= ?2 ORDER BY fingerprint";
-        self.read(|connection| bodies(connection, sql, params![self.key(), since.as_second()]))
+        let filter = "cluster = ?1 AND received_at >= ?2 ORDER BY fingerprint";
+        self.read(|connection| {
+            bodies(
+                connection,
+                "alerts",
+                filter,
+                params![self.key(), since.as_second()],
+            )
+        })
     }
 }

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode};
 
-use super::{Error, schema};
+use super::{Error, Ids, schema};
 
 pub const NAME: &str = "watchstand.db";
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
 /// The connection, and where a corrupt file was moved.
-pub fn open(folder: &Path) -> Result<(Connection, Option<PathBuf>), Error> {
+pub fn open(folder: &Path, ids: &Ids) -> Result<(Connection, Option<PathBuf>), Error> {
     let path = folder.join(NAME);
     DirBuilder::new()
         .recursive(true)
@@ -25,13 +25,15 @@ pub fn open(folder: &Path) -> Result<(Connection, Option<PathBuf>), Error> {
     let lock = private_file(&lock_path)?;
     lock.lock().map_err(failed(&lock_path))?;
 
-    match connect(&path) {
+    let (connection, moved) = match connect(&path) {
         Err(Error::Sqlite(error)) if is_corruption(&error) => {
             let moved = set_aside(folder)?;
-            Ok((connect(&path)?, Some(moved)))
+            (connect(&path)?, Some(moved))
         }
-        opened => Ok((opened?, None)),
-    }
+        opened => (opened?, None),
+    };
+    ids.note(&connection, moved.is_some())?;
+    Ok((connection, moved))
 }
 
 fn failed(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
@@ -71,7 +73,8 @@ fn connect(path: &Path) -> Result<Connection, Error> {
         return Err(rusqlite::Error::SqliteFailure(code, Some(report)).into());
     }
     connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA cache_size = -512;")?;
-    schema::migrate(&mut connection)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    schema::migrate(&mut connection, schema::VERSION)?;
     Ok(connection)
 }
 
@@ -91,7 +94,7 @@ fn set_aside(folder: &Path) -> Result<PathBuf, Error> {
 
 pub fn memory() -> Result<Connection, Error> {
     let mut connection = Connection::open_in_memory()?;
-    schema::migrate(&mut connection)?;
+    schema::migrate(&mut connection, schema::VERSION)?;
     Ok(connection)
 }
 
@@ -114,15 +117,25 @@ pub fn copy_into_memory(folder: &Path) -> Result<Connection, Error> {
 }
 
 fn copy(uri: &str) -> Result<Connection, Error> {
-    let connection = memory()?;
+    let mut connection = Connection::open_in_memory()?;
     connection.execute("ATTACH ?1 AS disk", [uri])?;
-    schema::version(&connection, "disk")?;
-    for table in schema::TABLES {
-        connection.execute(
-            &format!("INSERT INTO main.{table} SELECT * FROM disk.{table}"),
-            [],
-        )?;
+    let version = schema::version(&connection, "disk")?;
+    connection.execute("DETACH disk", [])?;
+    schema::migrate(&mut connection, version)?;
+
+    connection.execute("ATTACH ?1 AS disk", [uri])?;
+    let tables = connection
+        .prepare(
+            "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
+        )?
+        .query_map([], |row| row.get(0))?
+        .collect::<Result<Vec<String>, _>>()?;
+    for table in tables {
+        connection.execute_batch(&format!(
+            "DELETE FROM main.{table}; INSERT INTO main.{table} SELECT * FROM disk.{table}"
+        ))?;
     }
     connection.execute("DETACH disk", [])?;
+    schema::migrate(&mut connection, schema::VERSION)?;
     Ok(connection)
 }

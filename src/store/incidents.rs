@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
+use super::records::why_absent;
+use super::retention::SAVED_AT;
 use super::{Durability, Error, Store, bodies};
 use crate::incident::{Feedback, Incident, IncidentId, Target};
 
@@ -24,9 +26,9 @@ impl Store {
             if let Some(latest) = latest.into_iter().next().filter(continues) {
                 return Ok(latest);
             }
-            let insert = "INSERT INTO incidents (cluster, target, revision, saved_at, words, body) VALUES (?1, ?2, 0, 0, '', '')";
-            transaction.execute(insert, params![self.key(), target])?;
-            fresh.id = transaction.last_insert_rowid();
+            let insert = "INSERT INTO incidents (id, cluster, target, revision, saved_at, words, body) VALUES (?1, ?2, ?3, 0, 0, '', '')";
+            fresh.id = self.next_id(transaction, "incidents")?;
+            transaction.prepare_cached(insert)?.execute(params![fresh.id, self.key(), target])?;
             save(transaction, &fresh)?;
             Ok(fresh)
         })
@@ -98,9 +100,15 @@ impl Store {
         })
     }
 
+    /// The latest change to any incident or action.
+    pub fn revision(&self) -> Result<i64, Error> {
+        let sql = "SELECT COALESCE(MAX(revision), 0) FROM incidents";
+        self.read(|connection| Ok(connection.query_row(sql, [], |row| row.get(0))?))
+    }
+
     /// Every judgement, on any cluster. These outlive their incidents.
     pub fn feedback(&self) -> Result<Vec<Feedback>, Error> {
-        self.read(|connection| bodies(connection, "SELECT body FROM feedback", []))
+        self.read(|connection| bodies(connection, "feedback", "1", []))
     }
 
     pub(super) fn key(&self) -> &str {
@@ -111,7 +119,7 @@ impl Store {
 fn one(connection: &Connection, id: IncidentId) -> Result<Incident, Error> {
     load(connection, "id = ?1", [id])?
         .pop()
-        .ok_or(Error::NoIncident(id))
+        .ok_or_else(|| why_absent(connection, "incidents", id, Error::NoIncident(id)))
 }
 
 pub(super) fn load(
@@ -119,15 +127,12 @@ pub(super) fn load(
     filter: &str,
     parameters: impl rusqlite::Params,
 ) -> Result<Vec<Incident>, Error> {
-    let mut incidents: Vec<Incident> = bodies(
-        connection,
-        &format!("SELECT body FROM incidents WHERE {filter}"),
-        parameters,
-    )?;
+    let mut incidents: Vec<Incident> = bodies(connection, "incidents", filter, parameters)?;
     for incident in &mut incidents {
         incident.actions = bodies(
             connection,
-            "SELECT body FROM actions WHERE incident = ?1 ORDER BY id",
+            "actions",
+            "incident = ?1 ORDER BY id",
             [incident.id],
         )?;
         incident.state = incident.derived_state(Timestamp::now());
@@ -137,13 +142,12 @@ pub(super) fn load(
 
 fn save(connection: &Connection, incident: &Incident) -> Result<(), Error> {
     let update = format!(
-        "UPDATE incidents SET revision = {NEXT_REVISION}, recovered_at = ?2, saved_at = ?3, words = ?4, body = ?5 WHERE id = ?1"
+        "UPDATE incidents SET revision = {NEXT_REVISION}, recovered_at = ?2, saved_at = {SAVED_AT}, words = ?3, body = ?4 WHERE id = ?1"
     );
     let recovered_at = incident.recovered_at.map(Timestamp::as_second);
     connection.prepare_cached(&update)?.execute(params![
         incident.id,
         recovered_at,
-        Timestamp::now().as_second(),
         words(incident),
         serde_json::to_string(incident)?
     ])?;

@@ -3,7 +3,10 @@
 mod actions;
 mod alerts;
 mod file;
+mod identity;
+mod ids;
 mod incidents;
+mod records;
 mod retention;
 mod schema;
 #[cfg(test)]
@@ -13,14 +16,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
-use serde::de::DeserializeOwned;
 
 pub use self::actions::Turn;
+pub use self::identity::Identity;
+use self::ids::Ids;
+use self::records::bodies;
 use crate::incident::{ActionId, IncidentId};
 
 const STOP_FILE: &str = "stopped";
+/// After this, only `check` speaks of a damaged record.
+const WARN_OF_DAMAGE_FOR: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -31,8 +39,12 @@ pub enum Error {
         path: PathBuf,
         source: std::io::Error,
     },
-    #[error("the store holds a record that cannot be read: {0}")]
+    #[error("a record cannot be stored: {0}")]
     Record(#[from] serde_json::Error),
+    #[error(
+        "record {id} of the store's {table} is damaged; what is left of it is set aside in the store's `damaged` table"
+    )]
+    Damaged { table: &'static str, id: i64 },
     #[error("the store has format {0}, and this Watchstand reads up to {latest}; upgrade Watchstand", latest = schema::VERSION)]
     Newer(i64),
     #[error("nothing can be journalled, so nothing is changed: {0}")]
@@ -59,6 +71,7 @@ pub struct Store {
 struct Shared {
     connection: Mutex<Connection>,
     folder: Option<PathBuf>,
+    ids: Ids,
     /// Why nothing reaches the disk, though it should.
     fault: Option<String>,
     /// Where a corrupt store was moved.
@@ -70,7 +83,16 @@ struct Shared {
 impl Store {
     /// Opens the store in `folder`. If that cannot be written, it goes on in memory and refuses to journal an action.
     pub fn open(folder: &Path) -> Result<Self, Error> {
-        let (connection, set_aside, fault) = match file::open(folder) {
+        Self::open_with(folder, Ids::noted_in(folder))
+    }
+
+    /// The store for what is learnt from recordings, beside the one in `folder`.
+    pub fn open_for_snapshots(folder: &Path) -> Result<Self, Error> {
+        Self::open_with(&folder.join("snapshots"), Ids::noted_in(folder))
+    }
+
+    fn open_with(folder: &Path, ids: Ids) -> Result<Self, Error> {
+        let (connection, set_aside, fault) = match file::open(folder, &ids) {
             Ok((connection, set_aside)) => (connection, set_aside, None),
             Err(newer @ Error::Newer(_)) => return Err(newer),
             Err(error) => (
@@ -82,6 +104,7 @@ impl Store {
         Ok(Self::new(Shared {
             connection: connection.into(),
             folder: Some(folder.to_owned()),
+            ids: if fault.is_some() { Ids::unsaved() } else { ids },
             fault,
             set_aside,
             stopped: false.into(),
@@ -94,6 +117,7 @@ impl Store {
         Ok(Self::new(Shared {
             connection,
             folder: None,
+            ids: Ids::Above(0),
             fault: None,
             set_aside: None,
             stopped: false.into(),
@@ -119,7 +143,7 @@ impl Store {
         self.shared.fault.as_deref()
     }
 
-    /// What the operator should know about how it opened.
+    /// What the operator should know about how it opened, and about records that were lately found damaged.
     pub fn warnings(&self) -> Vec<String> {
         let fault = self
             .fault()
@@ -130,7 +154,8 @@ impl Store {
                 path.display()
             )
         });
-        fault.into_iter().chain(moved).collect()
+        let damage = self.damage_since(Timestamp::now() - WARN_OF_DAMAGE_FOR);
+        fault.into_iter().chain(moved).chain(damage).collect()
     }
 
     /// Whether the stop key is down. It is a file of its own, so that it holds for every cluster and outlives a corrupt store.
@@ -171,6 +196,11 @@ impl Store {
         })
     }
 
+    /// The id for a new row of `table`. No id is ever given twice, even after the store is set aside.
+    fn next_id(&self, transaction: &Transaction, table: &str) -> Result<i64, Error> {
+        self.shared.ids.next(transaction, table)
+    }
+
     /// Runs `work` as one transaction, with other processes locked out from its start.
     fn write<T>(
         &self,
@@ -200,15 +230,4 @@ enum Durability {
     Flushed,
     /// Survives a kill, but perhaps not a power cut.
     Lazy,
-}
-
-/// The JSON in the first column of each row.
-fn bodies<T: DeserializeOwned>(
-    connection: &Connection,
-    sql: &str,
-    parameters: impl rusqlite::Params,
-) -> Result<Vec<T>, Error> {
-    let mut statement = connection.prepare_cached(sql)?;
-    let rows = statement.query_map(parameters, |row| row.get::<_, String>(0))?;
-    rows.map(|body| Ok(serde_json::from_str(&body?)?)).collect()
 }

@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::incident::{
-    Action, ActionState, Check, Decision, Discarded, Feedback, Finding, FollowUp, Impact, Inaction,
-    Incident, IncidentKind, IncidentState, Investigation, Origin, RULES, Rejected, Review, Rollout,
-    Step, Usage, Verdict,
+    Action, ActionState, Check, Decision, Discarded, Effect, Feedback, Finding, FollowUp, Impact,
+    Inaction, Incident, IncidentKind, IncidentState, Investigation, Moment, MomentKind, Origin,
+    RULES, Rejected, Review, Rollout, Step, Symptom, Usage, Verdict,
 };
 
 #[derive(Serialize)]
@@ -22,7 +22,22 @@ pub struct IncidentJson<'a> {
     state: IncidentState,
     since: Timestamp,
     symptom: &'a str,
-    impact: Impact,
+    symptoms: Vec<SymptomJson<'a>>,
+    impact: Effect,
+    pods: Impact,
+    acknowledged_by: Option<&'a str>,
+    /// Only when a person closed it.
+    closed: Option<&'a Decision>,
+    recovered_at: Option<Timestamp>,
+    silenced_until: Option<Timestamp>,
+    ignored: Option<&'a str>,
+    notes: Vec<&'a Moment>,
+    cause: &'a str,
+    path: Vec<String>,
+    fault_found: bool,
+    checked: &'a [String],
+    not_checked: &'a [String],
+    partial: &'a [String],
     reopened: u32,
     parent: Option<String>,
     dependents: Vec<String>,
@@ -41,6 +56,27 @@ pub struct IncidentJson<'a> {
     follow_ups: Vec<FollowUpJson<'a>>,
     feedback: Option<&'a Feedback>,
     steps: &'a [Step],
+}
+
+#[derive(Serialize)]
+struct SymptomJson<'a> {
+    namespace: &'a str,
+    target: String,
+    kind: IncidentKind,
+    since: Timestamp,
+    message: &'a str,
+}
+
+impl<'a> From<&'a Symptom> for SymptomJson<'a> {
+    fn from(symptom: &'a Symptom) -> Self {
+        Self {
+            namespace: &symptom.subject.namespace,
+            target: symptom.subject.to_string(),
+            kind: symptom.kind,
+            since: symptom.onset,
+            message: &symptom.message,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -115,7 +151,7 @@ struct Reason<'a> {
 
 impl<'a> IncidentJson<'a> {
     pub fn new(incident: &'a Incident, all: &[Arc<Incident>]) -> Self {
-        let signal = &incident.signal;
+        let (signal, rules) = (&incident.signal, incident.rules.as_ref());
         let sides = || incident.rules.iter().chain(&incident.model);
         let mut standing = incident.standing().map_or_else(
             || Opinion {
@@ -155,6 +191,7 @@ impl<'a> IncidentJson<'a> {
                 _ => standing.actions.push(json),
             }
         }
+        standing.no_action_required &= incident.failed_reads().is_empty();
         // What can still be decided comes first.
         standing.actions.sort_by_key(|action| match action.state {
             ActionState::Proposed => 0,
@@ -183,7 +220,31 @@ impl<'a> IncidentJson<'a> {
             state: incident.state,
             since: signal.since,
             symptom: &signal.message,
-            impact: signal.impact,
+            symptoms: signal.symptoms.iter().map(Into::into).collect(),
+            impact: signal.effect,
+            pods: signal.impact,
+            acknowledged_by: incident.acknowledged_by.as_deref(),
+            closed: incident.dismissal.as_ref(),
+            recovered_at: incident.recovered_at,
+            silenced_until: incident.silenced_until,
+            ignored: incident.ignored.as_deref(),
+            notes: incident
+                .moments
+                .iter()
+                .filter(|moment| moment.kind == MomentKind::Note)
+                .collect(),
+            cause: rules.map_or("", |rules| &rules.cause),
+            path: rules
+                .iter()
+                .flat_map(|rules| &rules.traced)
+                .map(|target| target.qualified())
+                .collect(),
+            fault_found: incident
+                .standing()
+                .is_none_or(|standing| !standing.found_nothing),
+            checked: rules.map_or(&[], |rules| &rules.checked),
+            not_checked: rules.map_or(&[], |rules| &rules.not_checked),
+            partial: incident.failed_reads(),
             reopened: incident.reopened,
             parent: incident.parent.map(|id| id.to_string()),
             dependents: incident.dependents(all),

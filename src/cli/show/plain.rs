@@ -35,7 +35,7 @@ pub fn table(incidents: &[Arc<Incident>]) -> String {
             incident.context.clone(),
             signal.target.qualified(),
             signal.kind.to_string(),
-            words(incident.state),
+            one_line(&incident.state_words()),
             signal.since.strftime("%F %RZ").to_string(),
             actions.join(", "),
         ]
@@ -79,6 +79,12 @@ pub fn incident(incident: &Incident, all: &[Arc<Incident>], detail: Detail) -> S
     for side in incident.rules.iter().chain(&incident.model) {
         lines.extend(opinion(side, detail));
     }
+    lines.extend(
+        incident
+            .failed_reads()
+            .iter()
+            .map(|read| format!("Partial: {}", one_line(read))),
+    );
     if incident.is_disputed() {
         lines.push("The rules and the model disagree.".into());
     }
@@ -95,7 +101,7 @@ pub fn incident(incident: &Incident, all: &[Arc<Incident>], detail: Detail) -> S
         incident.id,
         signal.target.qualified(),
         signal.kind,
-        words(incident.state)
+        one_line(&incident.state_words())
     );
     std::iter::once(title)
         .chain(indented(lines))
@@ -140,6 +146,14 @@ fn opinion(side: &Investigation, detail: Detail) -> Vec<String> {
                 .iter()
                 .map(|rival| format!("Ruled out: {}", one_line(rival))),
         );
+    }
+    for (label, parts) in [
+        ("Checked", &side.checked),
+        ("Not checked", &side.not_checked),
+    ] {
+        if side.found_nothing && !parts.is_empty() {
+            lines.push(one_line(&format!("{label}: {}", parts.join("; "))));
+        }
     }
     lines.extend(side.plan.rejected.iter().map(|rejected| {
         one_line(&format!(

@@ -174,7 +174,7 @@ impl Queue {
 fn group(incident: &Incident, now: Timestamp) -> Group {
     match incident.state {
         state if state.is_over() => Group::Over,
-        IncidentState::Snoozed => Group::Snoozed,
+        state if state.is_muted() => Group::Snoozed,
         _ if incident.is_chronic(now) => Group::Chronic,
         _ => Group::New,
     }

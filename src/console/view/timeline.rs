@@ -25,6 +25,7 @@ pub fn moments(state: &State, incident: &Incident) -> Vec<Row> {
             MomentKind::Proposal => ("!", Role::Warning),
             MomentKind::Decision => ("→", Role::Accent),
             MomentKind::Check => ("○", Role::Info),
+            MomentKind::Note => ("·", Role::Info),
             MomentKind::Recovery => ("✓", Role::Good),
         };
         (Row::new(Role::Muted, format!("{time:>widest$} ")))

@@ -35,7 +35,9 @@ pub fn incident_badge(state: IncidentState) -> Badge {
         IncidentState::Verifying => ("○", Role::Accent),
         IncidentState::Resolved => ("✓", Role::Good),
         IncidentState::Escalated => ("▲", Role::Danger),
-        IncidentState::Snoozed => ("z", Role::Muted),
+        IncidentState::Snoozed | IncidentState::Silenced | IncidentState::Ignored => {
+            ("z", Role::Muted)
+        }
         IncidentState::Closed => ("-", Role::Muted),
     };
     Badge::new(glyph, state, role)
