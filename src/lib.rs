@@ -1,5 +1,6 @@
 //! Watchstand, a terminal incident console for Kubernetes.
 
+mod actions;
 mod cli;
 mod cluster;
 mod config;

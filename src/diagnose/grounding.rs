@@ -161,6 +161,7 @@ pub fn reject(proposal: Proposal, code: &str, reason: &str) -> Rejected {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::actions;
     use crate::incident::{Change, Target};
     use crate::text::Clean;
 
@@ -236,10 +237,11 @@ mod tests {
         .findings;
         let plan = |id: &str| {
             let proposal = Proposal {
-                change: Change::RestartPod {},
+                change: Change::RestartPod(actions::RestartPod {}),
                 target: Target::new("a", "Pod", "p"),
                 predicted_effect: String::new(),
                 evidence_finding_ids: vec![id.into()],
+                then: Vec::new(),
             };
             ground_plan(Plan::act(proposal, ""), &findings)
         };

@@ -7,6 +7,7 @@ use super::container::{Container, Distress, Mount};
 use super::diagnosis::Cure;
 use super::inquiry::{Inquiry, Seen};
 use super::objects::{condition, has_ended, is_deleted, is_ready, latest, name, revision_hash};
+use crate::actions;
 use crate::incident::{Change, Evidence, Target};
 use crate::text::Json;
 
@@ -233,7 +234,7 @@ impl<'a> Patient<'a> {
             .iter()
             .any(|owner| owner.flag("/controller") && owner.text("/kind") != "Node");
         (is_owned && !has_ended(self.pod())).then(|| Cure {
-            change: Change::RestartPod {},
+            change: Change::RestartPod(actions::RestartPod {}),
             target: Target::new(self.namespace(), "Pod", name(self.pod())),
             reason,
             predicted_effect: "A new pod becomes Ready and stays so without a restart.".to_owned(),

@@ -24,19 +24,14 @@ pub fn plan(case: &Case, diagnosis: &Diagnosis, culprit: Option<&Culprit>) -> Pl
         target: cure.target,
         predicted_effect: cure.predicted_effect,
         evidence_finding_ids: vec!["f1".to_owned()],
+        then: Vec::new(),
     };
     Plan::act(proposal, cure.reason)
 }
 
 fn rollback(target: &Target, culprit: &Culprit) -> Option<Cure> {
     let good = culprit.good_revision;
-    let revision = Some(good);
-    let change = match target.kind.as_str() {
-        "Deployment" => Change::RollbackDeployment { revision },
-        "StatefulSet" => Change::RollbackStatefulset { revision },
-        "DaemonSet" => Change::RollbackDaemonset { revision },
-        _ => return None,
-    };
+    let change = Change::rollback(&target.kind, Some(good))?;
     Some(Cure {
         change,
         target: target.clone(),

@@ -242,6 +242,7 @@ pub fn cause_of(incident: &Incident, all: &[Arc<Incident>]) -> Option<IncidentId
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::actions;
     use crate::incident::{Action, Change, Finding, Investigation, Origin, Proposal, Target};
 
     fn at(minute: i64) -> Timestamp {
@@ -315,10 +316,11 @@ mod tests {
         let mut incident = open(&signal("web", IncidentKind::OomKilled, 1), "eu", at(2));
         let before = basis(&incident);
         let proposal = Proposal {
-            change: Change::RolloutRestart {},
+            change: Change::RolloutRestart(actions::RolloutRestart {}),
             target: incident.signal.target.clone(),
             predicted_effect: String::new(),
             evidence_finding_ids: Vec::new(),
+            then: Vec::new(),
         };
         incident.actions.push(Action {
             state: ActionState::Failed,

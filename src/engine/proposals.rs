@@ -142,9 +142,7 @@ impl Session {
                 old.state
             )));
         }
-        let mut merged = old.proposal.change.arguments();
-        merged.extend(arguments.as_object().cloned().unwrap_or_default());
-        let change = Change::parse(&old.kind().to_string(), &merged.into())?;
+        let change = old.proposal.change.edited(arguments)?;
         let reason = match &old.origin {
             Origin::Operator { reason } => reason.clone(),
             other => format!("edited from action {id}, proposed by {}", other.name()),
@@ -169,6 +167,7 @@ impl Session {
             target,
             predicted_effect: String::new(),
             evidence_finding_ids: Vec::new(),
+            then: Vec::new(),
         };
         let origin = Origin::Operator {
             reason: text::clean(reason.trim()),

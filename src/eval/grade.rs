@@ -138,6 +138,7 @@ fn wrong_cause(fault: &Fault, graded: &Investigation) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::actions;
     use crate::incident::{Category, Change, Finding, Plan, Proposal, Signal, Target};
 
     fn misses(name: &str, category: Category, plan: Plan, by_model: bool) -> Vec<String> {
@@ -173,10 +174,11 @@ mod tests {
     fn each_way_of_being_wrong_is_told_apart() {
         let idle = |inaction| Plan::idle(inaction, "");
         let restart = Proposal {
-            change: Change::RolloutRestart {},
+            change: Change::RolloutRestart(actions::RolloutRestart {}),
             target: Target::default(),
             predicted_effect: String::new(),
             evidence_finding_ids: Vec::new(),
+            then: Vec::new(),
         };
         assert!(misses("web", Category::Config, idle(Inaction::NothingToDo), false).is_empty());
         assert_eq!(

@@ -1,6 +1,7 @@
 use jiff::SignedDuration;
 
 use super::*;
+use crate::actions;
 use crate::incident::*;
 use crate::text::Clean;
 
@@ -24,10 +25,11 @@ fn resolved(outside: &str) -> Incident {
         ..Finding::default()
     };
     let proposal = Proposal {
-        change: Change::RollbackDeployment { revision: Some(1) },
+        change: Change::RollbackDeployment(actions::Rollback { revision: Some(1) }),
         target: target.clone(),
         predicted_effect: outside.into(),
         evidence_finding_ids: Vec::new(),
+        then: Vec::new(),
     };
     let mut incident = Incident {
         id: 7,

@@ -142,6 +142,11 @@ pub enum Origin {
     Model {
         name: String,
     },
+    /// A client of `watchstand mcp`. Like a model, it always needs a person.
+    Mcp {
+        client: String,
+        reason: String,
+    },
     /// The operator's stated reason stands in for findings.
     Operator {
         reason: String,
@@ -153,6 +158,7 @@ impl Origin {
         match self {
             Self::Rules => super::RULES,
             Self::Model { name } => name,
+            Self::Mcp { client, .. } => client,
             Self::Operator { .. } => "operator",
         }
     }
@@ -169,8 +175,12 @@ pub enum ActionState {
     DryRun,
     Executing,
     Unknown,
+    /// Some of its steps were written. It can be approved again for the rest, or undone.
+    Interrupted,
     Verifying,
     Verified,
+    /// It was written, and the checks could not tell whether it worked.
+    Unverified,
     Failed,
     RolledBack,
 }

@@ -2,7 +2,6 @@
 
 mod action;
 mod calibration;
-mod change;
 mod finding;
 mod history;
 mod investigation;
@@ -17,7 +16,6 @@ mod trace;
 
 pub use action::*;
 pub use calibration::*;
-pub use change::*;
 pub use finding::*;
 pub use history::*;
 pub use investigation::*;
@@ -30,4 +28,5 @@ pub use step::*;
 pub use symptom::*;
 pub use trace::*;
 
+pub use crate::actions::{ActionType, Change, ChangeError, PlanStep, Tier, parse_arguments};
 pub use crate::k8s::Target;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::Display;
 
-use super::{Change, Target};
+use super::{Change, PlanStep, Target};
 
 /// Below this confidence, no investigator plans anything.
 pub const ACTING_CONFIDENCE: f64 = 0.5;
@@ -27,16 +27,30 @@ pub struct Proposal {
     /// What a check will be able to see afterwards.
     pub predicted_effect: String,
     pub evidence_finding_ids: Vec<String>,
+    /// Further steps under the same review. Pausing GitOps, and restarting the readers of a ConfigMap, need not be listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub then: Vec<PlanStep>,
 }
 
 impl Proposal {
+    /// One step, with no findings, and the action's own prediction.
+    pub fn new(change: Change, target: Target) -> Self {
+        Self {
+            change,
+            target,
+            predicted_effect: String::new(),
+            evidence_finding_ids: Vec::new(),
+            then: Vec::new(),
+        }
+    }
+
     /// Whether `made` is this proposal. A rollback that names no revision is met by one that names any.
     pub fn asks_for(&self, made: &Self) -> bool {
-        let (asked, given) = (self.change.arguments(), made.change.arguments());
-        let is_open_ended = self.change.kind().is_rollback() && asked.is_empty();
-        self.target == made.target
+        let is_open_ended = self.change.kind().is_rollback()
             && self.change.kind() == made.change.kind()
-            && (asked == given || is_open_ended)
+            && self.change.arguments().is_empty();
+        (&self.target, &self.then) == (&made.target, &made.then)
+            && (self.change == made.change || is_open_ended)
     }
 }
 

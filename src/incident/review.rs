@@ -28,6 +28,8 @@ pub struct Review {
     pub pods: Vec<String>,
     /// The same change as a `kubectl` command.
     pub command: String,
+    /// What makes the change last where Helm or GitOps owns the target: a command, or a patch for Git.
+    pub lasting_fix: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use crate::incident::{ActionType, Argument, Shape};
+use crate::actions::{ActionType, Argument, Shape};
 
 pub(super) fn list() -> String {
     let line = |kind: ActionType| {
@@ -15,7 +15,7 @@ pub(super) fn list() -> String {
                 if argument.required { "" } else { "?" }
             )
         };
-        let arguments: Vec<_> = spec.arguments.iter().map(name).collect();
+        let arguments: Vec<_> = kind.arguments().iter().map(name).collect();
         let targets = if spec.kinds.is_empty() {
             "any target".to_owned()
         } else {
@@ -41,10 +41,12 @@ pub fn plan_schema() -> Value {
     let types: Vec<_> = ActionType::iter().collect();
     let arguments: Value = types
         .iter()
-        .flat_map(|kind| kind.spec().arguments)
+        .flat_map(|kind| kind.arguments())
         .map(|argument| match argument.shape {
             Shape::Integer => (argument.name, json!({"type": "integer"})),
-            Shape::Name | Shape::Quantity | Shape::Duration => (argument.name, text.clone()),
+            Shape::Name | Shape::Quantity | Shape::Duration | Shape::Edits => {
+                (argument.name, text.clone())
+            }
         })
         .collect();
     let action = json!({

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::scene::Scene;
 use super::write::{Write, silence_comment};
 use super::{desired, fields, preview};
+use crate::actions;
 use crate::incident::{Action, Change, Intent};
 use crate::text::{self, shell_word};
 
@@ -24,12 +25,12 @@ pub fn command(
     let object = shell_word(&format!("{}/{}", target.kind.to_lowercase(), target.name)).to_string();
     let comment = shell_word(&silence_comment(action)).to_string();
     match (&action.proposal.change, intent) {
-        (Change::SilenceAlert { .. }, Intent::Undo) => {
+        (Change::SilenceAlert(actions::SilenceAlert { .. }), Intent::Undo) => {
             format!(
                 "amtool silence query | grep -F {comment} | cut -d' ' -f1 | xargs amtool silence expire"
             )
         }
-        (Change::SilenceAlert { duration }, _) => {
+        (Change::SilenceAlert(actions::SilenceAlert { duration }), _) => {
             let add = |matchers: String| {
                 format!(
                     "amtool silence add --duration {} --comment {comment} {matchers}",
@@ -44,16 +45,16 @@ pub fn command(
             });
             matchers.map(add).collect::<Vec<_>>().join("\n")
         }
-        (Change::CordonNode {}, Intent::Apply) => format!("{kubectl} cordon {name}"),
-        (Change::CordonNode {}, Intent::Undo) => format!("{kubectl} uncordon {name}"),
-        (Change::ScaleWorkload { .. }, _) => format!(
+        (Change::CordonNode(_), Intent::Apply) => format!("{kubectl} cordon {name}"),
+        (Change::CordonNode(_), Intent::Undo) => format!("{kubectl} uncordon {name}"),
+        (Change::ScaleWorkload(actions::ScaleWorkload { .. }), _) => format!(
             "{kubectl} scale {object} --replicas={}",
             write.result(&scene.object)["spec"]["replicas"]
         ),
-        (Change::SuspendCronjob {}, _) | (_, Intent::Undo) => {
+        (Change::SuspendCronjob(_), _) | (_, Intent::Undo) => {
             patch(&format!("{kubectl} patch {object}"), &scene.object, write)
         }
-        (Change::RestartPod {}, _) => {
+        (Change::RestartPod(_), _) => {
             let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": target.name}});
             let path = format!(
                 "/api/v1/namespaces/{}/pods/{}/eviction",
@@ -65,29 +66,29 @@ pub fn command(
                 shell_word(&path)
             )
         }
-        (Change::RolloutRestart {}, _) => format!("{kubectl} rollout restart {object}"),
+        (Change::RolloutRestart(_), _) => format!("{kubectl} rollout restart {object}"),
         (
-            Change::RollbackDeployment { revision }
-            | Change::RollbackStatefulset { revision }
-            | Change::RollbackDaemonset { revision },
+            Change::RollbackDeployment(actions::Rollback { revision })
+            | Change::RollbackStatefulset(actions::Rollback { revision })
+            | Change::RollbackDaemonset(actions::Rollback { revision }),
             _,
         ) => {
             let number =
                 desired::rollback_revision(scene, *revision).map_or(0, |revision| revision.number);
             format!("{kubectl} rollout undo {object} --to-revision={number}")
         }
-        (Change::SetImage { container, image }, _) => format!(
+        (Change::SetImage(actions::SetImage { container, image }), _) => format!(
             "{kubectl} set image {object} {}",
             shell_word(&format!("{container}={image}"))
         ),
         (
-            Change::SetResources {
+            Change::SetResources(actions::SetResources {
                 container,
                 cpu_request,
                 cpu_limit,
                 memory_request,
                 memory_limit,
-            },
+            }),
             _,
         ) => format!(
             "{kubectl} set resources {object} -c {}{}{}",
@@ -95,7 +96,7 @@ pub fn command(
             amounts("requests", cpu_request, memory_request),
             amounts("limits", cpu_limit, memory_limit)
         ),
-        (Change::DeleteJob {}, _) => format!("{kubectl} delete {object}"),
+        (_, _) => format!("{kubectl} delete {object}"),
     }
 }
 

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::fields;
 use super::scene::{Scene, target_of, template_path};
+use crate::actions;
 use crate::cluster::Revision;
 use crate::incident::{Change, FieldChange};
 use crate::text::{self, Json};
@@ -21,27 +22,29 @@ pub fn changed_fields(
     let mut wanted = object.clone();
     let mut set = |path: &str, value: Value| _ = fields::set(&mut wanted, path, Some(&value));
     match change {
-        Change::RolloutRestart {} => set(RESTARTED_AT, format!("{proposed_at:.3}").into()),
-        Change::RollbackDeployment { revision }
-        | Change::RollbackStatefulset { revision }
-        | Change::RollbackDaemonset { revision } => {
+        Change::RolloutRestart(_) => set(RESTARTED_AT, format!("{proposed_at:.3}").into()),
+        Change::RollbackDeployment(actions::Rollback { revision })
+        | Change::RollbackStatefulset(actions::Rollback { revision })
+        | Change::RollbackDaemonset(actions::Rollback { revision }) => {
             set(
                 "/spec/template",
                 rollback_revision(scene, *revision)?.template.clone(),
             );
         }
-        Change::ScaleWorkload { replicas } => set("/spec/replicas", (*replicas).into()),
-        Change::SetImage { container, image } => set(
+        Change::ScaleWorkload(actions::ScaleWorkload { replicas }) => {
+            set("/spec/replicas", (*replicas).into())
+        }
+        Change::SetImage(actions::SetImage { container, image }) => set(
             &format!("{}/image", container_path(object, container)?),
             image.as_str().into(),
         ),
-        Change::SetResources {
+        Change::SetResources(actions::SetResources {
             container,
             cpu_request,
             cpu_limit,
             memory_request,
             memory_limit,
-        } => {
+        }) => {
             let container = container_path(object, container)?;
             for (key, amount) in [
                 ("requests/cpu", cpu_request),
@@ -60,9 +63,14 @@ pub fn changed_fields(
                 }
             }
         }
-        Change::SuspendCronjob {} => set("/spec/suspend", true.into()),
-        Change::CordonNode {} => set("/spec/unschedulable", true.into()),
-        Change::RestartPod {} | Change::DeleteJob {} | Change::SilenceAlert { .. } => {}
+        Change::SuspendCronjob(_) => set("/spec/suspend", true.into()),
+        Change::CordonNode(_) => set("/spec/unschedulable", true.into()),
+        other => {
+            return Err(format!(
+                "{} cannot be written by this version",
+                other.kind()
+            ));
+        }
     }
     let changes = fields::between(object, &wanted);
     if changes.is_empty() {

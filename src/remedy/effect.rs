@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::scene::{target_of, template_path, uid};
 use super::{desired, elapsed, fields, impact, pods, rollout};
+use crate::actions;
 use crate::incident::{Action, ActionType, Change, Proposal};
 use crate::text::{self, Json};
 
@@ -29,16 +30,16 @@ pub enum Look {
 pub fn expected(proposal: &Proposal, stable_for: Duration) -> String {
     let steady = format!("Ready, with no restart, for {}", text::span(stable_for));
     match &proposal.change {
-        Change::RestartPod {} => format!("A new pod takes its place and stays {steady}."),
-        Change::ScaleWorkload { replicas: 0 } => "No pod is left.".into(),
-        Change::ScaleWorkload { replicas } => format!(
+        Change::RestartPod(_) => format!("A new pod takes its place and stays {steady}."),
+        Change::ScaleWorkload(actions::ScaleWorkload { replicas: 0 }) => "No pod is left.".into(),
+        Change::ScaleWorkload(actions::ScaleWorkload { replicas }) => format!(
             "It runs {}, each {steady}.",
             text::count(*replicas as usize, "pod")
         ),
-        Change::SuspendCronjob {} => "No new run is scheduled.".into(),
-        Change::DeleteJob {} => "The Job is gone.".into(),
-        Change::CordonNode {} => "The node takes no new pod.".into(),
-        Change::SilenceAlert { duration } => {
+        Change::SuspendCronjob(_) => "No new run is scheduled.".into(),
+        Change::DeleteJob(_) => "The Job is gone.".into(),
+        Change::CordonNode(_) => "The node takes no new pod.".into(),
+        Change::SilenceAlert(actions::SilenceAlert { duration }) => {
             format!("The incident's alerts are silenced for {duration}.")
         }
         _ if proposal.target.kind == "CronJob" => {

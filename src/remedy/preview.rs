@@ -36,6 +36,7 @@ impl Remedy {
             can_write: self.writer.is_some(),
             pods: Vec::new(),
             command: String::new(),
+            lasting_fix: None,
         };
         let Ok((scene, write)) = &assessment.plan else {
             return Ok(review);

@@ -191,7 +191,7 @@ fn grounds(incident: &Incident, origin: &Origin) -> Grounds {
     let investigation = match origin {
         Origin::Rules => incident.rules.as_ref(),
         Origin::Model { .. } => incident.model.as_ref(),
-        Origin::Operator { .. } => None,
+        Origin::Mcp { .. } | Origin::Operator { .. } => None,
     };
     let findings = investigation
         .iter()

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::effect::{Look, Sight};
 use super::scene::{fingerprint, template_path, uid};
 use super::{Chore, Error, Remedy, elapsed, fields, preview, unless_raced, unread};
+use crate::actions;
 use crate::incident::{Action, ActionId, ActionState, ActionType, Change, Check};
 use crate::text::{self, Json};
 
@@ -163,8 +164,10 @@ impl Remedy {
 
     async fn look(&self, action: &Action) -> Look {
         let looked = match &action.proposal.change {
-            Change::SilenceAlert { duration } => self.look_at_silences(action, duration).await,
-            Change::DeleteJob {} => self.look_at_job(action).await,
+            Change::SilenceAlert(actions::SilenceAlert { duration }) => {
+                self.look_at_silences(action, duration).await
+            }
+            Change::DeleteJob(_) => self.look_at_job(action).await,
             _ => self.look_at_workload(action).await,
         };
         looked.unwrap_or_else(|why| Look::Blind(format!("it could not be read: {why}")))

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::scene::Scene;
 use super::{desired, fields};
+use crate::actions;
 use crate::incident::{Action, ActionType, Change, FieldChange, Intent};
 use crate::text;
 
@@ -31,15 +32,15 @@ impl Write {
         can_silence: bool,
     ) -> Result<Self, String> {
         match (&action.proposal.change, intent) {
-            (Change::SilenceAlert { .. }, _) if !can_silence => Err("a silence needs Alertmanager's own address; set telemetry.alertmanager.url in the config".into()),
-            (Change::SilenceAlert { .. }, Intent::Undo) => Ok(Self::ExpireSilences),
+            (Change::SilenceAlert(actions::SilenceAlert { .. }), _) if !can_silence => Err("a silence needs Alertmanager's own address; set telemetry.alertmanager.url in the config".into()),
+            (Change::SilenceAlert(actions::SilenceAlert { .. }), Intent::Undo) => Ok(Self::ExpireSilences),
             (_, Intent::Undo) => Ok(Self::Patch(fields::reversed(&action.record.fields))),
-            (Change::RestartPod {}, _) => Ok(Self::Evict),
-            (Change::DeleteJob {}, _) => Ok(Self::Delete),
-            (Change::SilenceAlert { .. }, _) if action.record.grounds.alerts.is_empty() => {
+            (Change::RestartPod(_), _) => Ok(Self::Evict),
+            (Change::DeleteJob(_), _) => Ok(Self::Delete),
+            (Change::SilenceAlert(actions::SilenceAlert { .. }), _) if action.record.grounds.alerts.is_empty() => {
                 Err("no alert fires for this incident; aim it at an incident that has one".into())
             }
-            (Change::SilenceAlert { duration }, _) => Ok(Self::Silence {
+            (Change::SilenceAlert(actions::SilenceAlert { duration }), _) => Ok(Self::Silence {
                 alerts: action.record.grounds.alerts.clone(),
                 duration: text::parse_span(duration).map_err(|error| error.to_string())?,
             }),

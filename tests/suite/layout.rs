@@ -7,6 +7,7 @@ use crate::support::repository;
 const ROWS: &[&[&str]] = &[
     &["text"],
     &["k8s"],
+    &["actions"],
     &["incident"],
     &["policy", "diff", "lint"],
     &["config"],

@@ -85,7 +85,7 @@ impl State {
             ),
             Verb::Edit => match self.proposal() {
                 Some(action) => (
-                    !action.proposal.change.kind().spec().arguments.is_empty(),
+                    !action.proposal.change.kind().arguments().is_empty(),
                     "This action has no arguments to edit.",
                 ),
                 None => (false, no_proposal),

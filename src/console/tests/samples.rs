@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use crate::actions;
 use crate::engine::{Event, Link, Status};
 use crate::incident::*;
 use crate::text::Clean;
@@ -85,7 +86,11 @@ pub fn plain(id: IncidentId, namespace: &str, name: &str, minutes: i64) -> Incid
 pub fn incidents() -> Vec<Incident> {
     let mut scale = plain(2, "storefront", "web", 9);
     scale.state = IncidentState::AwaitingApproval;
-    scale.actions = vec![action(20, &scale, Change::ScaleWorkload { replicas: 3 })];
+    scale.actions = vec![action(
+        20,
+        &scale,
+        Change::ScaleWorkload(actions::ScaleWorkload { replicas: 3 }),
+    )];
     let mut dependent = plain(5, "注文", "ゲートウェイ-cafe\u{301}-eu-west", 8);
     dependent.parent = Some(2);
     let mut chronic = plain(3, "media", "thumbnailer", 4000);
@@ -119,7 +124,7 @@ pub fn resolved() -> Incident {
         ..action(
             40,
             &incident,
-            Change::RollbackDeployment { revision: Some(6) },
+            Change::RollbackDeployment(actions::Rollback { revision: Some(6) }),
         )
     }];
     incident.rules = Some(rules());
@@ -173,7 +178,11 @@ pub fn worker() -> Incident {
         "CrashLoopBackOff: container app exits with code 1",
     );
     incident.rules = Some(rules());
-    incident.actions = vec![action(10, &incident, Change::RestartPod {})];
+    incident.actions = vec![action(
+        10,
+        &incident,
+        Change::RestartPod(actions::RestartPod {}),
+    )];
     incident
 }
 
@@ -219,7 +228,7 @@ fn ruling(verdict: Verdict, message: &str) -> Ruling {
 fn action(id: ActionId, incident: &Incident, change: Change) -> Action {
     let workload = incident.signal.target.clone();
     let target = match change {
-        Change::RestartPod {} => Target::new(&workload.namespace, "Pod", &incident.signal.pods[0]),
+        Change::RestartPod(_) => Target::new(&workload.namespace, "Pod", &incident.signal.pods[0]),
         _ => workload.clone(),
     };
     let predicted_effect = "A new pod is Ready, and stays so for 5 minutes".into();
@@ -232,6 +241,7 @@ fn action(id: ActionId, incident: &Incident, change: Change) -> Action {
             target,
             predicted_effect,
             evidence_finding_ids: vec!["f1".into()],
+            then: Vec::new(),
         },
         origin: Origin::Rules,
         state: ActionState::Proposed,
@@ -260,6 +270,7 @@ pub fn review(id: ActionId, intent: Intent) -> Review {
         .unwrap();
     Review {
         can_write: true,
+        lasting_fix: None,
         intent,
         context: "prod-eu".into(),
         ruling: action.ruling.clone(),

@@ -3,11 +3,12 @@
 use serde_json::Value;
 
 use super::{Effects, keys, pages, review, send};
+use crate::actions::parse_line;
 use crate::console::keymap::Verb;
 use crate::console::state::{Content, Prompt, Purpose, State};
 use crate::console::view;
 use crate::engine::{Command, Document, TailRequest};
-use crate::incident::{ActionType, Change, Intent, Target, parse_arguments};
+use crate::incident::{ActionType, Change, Intent, Target};
 
 pub(super) fn run(state: &mut State, verb: Verb) -> Effects {
     if verb == Verb::RollBack {
@@ -105,7 +106,7 @@ pub(super) fn start_action(
     target: Target,
     arguments: Option<Value>,
 ) {
-    let table = kind.spec().arguments;
+    let table = kind.arguments();
     let name = target.qualified();
     state.prompt = Some(match arguments {
         None if !table.is_empty() => {
@@ -131,7 +132,7 @@ pub(super) fn start_action(
 }
 
 pub(super) fn checked_arguments(kind: ActionType, text: &str) -> Result<Value, String> {
-    let typed = parse_arguments(text.split_whitespace());
-    let change = Change::parse(&kind.to_string(), &typed).map_err(|error| error.to_string())?;
-    Ok(Value::Object(change.arguments()))
+    let typed = parse_line(text)?;
+    Change::parse(&kind.to_string(), &typed).map_err(|error| error.to_string())?;
+    Ok(typed)
 }

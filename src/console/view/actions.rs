@@ -141,6 +141,7 @@ pub fn origin(action: &Action) -> String {
     match &action.origin {
         Origin::Rules => "the rules".into(),
         Origin::Model { name } => format!("the model {name}"),
+        Origin::Mcp { client, reason } => format!("the MCP client {client}: {reason}"),
         Origin::Operator { reason } => format!("an operator: {reason}"),
     }
 }

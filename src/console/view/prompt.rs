@@ -89,7 +89,7 @@ fn advice(prompt: &Prompt, columns: usize) -> Option<Row> {
             "Your reason goes in the journal. Nothing changes before the review.".into()
         }
         Purpose::Edit(_, kind, _) | Purpose::Arguments(kind, _) => {
-            let names = kind.spec().arguments.iter().map(|argument| {
+            let names = kind.arguments().into_iter().map(|argument| {
                 let name = argument.name;
                 if argument.required {
                     format!("{name}=…")

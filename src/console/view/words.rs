@@ -50,7 +50,9 @@ pub fn action_badge(state: ActionState) -> Badge {
         ActionState::Refused | ActionState::Expired => ("-", Role::Muted),
         ActionState::DryRun => ("≈", Role::Info),
         ActionState::Executing => ("→", Role::Accent),
-        ActionState::Unknown => ("?", Role::Warning),
+        ActionState::Unknown | ActionState::Interrupted | ActionState::Unverified => {
+            ("?", Role::Warning)
+        }
         ActionState::Verifying => ("○", Role::Accent),
         ActionState::Verified => ("✓", Role::Good),
         ActionState::RolledBack => ("↶", Role::Info),

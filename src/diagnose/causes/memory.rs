@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::actions;
 use crate::diagnose::container::Container;
 use crate::diagnose::diagnosis::{CERTAIN, Cure, Diagnosis, STRONG, Suspect};
 use crate::diagnose::inquiry::Inquiry;
@@ -103,12 +104,12 @@ fn room_for_heap(patient: &Patient<'_>, setting: &str, heap: f64) -> Option<Cure
         reason: format!("{setting} says how much the program means to use; {limit} holds that and a quarter more."),
         predicted_effect: format!("Container {container} runs with a limit of {limit} and is not OOMKilled again."),
         target: target.clone(),
-        change: Change::SetResources {
+        change: Change::SetResources(actions::SetResources {
             container: container.to_owned(),
             cpu_request: None,
             cpu_limit: None,
             memory_request: None,
             memory_limit: Some(limit),
-        },
+        }),
     })
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::service;
+use crate::actions;
 use crate::diagnose::container::is_steady;
 use crate::diagnose::diagnosis::{Cure, Diagnosis, PLAUSIBLE, STRONG, Suspect};
 use crate::diagnose::inquiry::{Inquiry, Seen};
@@ -288,7 +289,7 @@ fn owner_of(pod: &Value) -> Target {
 
 fn scale_up(target: &Target) -> Cure {
     Cure {
-        change: Change::ScaleWorkload { replicas: 1 },
+        change: Change::ScaleWorkload(actions::ScaleWorkload { replicas: 1 }),
         target: target.clone(),
         reason: format!(
             "{target} has 0 replicas while something needs it, and 1 is the least that serves."

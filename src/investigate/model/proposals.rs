@@ -86,6 +86,7 @@ fn proposal(action: &Value, incident: &Target) -> Result<Proposal, (&'static str
         change,
         predicted_effect: prose(action.text("/predicted_effect")),
         evidence_finding_ids: finding_ids(action),
+        then: Vec::new(),
     })
 }
 
@@ -97,7 +98,7 @@ fn arguments(action: &Value) -> Value {
     let table = action
         .text("/type")
         .parse()
-        .map_or(&[][..], |kind: ActionType| kind.spec().arguments);
+        .map_or(Vec::new(), ActionType::arguments);
     table
         .iter()
         .filter_map(|argument| Some((argument.name, action.get(argument.name)?.clone())))
@@ -151,6 +152,7 @@ fn rejected(action: &Value, code: &str, reason: String) -> Rejected {
 
 #[cfg(test)]
 mod tests {
+    use crate::actions;
     use serde_json::json;
 
     use super::*;
@@ -171,10 +173,11 @@ mod tests {
             json!({"type": "scale_workload", "target": "shop/deploy/web", "arguments": "{\"replicas\": 2}", "evidence_finding_ids": [1]}),
         ] {
             let expected = Proposal {
-                change: Change::ScaleWorkload { replicas: 2 },
+                change: Change::ScaleWorkload(actions::ScaleWorkload { replicas: 2 }),
                 target: Target::new("shop", "Deployment", "web"),
                 predicted_effect: String::new(),
                 evidence_finding_ids: vec!["f1".into()],
+                then: Vec::new(),
             };
             assert_eq!(plan(action).proposals, [expected]);
         }

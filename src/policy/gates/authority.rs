@@ -1,6 +1,7 @@
 //! Who wants this, of what, and whether they may.
 
 use super::{Answer, ask, deny, pass, with_subject};
+use crate::actions;
 use crate::incident::{Change, Intent, Origin, PROTECTED_LABEL};
 use crate::policy::{Mode, Permission, Request};
 
@@ -120,16 +121,15 @@ pub fn target(request: &Request) -> Answer {
         ));
     }
     match (&action.proposal.change, &action.origin) {
-        (Change::RestartPod {}, _) if subject.lineage.len() < 2 => deny(format!(
+        (Change::RestartPod(_), _) if subject.lineage.len() < 2 => deny(format!(
             "no controller owns {target}, so nothing would replace it; recreate it from its manifest"
         )),
-        (Change::SetImage { image, .. }, Origin::Model { .. } | Origin::Rules)
-            if !subject.known_images.contains(image) =>
-        {
-            deny(format!(
-                "{image} is not in the workload's revision history; start it as your own action if you trust that image"
-            ))
-        }
+        (
+            Change::SetImage(actions::SetImage { image, .. }),
+            Origin::Model { .. } | Origin::Mcp { .. } | Origin::Rules,
+        ) if !subject.known_images.contains(image) => deny(format!(
+            "{image} is not in the workload's revision history; start it as your own action if you trust that image"
+        )),
         _ => subject
             .obstacle
             .as_ref()
@@ -174,6 +174,9 @@ pub fn origin(request: &Request) -> Answer {
         Origin::Rules => pass("proposed by the rules"),
         Origin::Model { name } => ask(format!(
             "proposed by the model {name}, which always needs a person"
+        )),
+        Origin::Mcp { client, .. } => ask(format!(
+            "proposed by the MCP client {client}, which always needs a person"
         )),
         Origin::Operator { .. } => ask("an operator's action waits for their approval"),
     }

@@ -4,11 +4,10 @@ mod edges;
 mod properties;
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
 use strum::IntoEnumIterator;
 
 use super::*;
-use crate::incident::{ActionState, ActionType, Change, Decision, Origin, Proposal, Shape, Target};
+use crate::incident::{ActionState, ActionType, Change, Decision, Origin, Proposal, Target};
 
 const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 const KNOWN_IMAGE: &str = "app:1";
@@ -35,17 +34,6 @@ fn person() -> Decision {
 impl World {
     /// Everything is in order, and `auto` mode lists everything.
     fn calm(kind: ActionType, origin: Origin) -> Self {
-        let sample = |shape| match shape {
-            Shape::Duration => "2h",
-            Shape::Name => KNOWN_IMAGE,
-            _ => "2",
-        };
-        let arguments: Value = kind
-            .spec()
-            .arguments
-            .iter()
-            .map(|a| (a.name, sample(a.shape)))
-            .collect();
         let target = Target::new(
             "shop",
             kind.spec().kinds.first().unwrap_or(&"Deployment"),
@@ -53,10 +41,11 @@ impl World {
         );
         let workload = Target::new("shop", "Deployment", "web");
         let proposal = Proposal {
-            change: Change::parse(&kind.to_string(), &arguments).unwrap(),
+            change: Change::sample(kind),
             target: target.clone(),
             predicted_effect: String::new(),
             evidence_finding_ids: vec!["f1".into()],
+            then: Vec::new(),
         };
         let mut action = Action::new(1, proposal, origin, NOW);
         action.id = 1;

@@ -149,6 +149,7 @@ impl Shop {
             target: Target::parse(target, "shop").unwrap(),
             predicted_effect: String::new(),
             evidence_finding_ids: vec!["f1".into()],
+            then: Vec::new(),
         };
         self.remedy
             .propose(&self.incident, proposal, origin)

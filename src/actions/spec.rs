@@ -1,0 +1,67 @@
+//! What is true of an action whatever its arguments. Policy, prompts and menus read this.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::ActionType;
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Tier {
+    Low,
+    Medium,
+    #[default]
+    High,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ActionSpec {
+    pub does: &'static str,
+    /// The kinds that it can target. Empty means any.
+    pub kinds: &'static [&'static str],
+    /// How it is undone, if it can be.
+    pub undo: Option<&'static str>,
+    pub tier: Tier,
+    pub class: Class,
+}
+
+/// What sort of thing an action does, which decides how it is paced and verified.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// Replaces pods with the same again.
+    Restart,
+    /// Returns to an earlier revision, so its undo is the one that was failing.
+    Rollback,
+    /// Sets an amount, which a person may reach in several tries.
+    Resize,
+    /// Writes a value of the proposer's choice. It always needs a person.
+    Edit,
+    /// Lets something run again.
+    Restore,
+    /// Stops its target, for the sake of what that harms.
+    Stop,
+    /// Changes what happens next, and claims to fix nothing.
+    Control,
+}
+
+impl ActionType {
+    /// Whether it aims to make its target healthy, as against containing the damage.
+    pub fn is_cure(self) -> bool {
+        !matches!(self.spec().class, Class::Stop | Class::Control)
+    }
+
+    pub fn is_restart(self) -> bool {
+        self.spec().class == Class::Restart
+    }
+
+    pub fn is_rollback(self) -> bool {
+        self.spec().class == Class::Rollback
+    }
+}
+
+pub(super) const WORKLOADS: &[&str] = &["Deployment", "StatefulSet", "DaemonSet"];
+pub(super) const TEMPLATED: &[&str] = &["Deployment", "StatefulSet", "DaemonSet", "CronJob"];
+pub(super) const SYNCED: &[&str] = &["Application", "Kustomization", "HelmRelease"];
