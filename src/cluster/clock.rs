@@ -19,8 +19,7 @@ impl Clock {
 
     /// Follows the server's `Date` header where this machine's clock is clearly off.
     pub fn of_server(date: Option<&str>) -> Self {
-        let parser = jiff::fmt::rfc2822::DateTimeParser::new();
-        match date.and_then(|date| parser.parse_timestamp(date).ok()) {
+        match date.and_then(http_date) {
             Some(time) if time.duration_since(Timestamp::now()).abs() > NOTABLE_SKEW => {
                 Self::running_from(time)
             }
@@ -36,4 +35,9 @@ impl Clock {
             Self::Stopped(time) => time,
         }
     }
+}
+
+pub(super) fn http_date(date: &str) -> Option<Timestamp> {
+    let parser = jiff::fmt::rfc2822::DateTimeParser::new();
+    parser.parse_timestamp(date).ok()
 }

@@ -15,12 +15,15 @@ use tokio::time::Instant;
 
 use super::error::{Error, quote};
 use super::kubeconfig::{self, Chosen, Options};
+use super::pace::Pace;
 use super::{login, path};
 
 pub(super) const JSON: &str = "application/json";
 pub(super) const READ_DEADLINE: Duration = Duration::from_secs(15);
 const MAX_BODY_BYTES: usize = 64 << 20;
 const READ_RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(600)];
+/// How much of a read's deadline may go on pauses that the server asks for.
+const PAUSE_PATIENCE: Duration = Duration::from_secs(10);
 const FIRST_LOGIN_PATIENCE: Duration = Duration::from_secs(4);
 const RENEWAL_PATIENCE: Duration = Duration::from_secs(10);
 /// Many requests fail together when a login expires, and they share one run of the plugin.
@@ -32,6 +35,7 @@ pub(super) struct Connection {
     /// How to log in again, and the identity that the cluster must still have. A recording has neither.
     origin: Option<(Options, String)>,
     login: Mutex<Login>,
+    pub pace: Pace,
 }
 
 struct Login {
@@ -51,6 +55,7 @@ impl Connection {
             server: quote(chosen.config.cluster_url.to_string().trim_end_matches('/')),
             origin: Some((pinned, kubeconfig::identity(&chosen.config))),
             login: Mutex::new(log_in(chosen, FIRST_LOGIN_PATIENCE).await?),
+            pace: Pace::capped(),
         })
     }
 
@@ -58,6 +63,7 @@ impl Connection {
         Self {
             server: "the recording".into(),
             origin: None,
+            pace: Pace::uncapped(),
             login: Mutex::new(Login {
                 client,
                 expires: None,
@@ -69,21 +75,28 @@ impl Connection {
     /// Sends a request exactly once. A status other than success is an error.
     pub async fn send(&self, request: Request<Body>) -> Result<Response<Body>, Error> {
         path::refuse_secrets(request.uri().path())?;
-        let sent = self.client().await?.send(request).await;
+        let path = request.uri().path().to_owned();
+        let client = self.client().await?;
+        self.pace.turn().await;
+        let sent = client.send(request).await;
         let response = sent.map_err(|error| Error::from_transport(&self.server, &error))?;
         let status = response.status();
         if status.is_success() {
             return Ok(response);
         }
-        let body = collect(response.into_body()).await.unwrap_or_default();
-        Err(Error::from_answer(status.as_u16(), &body))
+        let (head, body) = response.into_parts();
+        let error = Error::from_answer(status.as_u16(), &collect(body).await.unwrap_or_default());
+        self.pace.note_refusal(&path, &head.headers, &error);
+        Err(error)
     }
 
     /// Begins a GET, asking again where that is likely to help. The caller sets the deadline.
     pub async fn begin_get(&self, path: &str, accept: &str) -> Result<Response<Body>, Error> {
         let mut pauses = READ_RETRY_PAUSES.into_iter();
         let mut renewed = false;
+        let patient_until = Instant::now() + PAUSE_PATIENCE;
         loop {
+            self.pace.resume(path, patient_until).await?;
             let request = Request::get(path)
                 .header(ACCEPT, accept)
                 .body(Body::empty());
@@ -98,6 +111,7 @@ impl Connection {
             }
             let passing = matches!(error, Error::Interrupted(_)) || error.status() == Some(429);
             match pauses.next() {
+                Some(_) if self.pace.is_paused(path) => {}
                 Some(pause) if passing => tokio::time::sleep(pause).await,
                 _ => return Err(error),
             }

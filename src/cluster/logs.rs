@@ -1,6 +1,7 @@
 //! Container logs, in bounded memory however much a container prints.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -39,6 +40,18 @@ impl Reader {
         pod: &str,
         query: &LogQuery,
     ) -> Result<String, Error> {
+        let request = format!("{:?}", (namespace, pod, query));
+        let log = self.once(&request, self.read_log(namespace, pod, query));
+        log.await.map(Arc::unwrap_or_clone)
+    }
+
+    async fn read_log(
+        &self,
+        namespace: &str,
+        pod: &str,
+        query: &LogQuery,
+    ) -> Result<String, Error> {
+        let _place = self.queue().await;
         within(READ_DEADLINE, async {
             let mut lines = self.open_log(namespace, pod, query, false).await?;
             let (mut kept, mut bytes, mut dropped) = (VecDeque::new(), 0, 0_usize);

@@ -12,11 +12,16 @@ mod kubeconfig;
 mod labels;
 mod login;
 mod logs;
+mod pace;
+mod page;
 mod path;
 mod reader;
+#[cfg(test)]
+mod reader_tests;
 mod recording;
 mod replay;
 mod scope;
+mod sharing;
 #[cfg(test)]
 mod tests;
 mod watch;
@@ -42,7 +47,7 @@ pub use self::kinds::Resource;
 pub use self::kubeconfig::{Options, contexts};
 pub use self::labels::Requirement;
 pub use self::logs::LogQuery;
-pub use self::reader::{Reader, Selector};
+pub use self::reader::{Reader, Selector, Typed};
 use self::recording::Recording;
 pub use self::recording::{is_snapshot, record};
 use self::replay::Server;
@@ -218,6 +223,7 @@ impl Cluster {
         self.reader.now()
     }
 
+    /// It shares nothing: each read is a request.
     pub fn reader(&self) -> Reader {
         self.reader.clone()
     }

@@ -79,6 +79,7 @@ pub(super) fn allow_raw_read(path_and_query: &str) -> Result<(), Error> {
         ["", "version"]
         | ["", "apis", "metrics.k8s.io", ..]
         | ["", "api", "v1", "nodes", _, "proxy", "stats", "summary"]
+        | ["", "api", "v1", "nodes", _, "proxy", "metrics", "cadvisor"]
         | ["", "api", "v1", "namespaces", _, "services", _, "proxy", ..]
             if !segments
                 .iter()

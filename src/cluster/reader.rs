@@ -1,21 +1,25 @@
 //! Read-only access to a cluster. Investigation holds this and nothing else.
 
+use std::any::TypeId;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use k8s_openapi::{ClusterResourceScope, Metadata};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, SemaphorePermit};
 use tokio::time::Instant;
 
 use super::clock::Clock;
 use super::connection::{self, Connection, JSON};
 use super::error::Error;
 use super::kinds::{self, Resource};
+use super::page::{self, Page};
 use super::path;
-use crate::text::Json;
+use super::sharing::Pass;
 
-const PAGE_SIZE: &str = "500";
 const MAX_LIST_BYTES: usize = 96 << 20;
 /// A kind that is not found is looked for again after this long, in case it was installed since.
 const DISCOVERY_LIFETIME: Duration = Duration::from_secs(60);
@@ -41,7 +45,30 @@ impl Selector {
             fields: fields.into(),
         }
     }
+
+    fn applied_to(&self, collection: &str) -> String {
+        let (labels, fields) = (self.labels.as_str(), self.fields.as_str());
+        path::with_query(
+            collection,
+            &[("labelSelector", labels), ("fieldSelector", fields)],
+        )
+    }
 }
+
+/// Any object type of `k8s-openapi`.
+pub trait Typed: Metadata<Ty = ObjectMeta> + DeserializeOwned + Send + Sync + 'static {
+    fn resource() -> Resource {
+        let namespaced = TypeId::of::<Self::Scope>() != TypeId::of::<ClusterResourceScope>();
+        Resource::new(
+            Self::KIND,
+            Self::API_VERSION,
+            Self::URL_PATH_SEGMENT,
+            namespaced,
+        )
+    }
+}
+
+impl<T: Metadata<Ty = ObjectMeta> + DeserializeOwned + Send + Sync + 'static> Typed for T {}
 
 /// Gets, lists and reads logs, each with a deadline. Results are raw: not sanitised, not redacted.
 #[derive(Clone)]
@@ -49,6 +76,7 @@ pub struct Reader {
     pub(super) connection: Arc<Connection>,
     clock: Clock,
     discovery: Arc<Mutex<Discovery>>,
+    pass: Option<Arc<Pass>>,
 }
 
 #[derive(Default)]
@@ -63,6 +91,24 @@ impl Reader {
             connection,
             clock,
             discovery: Arc::default(),
+            pass: None,
+        }
+    }
+
+    /// A reader for one pass of investigations: it and its clones make identical requests once.
+    /// An answer may be 10 seconds old, so neither a write nor its verification may rest on it.
+    pub fn sharing(&self) -> Self {
+        Self {
+            pass: Some(self.pass.clone().unwrap_or_default()),
+            ..self.clone()
+        }
+    }
+
+    /// A reader that makes a request for every read.
+    pub fn fresh(&self) -> Self {
+        Self {
+            pass: None,
+            ..self.clone()
         }
     }
 
@@ -100,10 +146,17 @@ impl Reader {
     /// One object. The namespace is ignored for a kind that has none.
     pub async fn get(&self, kind: &str, namespace: &str, name: &str) -> Result<Value, Error> {
         let path = self.resource(kind).await?.object_path(namespace, name)?;
-        match self.connection.get_json(&path).await? {
+        match connection::parse(&self.bytes(&path, JSON).await?)? {
             object @ Value::Object(_) => Ok(object),
             _ => Err(Error::Malformed("it is not an object".into())),
         }
+    }
+
+    /// [`Reader::get`] for a built-in type.
+    pub async fn get_as<T: Typed>(&self, namespace: &str, name: &str) -> Result<Arc<T>, Error> {
+        let path = T::resource().object_path(namespace, name)?;
+        let read = async { page::decode(&self.bytes(&path, JSON).await?) };
+        self.once(&path, read).await
     }
 
     /// Every matching object, with its `kind` and `apiVersion`, and without `managedFields`.
@@ -113,13 +166,67 @@ impl Reader {
         namespace: Option<&str>,
         selector: &Selector,
     ) -> Result<Vec<Value>, Error> {
-        let mut objects = Vec::new();
+        let objects = self.list_shared(kind, namespace, selector).await?;
+        Ok(Arc::unwrap_or_clone(objects))
+    }
+
+    /// [`Reader::list`] without a copy for each caller.
+    pub async fn list_shared(
+        &self,
+        kind: &str,
+        namespace: Option<&str>,
+        selector: &Selector,
+    ) -> Result<Arc<Vec<Value>>, Error> {
         let resource = self.resource(kind).await?;
-        self.list_pages(&resource, namespace, selector, MAX_LIST_BYTES, |object| {
-            objects.push(object)
-        })
-        .await?;
-        Ok(objects)
+        let finish = |item| completed(item, &resource);
+        self.whole_list(&resource, namespace, selector, finish)
+            .await
+    }
+
+    /// Every matching object of a built-in type, without `managedFields`.
+    pub async fn list_as<T: Typed>(
+        &self,
+        namespace: Option<&str>,
+        selector: &Selector,
+    ) -> Result<Arc<Vec<T>>, Error> {
+        let finish = |mut item: T| {
+            item.metadata_mut().managed_fields = None;
+            item
+        };
+        self.whole_list(&T::resource(), namespace, selector, finish)
+            .await
+    }
+
+    /// At most `limit` objects, in one request.
+    pub async fn first_page(
+        &self,
+        kind: &str,
+        namespace: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Value>, Error> {
+        let resource = self.resource(kind).await?;
+        let collection = resource.collection_path(namespace)?;
+        let bytes = self
+            .bytes(&page::path(&collection, limit, ""), JSON)
+            .await?;
+        let items = Page::parse(&bytes)?.items;
+        let objects = items.iter().map(|item| page::decode(item.get().as_bytes()));
+        objects
+            .map(|item| Ok(completed(item?, &resource)))
+            .collect()
+    }
+
+    /// JSON from the kubelet's `stats/summary`, the metrics API, a Service's proxy or `/version`.
+    pub async fn get_path(&self, path_and_query: &str) -> Result<Value, Error> {
+        path::allow_raw_read(path_and_query)?;
+        connection::parse(&self.bytes(path_and_query, JSON).await?)
+    }
+
+    /// [`Reader::get_path`] for an answer that is not JSON, such as the kubelet's `metrics/cadvisor`.
+    pub async fn get_text(&self, path_and_query: &str) -> Result<String, Error> {
+        path::allow_raw_read(path_and_query)?;
+        let bytes = self.bytes(path_and_query, "*/*").await?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     pub(super) async fn list_pages(
@@ -130,43 +237,86 @@ impl Reader {
         max_bytes: usize,
         mut take: impl FnMut(Value),
     ) -> Result<(), Error> {
-        let collection = resource.collection_path(namespace)?;
+        let list = selector.applied_to(&resource.collection_path(namespace)?);
+        let take = |item| take(completed(item, resource));
+        self.each_item(&list, max_bytes, take).await
+    }
+
+    async fn whole_list<T: DeserializeOwned + Send + Sync + 'static>(
+        &self,
+        resource: &Resource,
+        namespace: Option<&str>,
+        selector: &Selector,
+        finish: impl Fn(T) -> T,
+    ) -> Result<Arc<Vec<T>>, Error> {
+        let list = selector.applied_to(&resource.collection_path(namespace)?);
+        let read = async {
+            let mut objects = Vec::new();
+            let take = |item| objects.push(finish(item));
+            self.each_item(&list, MAX_LIST_BYTES, take).await?;
+            objects.shrink_to_fit();
+            Ok(objects)
+        };
+        self.once(&list, read).await
+    }
+
+    async fn each_item<T: DeserializeOwned>(
+        &self,
+        list: &str,
+        max_bytes: usize,
+        mut take: impl FnMut(T),
+    ) -> Result<(), Error> {
+        // The first page is most often the only one, and serves typed and dynamic callers alike.
+        let mut bytes = self
+            .bytes(&page::path(list, page::FIRST_SIZE, ""), JSON)
+            .await?;
         let (mut token, mut bytes_read) = (String::new(), 0);
         loop {
-            let query = [
-                ("labelSelector", selector.labels.as_str()),
-                ("fieldSelector", selector.fields.as_str()),
-                ("limit", PAGE_SIZE),
-                ("continue", token.as_str()),
-            ];
-            let bytes = self
-                .connection
-                .get_bytes(&path::with_query(&collection, &query), JSON)
-                .await?;
             bytes_read += bytes.len();
             if bytes_read > max_bytes {
                 return Err(Error::TooLarge(format!("{} MiB", max_bytes >> 20)));
             }
-            let mut page = connection::parse(&bytes)?;
-            match page.get_mut("items").map(Value::take) {
-                Some(Value::Array(items)) => items
-                    .into_iter()
-                    .map(|item| completed(item, resource))
-                    .for_each(&mut take),
-                Some(Value::Null) => {}
-                _ => return Err(Error::Malformed("it is not a list".into())),
+            let page = Page::parse(&bytes)?;
+            for item in &page.items {
+                take(page::decode(item.get().as_bytes())?);
             }
-            match page.text("/metadata/continue") {
-                next if next.is_empty() || next == token => return Ok(()),
-                next => token = next.to_owned(),
+            if page.next.is_empty() || page.next == token {
+                return Ok(());
             }
+            let size = page::next_size(page.items.len(), bytes.len());
+            token = page.next;
+            drop(bytes);
+            bytes = Arc::new(self.request(&page::path(list, size, &token), JSON).await?);
         }
     }
 
-    /// JSON from the kubelet's `stats/summary`, the metrics API, a Service's proxy or `/version`.
-    pub async fn get_path(&self, path_and_query: &str) -> Result<Value, Error> {
-        path::allow_raw_read(path_and_query)?;
-        self.connection.get_json(path_and_query).await
+    async fn bytes(&self, path: &str, accept: &str) -> Result<Arc<Vec<u8>>, Error> {
+        let request = format!("{path} {accept}");
+        self.once(&request, self.request(path, accept)).await
+    }
+
+    async fn request(&self, path: &str, accept: &str) -> Result<Vec<u8>, Error> {
+        let _place = self.queue().await;
+        // Boxed, or the future of every tool would hold room for many whole requests.
+        Box::pin(self.connection.get_bytes(path, accept)).await
+    }
+
+    pub(super) async fn once<T: Send + Sync + 'static>(
+        &self,
+        request: &str,
+        ask: impl Future<Output = Result<T, Error>>,
+    ) -> Result<Arc<T>, Error> {
+        let ask = Box::pin(ask);
+        match &self.pass {
+            Some(pass) => pass.once(request, ask).await,
+            None => ask.await.map(Arc::new),
+        }
+    }
+
+    /// A pass's reads give way to all others. Their deadline begins after this.
+    pub(super) async fn queue(&self) -> Option<SemaphorePermit<'_>> {
+        self.pass.as_ref()?;
+        self.connection.pace.queue().await
     }
 }
 
