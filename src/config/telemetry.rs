@@ -15,6 +15,8 @@ use crate::text;
 pub struct Telemetry {
     pub alertmanager: Option<Endpoint>,
     pub prometheus: Option<Endpoint>,
+    /// Where alerting rules are listed, when that is not Prometheus: vmalert or Grafana.
+    pub ruler: Option<Endpoint>,
     pub loki: Option<Endpoint>,
     pub tempo: Option<Endpoint>,
     /// How often Alertmanager is asked.
@@ -23,7 +25,7 @@ pub struct Telemetry {
     /// The deadline of each request.
     #[serde(deserialize_with = "wait")]
     pub timeout: Duration,
-    /// Labels that an alert must have, where one Alertmanager serves several clusters.
+    /// Labels that an alert must have and a series may not contradict, where a source serves several clusters.
     pub alert_labels: BTreeMap<String, String>,
     pub webhook: Webhook,
 }
@@ -33,6 +35,7 @@ impl Default for Telemetry {
         Self {
             alertmanager: None,
             prometheus: None,
+            ruler: None,
             loki: None,
             tempo: None,
             poll: Duration::from_secs(15),

@@ -1,6 +1,7 @@
 //! The records that every other part shares. No I/O, and no reading of the clock.
 
 mod action;
+mod alert;
 mod calibration;
 mod finding;
 mod history;
@@ -15,6 +16,7 @@ mod symptom;
 mod trace;
 
 pub use action::*;
+pub use alert::*;
 pub use calibration::*;
 pub use finding::*;
 pub use history::*;

@@ -1,11 +1,9 @@
 //! What detection says is wrong right now.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Effect, IncidentKind, Symptom, Target};
+use super::{Alert, Effect, IncidentKind, Symptom, Target};
 use crate::text::Clean;
 
 /// One failing top controller, or one object that is wrong by itself.
@@ -38,18 +36,4 @@ pub struct Impact {
     pub failing: u32,
     pub desired: u32,
     pub restarts: u32,
-}
-
-/// An Alertmanager alert. Its text was cleaned when it arrived.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Alert {
-    pub fingerprint: String,
-    pub name: String,
-    pub firing: bool,
-    pub since: Timestamp,
-    pub labels: BTreeMap<String, String>,
-    pub annotations: BTreeMap<String, String>,
-    /// The PromQL expression, from the generator URL.
-    pub expression: Option<String>,
 }

@@ -16,6 +16,9 @@ use crate::config::Endpoint;
 /// After a timeout, queries fail at once for this long, so that an investigation waits only once.
 const REST_AFTER_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A `Retry-After` up to this long is waited out once. During a longer one, requests fail at once.
+const SHORT_WAIT: Duration = Duration::from_secs(2);
+
 /// Gets a path from the API server. A failure is its HTTP status, if any, and its message.
 pub type Proxy =
     Arc<dyn Fn(String) -> BoxFuture<'static, Result<Value, (Option<u16>, String)>> + Send + Sync>;
@@ -92,6 +95,11 @@ impl Backend {
         path: &str,
         parameters: &[(&str, String)],
     ) -> Result<Value, Error> {
+        if let Some((at, Error::Busy(_, wait))) = *self.last_failure.lock()
+            && let Some(left) = wait.checked_sub(at.elapsed())
+        {
+            return Err(Error::Busy(self.source, left));
+        }
         let query = url::form_urlencoded::Serializer::new(String::new())
             .extend_pairs(parameters)
             .finish();
@@ -101,7 +109,13 @@ impl Backend {
             format!("{path}?{query}")
         };
         let answer = match &self.route {
-            Route::Direct(http) => http.send(Method::GET, &path, None).await,
+            Route::Direct(http) => match http.send(Method::GET, &path, None).await {
+                Err(Error::Busy(_, wait)) if wait <= SHORT_WAIT => {
+                    tokio::time::sleep(wait).await;
+                    http.send(Method::GET, &path, None).await
+                }
+                answer => answer,
+            },
             Route::Proxied { proxy, base } => {
                 match tokio::time::timeout(self.timeout, proxy(format!("{base}{path}"))).await {
                     Ok(Ok(answer)) => Ok(answer),

@@ -18,6 +18,12 @@ pub enum Error {
     TimedOut(Source, Duration),
     #[error("{0} answered {1}: {2}")]
     Refused(Source, u16, String),
+    #[error("{} is busy, and asked to be left alone for {}", .0, text::span(*.1))]
+    Busy(Source, Duration),
+    #[error(
+        "Prometheus holds several clusters ({0}), and this one's pods do not tell which it is. Name it in telemetry.alert_labels"
+    )]
+    SeveralClusters(String),
     #[error("the answer of {0} is larger than {1} MiB. Narrow the query")]
     TooLarge(Source, usize),
     #[error("the answer is not what {0} sends. Check its address under [telemetry]")]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
 use reqwest::{Certificate, Client, Method, redirect};
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -91,6 +91,9 @@ impl Http {
             }
         }
         match response.status().as_u16() {
+            429 | 503 if let Some(wait) = retry_after(response.headers()) => {
+                Err(Error::Busy(self.source, wait))
+            }
             200..300 if bytes.is_empty() => Ok(Value::Null),
             200..300 => serde_json::from_slice(&bytes).map_err(|_| Error::Malformed(self.source)),
             status => Err(Error::Refused(
@@ -136,6 +139,17 @@ impl Http {
         let origin = self.base.origin().ascii_serialization();
         Error::Unreachable(self.source, format!("{origin}: {}", quote(&cause)))
     }
+}
+
+/// How long a server asks to be left alone, in seconds or until a date. An hour at most.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let asked = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    let wait = asked.parse().map(Duration::from_secs).ok().or_else(|| {
+        let until = jiff::fmt::rfc2822::parse(asked).ok()?.timestamp();
+        let left = until.duration_since(jiff::Timestamp::now());
+        Some(left.try_into().unwrap_or_default())
+    })?;
+    Some(wait.min(Duration::from_secs(3600)))
 }
 
 fn reason(status: u16, body: &[u8], headers: &HeaderMap) -> String {

@@ -2,12 +2,19 @@
 //!
 //! [`Telemetry`] can only read, and is what tools hold. [`Silencer`] alone writes.
 
+mod alert_state;
 mod alerts;
 mod backend;
 mod error;
 mod http;
 mod loki;
+mod measures;
+mod memo;
+mod own_cluster;
 mod prometheus;
+mod recorded;
+mod rules;
+mod selectors;
 mod silences;
 mod tempo;
 #[cfg(test)]
@@ -22,10 +29,15 @@ use futures::future::join_all;
 use jiff::Timestamp;
 use serde_json::Value;
 
+pub use self::alert_state::AlertState;
 use self::backend::Backend;
 pub use self::backend::Proxy;
 pub use self::error::Error;
-pub use self::prometheus::Metric;
+pub use self::http::retry_after;
+pub use self::measures::{Call, Measure, Measured, Measures, Names};
+pub use self::own_cluster::PodNames;
+pub use self::prometheus::{Answer, Metric};
+use self::recorded::Recorded;
 pub use self::silences::{Silence, Silencer};
 pub use self::tempo::Span;
 pub use self::webhook::Webhook;
@@ -37,6 +49,8 @@ pub type Labels = BTreeMap<String, String>;
 pub enum Source {
     Alertmanager,
     Prometheus,
+    #[strum(serialize = "The ruler")]
+    Ruler,
     Loki,
     Tempo,
 }
@@ -73,14 +87,21 @@ impl Window {
         ]
     }
 
-    /// The bounds, and a step that gives about as many points as a chart has columns.
-    fn sampled(self) -> Vec<(&'static str, String)> {
+    /// The seconds between samples that give about as many points as a chart has columns.
+    fn step(self) -> i64 {
         const POINTS: i64 = 120;
-        let step = ((self.end - self.start) / POINTS).max(1);
-        // Samples count from the start, and the last must fall on the end to show the present.
-        let start = self.end - (self.end - self.start) / step * step;
+        ((self.end - self.start) / POINTS).max(1)
+    }
+
+    /// Samples count from the start, and the last must fall on the end to show the present.
+    fn first_sample(self) -> i64 {
+        self.end - (self.end - self.start) / self.step() * self.step()
+    }
+
+    fn sampled(self) -> Vec<(&'static str, String)> {
+        let start = self.first_sample();
         let mut parameters = Self { start, ..self }.parameters();
-        parameters.push(("step", step.to_string()));
+        parameters.push(("step", self.step().to_string()));
         parameters
     }
 }
@@ -89,7 +110,20 @@ impl Window {
 #[derive(Clone, Default)]
 pub struct Telemetry {
     backends: Arc<Vec<Backend>>,
-    alert_labels: Labels,
+    alert_labels: Arc<Labels>,
+    pod_names: Option<PodNames>,
+    /// A snapshot's alerts and measures, which stand in for the sources.
+    recorded: Option<Arc<Recorded>>,
+    known: Arc<Known>,
+}
+
+/// What the sources said lately.
+#[derive(Default)]
+struct Known {
+    cluster: tokio::sync::OnceCell<Labels>,
+    alerts: parking_lot::Mutex<alerts::LastListed>,
+    loki_labels: memo::Memo<(), Vec<String>>,
+    measures: measures::Memos,
 }
 
 impl Telemetry {
@@ -97,6 +131,7 @@ impl Telemetry {
         let endpoints = [
             (Source::Alertmanager, &settings.alertmanager),
             (Source::Prometheus, &settings.prometheus),
+            (Source::Ruler, &settings.ruler),
             (Source::Loki, &settings.loki),
             (Source::Tempo, &settings.tempo),
         ];
@@ -110,7 +145,8 @@ impl Telemetry {
         });
         Self {
             backends: Arc::new(backends.collect()),
-            alert_labels: settings.alert_labels.clone(),
+            alert_labels: Arc::new(settings.alert_labels.clone()),
+            ..Self::default()
         }
     }
 
@@ -119,7 +155,7 @@ impl Telemetry {
     }
 
     pub fn has_alertmanager(&self) -> bool {
-        self.has(Source::Alertmanager)
+        self.has(Source::Alertmanager) || self.recorded_alerts().is_some()
     }
 
     /// How each configured source last answered. It makes no request.
@@ -133,6 +169,7 @@ impl Telemetry {
             let (path, field) = match backend.source {
                 Source::Alertmanager => ("/api/v2/status", "versionInfo"),
                 Source::Prometheus => ("/api/v1/query?query=1", "data"),
+                Source::Ruler => ("/api/v1/rules?type=alert", "data"),
                 Source::Loki => ("/loki/api/v1/labels", "status"),
                 Source::Tempo => ("/api/search?limit=1", "metrics"),
             };

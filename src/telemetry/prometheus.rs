@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Error, Labels, Source, Telemetry, Window, labels_of, quoted};
+use super::error::quote;
+use super::{Error, Labels, Source, Telemetry, Window, labels_of, quoted, selectors};
 use crate::text::{self, Json};
 
 /// One series of a query's result.
@@ -25,23 +26,51 @@ impl Metric {
     }
 }
 
+/// What a source returned, which may be only a part of what it has.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Answer<T> {
+    pub found: Vec<T>,
+    /// The source's warning, such as that one of its stores is down. What is absent may then exist.
+    pub partial: Option<String>,
+}
+
 impl Telemetry {
-    /// The present value of an expression, or its course over a window.
     pub async fn metrics(
         &self,
         expression: &str,
         window: Option<Window>,
     ) -> Result<Vec<Metric>, Error> {
+        Ok(self.query(expression, window).await?.found)
+    }
+
+    /// The present value of an expression, or its course over a window, in this cluster alone.
+    pub async fn query(
+        &self,
+        expression: &str,
+        window: Option<Window>,
+    ) -> Result<Answer<Metric>, Error> {
+        let own = selectors::in_promql(expression, &self.matchers().await?);
+        self.query_as_written(own, window).await
+    }
+
+    pub(super) async fn query_as_written(
+        &self,
+        expression: String,
+        window: Option<Window>,
+    ) -> Result<Answer<Metric>, Error> {
         let (path, mut parameters) = match window {
             Some(window) => ("/api/v1/query_range", window.sampled()),
             None => ("/api/v1/query", Vec::new()),
         };
-        parameters.push(("query", expression.to_owned()));
+        parameters.push(("query", expression));
         let answer = self
             .backend(Source::Prometheus)?
             .query(path, &parameters)
             .await?;
-        read_metrics(answer.at("/data")).ok_or(Error::Malformed(Source::Prometheus))
+        Ok(Answer {
+            found: read_metrics(answer.at("/data")).ok_or(Error::Malformed(Source::Prometheus))?,
+            partial: warning_in(&answer),
+        })
     }
 
     /// The values of a label (`__name__` for metric names) or, without one, the labels' names.
@@ -51,6 +80,15 @@ impl Telemetry {
         selector: Option<&str>,
         window: Window,
     ) -> Result<Vec<String>, Error> {
+        Ok(self.names(label, selector, window).await?.found)
+    }
+
+    pub async fn names(
+        &self,
+        label: Option<&str>,
+        selector: Option<&str>,
+        window: Window,
+    ) -> Result<Answer<String>, Error> {
         let path = match label {
             None => "/api/v1/labels".to_owned(),
             Some(label) if label.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') => {
@@ -63,7 +101,10 @@ impl Telemetry {
             }
         };
         let mut parameters = window.parameters();
-        parameters.extend(selector.map(|selector| ("match[]", selector.to_owned())));
+        if let Some(selector) = selector {
+            let own = selectors::in_promql(selector, &self.matchers().await?);
+            parameters.push(("match[]", own));
+        }
         let answer = self
             .backend(Source::Prometheus)?
             .query(&path, &parameters)
@@ -72,11 +113,30 @@ impl Telemetry {
             .at("/data")
             .as_array()
             .ok_or(Error::Malformed(Source::Prometheus))?;
-        Ok(names
-            .iter()
-            .map(|name| text::clean(name.text("")))
-            .collect())
+        Ok(Answer {
+            found: names
+                .iter()
+                .map(|name| text::clean(name.text("")))
+                .collect(),
+            partial: warning_in(&answer),
+        })
     }
+}
+
+pub(super) fn warning_in(answer: &Value) -> Option<String> {
+    let warnings = answer
+        .list("/warnings")
+        .iter()
+        .map(|warning| warning.text(""));
+    // Prometheus 2 lists its advice on a query's style among the warnings.
+    let said: Vec<_> = warnings
+        .filter(|said| !said.starts_with("PromQL info:"))
+        .collect();
+    if said.is_empty() {
+        let flagged = answer.flag("/isPartial");
+        return flagged.then(|| "some of its storage nodes did not answer".into());
+    }
+    Some(quote(&said.join("; ")))
 }
 
 fn read_metrics(data: &Value) -> Option<Vec<Metric>> {

@@ -110,11 +110,7 @@ async fn polled_alerts_are_cleaned_and_carry_their_expression() {
     );
     assert_eq!(alert.expression.as_deref(), Some(r#"queue{a="b"} > 5"#));
     let request = server.last_request();
-    assert!(
-        request.starts_with(
-            r#"GET /api/v2/alerts?silenced=false&inhibited=false&filter=cluster="eu" "#
-        )
-    );
+    assert!(request.starts_with(r#"GET /api/v2/alerts?filter=cluster="eu" "#));
     assert!(request.contains(r#""x-scope-orgid": "team""#));
 }
 

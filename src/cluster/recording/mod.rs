@@ -44,6 +44,20 @@ pub(super) struct Recording {
     pub unread: Vec<Unread>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outcomes: Vec<Outcome>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    alerts: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    series: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    calls: Option<Value>,
+}
+
+/// A recording's telemetry, as JSON that `telemetry` writes and reads. What is absent was not recorded.
+#[derive(Debug, Clone, Default)]
+pub struct Recorded {
+    pub alerts: Option<Value>,
+    pub series: Option<Value>,
+    pub calls: Option<Value>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -95,6 +109,14 @@ impl Recording {
             context: context.into(),
             recorded_at,
             ..Self::default()
+        }
+    }
+
+    pub fn take_recorded(&mut self) -> Recorded {
+        Recorded {
+            alerts: self.alerts.take(),
+            series: self.series.take(),
+            calls: self.calls.take(),
         }
     }
 

@@ -7,7 +7,7 @@ use super::status::owners::{self, Top};
 use super::status::services::selects;
 use crate::cluster::Cache;
 use crate::cluster::cache::{Contents, Kind, Object};
-use crate::incident::{Alert, IncidentKind, Signal, Target};
+use crate::incident::{Alert, IncidentKind, Observed, Signal, Symptom, Target};
 use crate::text;
 
 /// Prometheus renames a metric's own label to `exported_...` when it clashes with the scrape target's.
@@ -57,16 +57,29 @@ pub fn from_alerts(cache: &Cache, alerts: &[Alert]) -> Vec<Signal> {
     let mut signals: BTreeMap<Target, Signal> = BTreeMap::new();
     for alert in alerts
         .iter()
-        .filter(|alert| alert.firing && !HEARTBEATS.contains(&alert.name.as_str()))
+        .filter(|alert| alert.firing && alert.muted.is_none())
+        .filter(|alert| !HEARTBEATS.contains(&alert.name.as_str()))
     {
         if let Some(found) = signal(cache, alert) {
+            let symptom = Symptom {
+                subject: found.target.clone(),
+                kind: found.kind,
+                onset: alert.since,
+                message: found.message.clone(),
+                observed: Observed::Alert {
+                    fingerprint: alert.fingerprint.clone(),
+                },
+            };
             let signal = signals
                 .entry(found.target.clone())
                 .or_insert_with(|| found.clone());
-            if found.kind.specificity() > signal.kind.specificity() {
+            if (found.kind.specificity(), found.effect) > (signal.kind.specificity(), signal.effect)
+            {
                 (signal.kind, signal.message) = (found.kind, found.message);
             }
             signal.since = signal.since.min(found.since);
+            signal.effect = signal.effect.max(found.effect);
+            signal.symptoms.push(symptom);
             signal.alerts.push(alert.clone());
         }
     }
@@ -117,6 +130,8 @@ fn signal(cache: &Cache, alert: &Alert) -> Option<Signal> {
         .map(|pod| text::sanitize(&pod.name).into_owned());
     Some(Signal {
         pods: pods.into_iter().collect(),
+        effect: alert.effect(),
+        symptoms: Vec::new(),
         ..fault.into_signal(namespace, top)
     })
 }
