@@ -2,85 +2,31 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
 use serde_json::Value;
 
 use super::error::Error;
-use super::kinds::group_of;
 use super::reader::{Reader, Selector};
+pub use crate::k8s::selector::text as selector_text;
+pub(super) use crate::k8s::{MAX_OWNER_DEPTH, qualified_kind};
+use crate::k8s::{Owner, OwnerWalk, group_of};
+pub use crate::k8s::{Revision, controller_of};
 use crate::text::Json;
-
-/// Owner references can form a cycle.
-pub(super) const MAX_OWNER_DEPTH: usize = 8;
-
-/// One version of a workload's pod template.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Revision {
-    pub number: i64,
-    pub created: Option<Timestamp>,
-    /// The pod template, without the hash label that its controller adds.
-    pub template: Value,
-    /// The ReplicaSet or ControllerRevision that holds it.
-    pub name: String,
-    /// The `kubernetes.io/change-cause` annotation, or nothing.
-    pub change_cause: String,
-}
-
-/// The owner reference of the object's controller.
-pub fn controller_of(object: &Value) -> Option<&Value> {
-    object
-        .list("/metadata/ownerReferences")
-        .iter()
-        .find(|owner| owner.flag("/controller"))
-}
-
-/// A `spec.selector`, a workload's or a Service's, in kubectl's syntax. Empty if there is none.
-pub fn selector_text(selector: &Value) -> String {
-    let labels = selector
-        .get("matchLabels")
-        .unwrap_or(selector)
-        .as_object()
-        .into_iter()
-        .flatten();
-    let equalities = labels.filter_map(|(key, value)| Some(format!("{key}={}", value.as_str()?)));
-    let expressions = selector.list("/matchExpressions").iter().map(|expression| {
-        let key = expression.text("/key");
-        let values: Vec<&str> = expression
-            .list("/values")
-            .iter()
-            .filter_map(Value::as_str)
-            .collect();
-        match expression.text("/operator") {
-            "In" => format!("{key} in ({})", values.join(",")),
-            "NotIn" => format!("{key} notin ({})", values.join(",")),
-            "DoesNotExist" => format!("!{key}"),
-            _ => key.to_owned(),
-        }
-    });
-    equalities.chain(expressions).collect::<Vec<_>>().join(",")
-}
-
-/// A kind with its group, so that a custom `Service` or `StatefulSet` is not taken for the built-in one.
-pub(super) fn qualified_kind(kind: &str, api_version: &str) -> String {
-    match group_of(api_version) {
-        "" => kind.to_owned(),
-        group => format!("{kind}.{group}"),
-    }
-}
 
 impl Reader {
     /// The controllers above an object, nearest first. It ends early at one that is gone or forbidden.
     pub async fn owner_chain(&self, object: &Value) -> Result<Vec<Value>, Error> {
         let namespace = object.text("/metadata/namespace");
         let mut chain: Vec<Value> = Vec::new();
-        while chain.len() < MAX_OWNER_DEPTH
-            && let Some(owner) = controller_of(chain.last().unwrap_or(object))
-            // A static pod names its node as owner, but the node does not manage it.
-            && owner.text("/kind") != "Node"
-        {
-            let kind = qualified_kind(owner.text("/kind"), owner.text("/apiVersion"));
-            match self.get(&kind, namespace, owner.text("/name")).await {
-                Ok(found) => chain.push(found),
+        let mut walk = OwnerWalk::from(Owner::of(object));
+        while let Some(owner) = walk.step() {
+            match self
+                .get(&owner.qualified_kind, namespace, &owner.name)
+                .await
+            {
+                Ok(found) => {
+                    walk.found(Owner::of(&found));
+                    chain.push(found);
+                }
                 Err(Error::UnknownKind { .. } | Error::Secret) => break,
                 Err(error) if error.is_not_found() || error.is_forbidden() => break,
                 Err(error) => return Err(error),
@@ -171,7 +117,7 @@ impl Reader {
         let owned = holders
             .iter()
             .filter(|holder| is_controlled_by(holder, workload));
-        let mut revisions: Vec<Revision> = owned.filter_map(revision).collect();
+        let mut revisions: Vec<Revision> = owned.filter_map(Revision::held_by).collect();
         revisions.sort_by_key(|revision| revision.number);
         Ok(revisions)
     }
@@ -183,34 +129,5 @@ fn is_controlled_by(object: &Value, parent: &Value) -> bool {
         owner.text("/kind") == parent.text("/kind")
             && owner.text("/name") == parent.text("/metadata/name")
             && (named == actual || named.is_empty() || actual.is_empty())
-    })
-}
-
-fn revision(holder: &Value) -> Option<Revision> {
-    let annotated = ["deployment.kubernetes.io", "rollout.argoproj.io"]
-        .iter()
-        .find_map(|prefix| {
-            holder
-                .text(&format!("/metadata/annotations/{prefix}~1revision"))
-                .parse()
-                .ok()
-        });
-    let mut template = holder
-        .pointer("/spec/template")
-        .or(holder.pointer("/data/spec/template"))?
-        .clone();
-    template.as_object_mut()?.remove("$patch");
-    if let Some(Value::Object(labels)) = template.pointer_mut("/metadata/labels") {
-        labels.remove("pod-template-hash");
-        labels.remove("rollouts-pod-template-hash");
-    }
-    Some(Revision {
-        number: holder.int("/revision").or(annotated)?,
-        created: holder.time("/metadata/creationTimestamp"),
-        template,
-        name: holder.text("/metadata/name").to_owned(),
-        change_cause: holder
-            .text("/metadata/annotations/kubernetes.io~1change-cause")
-            .to_owned(),
     })
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{ActionState, Decision, Intent, Target};
+pub use crate::k8s::FieldChange;
 
 /// Nothing is changed on, under or inside an object with this label, whatever its value.
 pub const PROTECTED_LABEL: &str = "watchstand.dev/protected";
@@ -44,14 +44,6 @@ pub struct Grounds {
     pub reach: Vec<Target>,
     /// The labels of each firing alert, for a silence.
     pub alerts: Vec<BTreeMap<String, String>>,
-}
-
-/// One field of a spec. `None` is an absent field.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FieldChange {
-    pub path: String,
-    pub before: Option<Value>,
-    pub after: Option<Value>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

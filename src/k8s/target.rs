@@ -1,56 +1,72 @@
 //! The name of one Kubernetes object.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-/// Displays as `Kind/name`.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+use super::kinds::{place_of, split_group};
+use super::{Resource, qualified_kind};
+use crate::text::Json;
+
+/// Displays as `Kind/name`. Which cluster it is in is known by whatever holds it.
+///
+/// People, models and older records leave the API group out, so it takes no part in equality. A custom
+/// kind that would pass for a built-in one, as Knative's Service would, keeps its group in `kind`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Target {
     /// Empty for an object outside every namespace.
     pub namespace: String,
     pub kind: String,
     pub name: String,
+    /// The API group of a custom kind, if it is known.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub group: String,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{0}` does not name an object; write KIND/NAME, such as Deployment/web")]
 pub struct TargetError(String);
 
-/// Each built-in kind, with its plural and kubectl's short name.
-const KINDS: &[(&str, &str, &str)] = &[
-    ("ConfigMap", "configmaps", "cm"),
-    ("CronJob", "cronjobs", "cj"),
-    ("DaemonSet", "daemonsets", "ds"),
-    ("Deployment", "deployments", "deploy"),
-    ("HorizontalPodAutoscaler", "horizontalpodautoscalers", "hpa"),
-    ("Ingress", "ingresses", "ing"),
-    ("Job", "jobs", "job"),
-    ("Namespace", "namespaces", "ns"),
-    ("Node", "nodes", "no"),
-    ("PersistentVolume", "persistentvolumes", "pv"),
-    ("PersistentVolumeClaim", "persistentvolumeclaims", "pvc"),
-    ("Pod", "pods", "po"),
-    ("ReplicaSet", "replicasets", "rs"),
-    ("Secret", "secrets", "secret"),
-    ("Service", "services", "svc"),
-    ("StatefulSet", "statefulsets", "sts"),
-];
-
-const CLUSTER_SCOPED: &[&str] = &["Namespace", "Node", "PersistentVolume"];
-
 impl Target {
+    /// The kind may carry its group, as in `Rollout.argoproj.io`.
     pub fn new(namespace: &str, kind: &str, name: &str) -> Self {
-        let namespace = if CLUSTER_SCOPED.contains(&kind) {
-            ""
-        } else {
-            namespace
+        let (bare, group) = split_group(kind);
+        let (kind, group, namespaced) = match (place_of(bare), group) {
+            (Some((own, _)), Some(group)) if own != group => (kind, group, true),
+            (Some((_, namespaced)), _) => (bare, "", namespaced),
+            (None, group) => (bare, group.unwrap_or_default(), true),
         };
         Self {
-            namespace: namespace.to_owned(),
+            namespace: if namespaced { namespace } else { "" }.to_owned(),
             kind: kind.to_owned(),
             name: name.to_owned(),
+            group: group.to_owned(),
         }
+    }
+
+    /// Of a fetched object.
+    pub fn of(object: &Value) -> Self {
+        Self::new(
+            object.text("/metadata/namespace"),
+            &qualified_kind(object.text("/kind"), object.text("/apiVersion")),
+            object.text("/metadata/name"),
+        )
+    }
+
+    /// The kind to ask a reader for, which tells two custom kinds of one name apart.
+    pub fn api_kind(&self) -> String {
+        if self.group.is_empty() || self.kind.contains('.') {
+            self.kind.clone()
+        } else {
+            format!("{}.{}", self.kind, self.group)
+        }
+    }
+
+    fn key(&self) -> (&str, &str, &str) {
+        (&self.namespace, &self.kind, &self.name)
     }
 
     /// Reads `KIND/NAME` in any of kubectl's spellings, such as `deploy/web` or `deployments.apps/web`.
@@ -64,12 +80,26 @@ impl Target {
         };
         match text.trim().split_once('/') {
             Some((kind, name)) if is_name(kind) && is_name(name) => {
-                Ok(Self::new(namespace, canonical_kind(kind), name))
+                Ok(Self::spelled(namespace, kind, name))
             }
             _ => Err(TargetError(crate::text::clip(
                 &crate::text::clean(text),
                 80,
             ))),
+        }
+    }
+
+    /// A kind that is not built in is left as it was typed, for discovery to resolve.
+    fn spelled(namespace: &str, kind: &str, name: &str) -> Self {
+        match Resource::built_in(kind) {
+            Some(resource) => Self::new(namespace, &resource.kind, name),
+            None if matches!(&*kind.to_lowercase(), "secret" | "secrets") => {
+                Self::new(namespace, "Secret", name)
+            }
+            None => Self {
+                kind: kind.to_owned(),
+                ..Self::new(namespace, kind, name)
+            },
         }
     }
 
@@ -89,20 +119,30 @@ impl fmt::Display for Target {
     }
 }
 
-/// A built-in kind's own spelling. Any other kind is left for discovery to resolve.
-fn canonical_kind(typed: &str) -> &str {
-    let bare = [".apps", ".batch", ".autoscaling", ".networking.k8s.io"]
-        .iter()
-        .find_map(|group| typed.strip_suffix(group))
-        .unwrap_or(typed);
-    KINDS
-        .iter()
-        .find(|(kind, plural, short)| {
-            [kind, plural, short]
-                .iter()
-                .any(|name| name.eq_ignore_ascii_case(bare))
-        })
-        .map_or(typed, |(kind, ..)| kind)
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Target {}
+
+impl Ord for Target {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl PartialOrd for Target {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Target {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
 }
 
 #[cfg(test)]
@@ -130,6 +170,18 @@ mod tests {
             Target::parse("Rollout/web", "shop").unwrap().kind,
             "Rollout"
         );
+    }
+
+    #[test]
+    fn a_custom_kind_keeps_its_group_and_never_passes_for_a_built_in_one() {
+        let rollout = Target::new("shop", "Rollout.argoproj.io", "web");
+        let stored = r#"{"namespace": "shop", "kind": "Rollout", "name": "web"}"#;
+        assert_eq!(serde_json::from_str::<Target>(stored).unwrap(), rollout);
+        assert_eq!(rollout.api_kind(), "Rollout.argoproj.io");
+        let knative = Target::new("shop", "Service.serving.knative.dev", "web");
+        assert_ne!(knative, Target::new("shop", "Service", "web"));
+        assert_eq!(knative.api_kind(), "Service.serving.knative.dev");
+        assert_eq!(Target::new("shop", "Job.batch", "web").api_kind(), "Job");
     }
 
     #[test]

@@ -87,6 +87,7 @@ async fn call(reader: &Reader, tool: &str, target: &Target) -> Clean {
         namespace,
         kind,
         name,
+        ..
     } = target;
     let both = Value::from(target.to_string());
     let arguments = json!({"namespace": namespace, "kind": kind, "name": name, "workload": both, "object": both});

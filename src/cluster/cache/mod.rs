@@ -1,82 +1,12 @@
 //! What detection needs to know about a cluster, and no more. Its text is raw: clean it before showing it.
 
-mod object;
-mod pod;
-mod pod_wire;
-mod pool;
-mod records;
-mod workload;
-
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use strum::{EnumCount, EnumIter, EnumString, IntoStaticStr};
+use strum::EnumCount;
 
-pub use self::object::{Condition, Detail, Object, Owner};
-pub use self::pod::{Container, Exit, Phase, Pod, Port, State};
-pub(super) use self::pod_wire::Pod as WirePod;
-pub(super) use self::pool::Pool;
-pub use self::records::{Autoscaler, Claim, Ingress, Node, PortRef, Service, ServicePort, Warning};
-pub use self::workload::Workload;
 use super::{Error, Scope};
-
-/// A string shared by every record that has the same one.
-pub type Name = Arc<str>;
-/// Sorted by key, and shared like names.
-pub type Labels = Arc<[(Name, Name)]>;
-/// Since the Unix epoch, which is all the precision that Kubernetes keeps.
-pub type Seconds = i64;
-
-/// The kinds that are watched.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    EnumCount,
-    EnumIter,
-    EnumString,
-    IntoStaticStr,
-)]
-pub enum Kind {
-    Pod,
-    Deployment,
-    StatefulSet,
-    DaemonSet,
-    ReplicaSet,
-    Job,
-    CronJob,
-    Service,
-    Ingress,
-    HorizontalPodAutoscaler,
-    PersistentVolumeClaim,
-    ConfigMap,
-    Event,
-    Node,
-    Namespace,
-    PersistentVolume,
-    StorageClass,
-    IngressClass,
-}
-
-impl Kind {
-    pub const WORKLOADS: [Self; 6] = [
-        Self::Deployment,
-        Self::StatefulSet,
-        Self::DaemonSet,
-        Self::ReplicaSet,
-        Self::Job,
-        Self::CronJob,
-    ];
-
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
+pub use crate::k8s::slim::*;
 
 /// How far the list and watch of one kind have come.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,68 +1,31 @@
 //! Label and field selectors in their text form, as a list request carries them.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::Refusal;
-use crate::cluster::Requirement;
+use crate::k8s::selector::{self, Expression, SelectorExt};
+use crate::k8s::typed;
 use crate::text::Json;
 
-pub(super) fn parse(selector: &str) -> Result<Vec<Requirement>, Refusal> {
-    let mut in_set = false;
-    let terms = selector.split(|character| {
-        in_set = character == '(' || (in_set && character != ')');
-        character == ',' && !in_set
-    });
-    terms
-        .map(str::trim)
-        .filter(|term| !term.is_empty())
-        .map(|term| {
-            requirement(term).ok_or_else(|| (400, format!("unable to parse requirement: {term}")))
-        })
-        .collect()
+pub(super) fn parse(text: &str) -> Result<Vec<Expression>, Refusal> {
+    match selector::parse(text) {
+        Ok(selector) => Ok(selector.into_iter().collect()),
+        Err(term) => Err((400, format!("unable to parse requirement: {term}"))),
+    }
 }
 
-fn requirement(term: &str) -> Option<Requirement> {
-    let operators = [
-        ("!=", true),
-        ("==", false),
-        ("=", false),
-        (" notin ", true),
-        (" in ", false),
-    ];
-    let compared = operators
-        .into_iter()
-        .find_map(|(operator, negated)| Some((term.split_once(operator)?, negated)));
-    let (key, values, negated) = match compared {
-        Some(((key, values), negated)) => {
-            let values = values.trim().trim_matches(['(', ')']).split(',');
-            (
-                key.trim(),
-                Some(values.map(|value| value.trim().into()).collect()),
-                negated,
-            )
-        }
-        None => (term.trim_start_matches('!'), None, term.starts_with('!')),
-    };
-    let well_formed = !key.is_empty()
-        && key
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
-    well_formed.then(|| Requirement {
-        key: key.into(),
-        values,
-        negated,
-    })
-}
-
-pub(super) fn select(labels: &[Requirement], fields: &[Requirement], object: &Value) -> bool {
-    let label = |key: &str| object.at("/metadata/labels").get(key)?.as_str();
+pub(super) fn select(labels: &[Expression], fields: &[Expression], object: &Value) -> bool {
+    let own_labels = typed(object.at("/metadata/labels")).unwrap_or_default();
     let field = |key: &str| object.text(&format!("/{}", key.replace('.', "/")));
-    labels
+    let own_fields: BTreeMap<String, String> = fields
         .iter()
-        .all(|wanted| wanted.holds_for(label(&wanted.key)))
-        && fields
-            .iter()
-            .all(|wanted| wanted.holds_for(Some(field(&wanted.key))))
+        .map(selector::key_of)
+        .map(|key| (key.to_owned(), field(key).to_owned()))
+        .collect();
+    labels.iter().all(|wanted| wanted.matches(&own_labels))
+        && fields.iter().all(|wanted| wanted.matches(&own_fields))
 }
 
 #[cfg(test)]

@@ -53,7 +53,7 @@ async fn look_up(shared: &Shared, owner: Arc<Owner>, namespace: String) {
     let mut cache = shared.cache.write();
     let outcome = match answer {
         Ok(object) => CustomOwner::Found {
-            owner: Owner::of(&object, &mut cache.pool),
+            owner: cache.pool.owner(Owner::of(&object)),
         },
         Err(_) => CustomOwner::Unreadable,
     };

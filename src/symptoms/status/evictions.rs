@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::fault::{Fault, Faults, HOUR, MINUTE};
 use super::owners::watched_parent;
-use super::survey::{Survey, is_owned_by};
+use super::survey::Survey;
 use crate::cluster::cache::{Kind, Object, Pod, Seconds, State};
 use crate::incident::IncidentKind;
 
@@ -44,7 +44,7 @@ fn is_still_wanted(survey: &Survey<'_>, object: &Object) -> bool {
     let Some(owner) = object
         .owner
         .as_deref()
-        .filter(|_| !is_owned_by(object, Kind::Job))
+        .filter(|_| !object.is_owned_by(Kind::Job))
     else {
         return false;
     };

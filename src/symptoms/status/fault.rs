@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -10,43 +9,14 @@ use super::owners::Top;
 use super::survey::Survey;
 use crate::cluster::cache::{Object, Seconds};
 use crate::incident::{Impact, IncidentKind, Signal};
+use crate::k8s::health::{self, Failure};
+pub use crate::k8s::health::{HOUR, MINUTE, Moment};
 use crate::text::{self, Clean};
 
-pub const MINUTE: Seconds = 60;
-pub const HOUR: Seconds = 60 * MINUTE;
 /// Failed Jobs and pods stay in the API for months. After this long they are history.
 pub const HISTORY: Seconds = 7 * 24 * HOUR;
 const MESSAGE_CHARS: usize = 240;
 pub const NAMED_PODS: usize = 5;
-
-#[derive(Clone, Copy)]
-pub struct Moment {
-    pub now: Seconds,
-    pub hold: Seconds,
-}
-
-impl Moment {
-    pub fn new(now: Timestamp, hold: Duration) -> Self {
-        Self {
-            now: now.as_second(),
-            hold: i32::try_from(hold.as_secs()).unwrap_or(i32::MAX).into(),
-        }
-    }
-
-    pub fn age(self, since: Seconds) -> Seconds {
-        self.now - since
-    }
-
-    /// Whether it has lasted too long to be an ordinary start or rollout.
-    pub fn has_held(self, since: Seconds) -> bool {
-        self.age(since) >= self.hold
-    }
-
-    /// For what is plainly wrong, unless the rest of the same `kubectl apply` is still on its way.
-    pub fn has_settled(self, since: Seconds) -> bool {
-        self.age(since) >= self.hold / 4
-    }
-}
 
 pub struct Fault<'a> {
     pub kind: IncidentKind,
@@ -54,6 +24,25 @@ pub struct Fault<'a> {
     /// Not yet cleaned. It should not change while the failure stays the same.
     pub message: String,
     pub pod: Option<&'a Object>,
+}
+
+impl From<health::Fault> for Fault<'_> {
+    fn from(fault: health::Fault) -> Self {
+        let kind = match fault.failure {
+            Failure::RolloutStalled => IncidentKind::RolloutStalled,
+            Failure::NotReady => IncidentKind::NotReady,
+            Failure::Unschedulable => IncidentKind::Unschedulable,
+            Failure::Exited => IncidentKind::JobFailed,
+            Failure::CrashLoop => IncidentKind::CrashLoopBackOff,
+            Failure::PodCreation => IncidentKind::FailedCreate,
+            Failure::Evicted => IncidentKind::Evicted,
+            Failure::Mount => IncidentKind::FailedMount,
+            Failure::ContainerCreation => IncidentKind::CreateContainerError,
+            Failure::ImagePull => IncidentKind::ImagePullBackOff,
+            Failure::OutOfMemory => IncidentKind::OomKilled,
+        };
+        Self::new(kind, fault.since, fault.message)
+    }
 }
 
 impl<'a> Fault<'a> {

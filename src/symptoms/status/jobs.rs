@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::cron::Cron;
 use super::fault::{Fault, Faults, HISTORY};
 use super::owners::{Top, watched_parent};
-use super::survey::{Survey, is_owned_by};
-use super::workloads::refusal;
+use super::survey::Survey;
 use crate::cluster::cache::{Condition, Kind, Object, Phase, Seconds, State, Workload};
 use crate::incident::IncidentKind;
+use crate::k8s::health::refusal;
 use crate::text;
 
 type Run<'a> = (&'a Object, &'a Workload);
@@ -51,8 +51,10 @@ pub(super) fn check<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
 pub(super) fn is_excused(survey: &Survey<'_>, pod: &Object) -> bool {
     let job = parent(survey, pod).filter(|parent| parent.kind == Kind::Job);
     match job {
-        Some(job) => is_suspended(survey, job) || job.workload().and_then(success).is_some(),
-        None => is_owned_by(pod, Kind::Job) && survey.knows_all(Kind::Job),
+        Some(job) => {
+            is_suspended(survey, job) || job.workload().and_then(Workload::job_success).is_some()
+        }
+        None => pod.is_owned_by(Kind::Job) && survey.knows_all(Kind::Job),
     }
 }
 
@@ -68,23 +70,15 @@ fn is_suspended(survey: &Survey<'_>, job: &Object) -> bool {
         .any(|workload| workload.paused)
 }
 
-fn success(job: &Workload) -> Option<&Condition> {
-    job.condition(&["Complete", "SuccessCriteriaMet"])
-}
-
-fn failure(job: &Workload) -> Option<&Condition> {
-    job.condition(&["Failed", "FailureTarget"])
-}
-
 fn is_finished(job: &Workload) -> bool {
-    success(job).or(failure(job)).is_some()
+    job.job_success().or(job.job_failure()).is_some()
 }
 
 /// Only the latest finished run counts, so a success wipes out the failures before it.
 fn last_failed<'a>(survey: &Survey<'a>, top: Top<'a>, runs: &[Run<'a>]) -> Option<Fault<'a>> {
     let finished = runs.iter().rev().filter(|(_, job)| is_finished(job));
     let failed: Vec<(&Object, &Condition)> = finished
-        .map_while(|(object, job)| Some((*object, failure(job)?)))
+        .map_while(|(object, job)| Some((*object, job.job_failure()?)))
         .collect();
     let (&(object, latest), &(_, earliest)) = failed.first().zip(failed.last())?;
     // The history limit may have removed the successful Job itself.
@@ -201,7 +195,7 @@ fn missed<'a>(survey: &Survey<'a>, object: &Object, runs: &[Run<'a>]) -> Option<
             // Skipping a run is what `Forbid` is for. Skipping two, in a run far longer than any before, is not.
             let longest = runs
                 .iter()
-                .filter_map(|(object, job)| Some(success(job)?.since - object.created))
+                .filter_map(|(object, job)| Some(job.job_success()?.since - object.created))
                 .max();
             let overdue = survey.moment.age(job.created) > 2 * longest.unwrap_or(0);
             cron.next_after(due)

@@ -5,7 +5,6 @@
 
 mod autoscalers;
 mod claims;
-mod crashes;
 mod cron;
 mod evictions;
 pub(super) mod fault;
@@ -15,7 +14,6 @@ mod jobs;
 mod nodes;
 pub(super) mod owners;
 mod pods;
-mod readiness;
 pub(super) mod services;
 mod survey;
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::fault::{Fault, Faults, Moment, NAMED_PODS};
 use super::owners::Top;
-use super::survey::{Survey, is_owned_by};
+use super::survey::Survey;
 use crate::cluster::cache::{Condition, Detail, Kind, Node, Object};
 use crate::cluster::{Cache, Scope};
 use crate::incident::{Impact, IncidentKind, Signal, Target};
@@ -73,7 +73,7 @@ impl<'a> Nodes<'a> {
             let evicted = &*pod.reason == "Evicted" && !pod.message.contains("limit");
             if !pod.is_finished() || evicted {
                 node.pods.push(&object.name);
-                node.in_use |= !is_owned_by(object, Kind::DaemonSet);
+                node.in_use |= !object.is_owned_by(Kind::DaemonSet);
             }
             if (node.down && !pod.is_finished())
                 || (evicted && pod.ready_changed >= node.condition.since - self.moment.hold)

@@ -2,13 +2,11 @@
 
 use std::cmp::Ordering;
 
+use crate::cluster::Cache;
 use crate::cluster::cache::{CustomOwner, Kind, Object, Owner};
-use crate::cluster::{Cache, Resource};
 use crate::incident::Target;
+use crate::k8s::OwnerWalk;
 use crate::text;
-
-/// Owner references can form a cycle.
-const MAX_DEPTH: usize = 8;
 
 /// An incident's target within a namespace. Two are equal when their kind and name are.
 #[derive(Debug, Clone, Copy)]
@@ -54,15 +52,9 @@ impl<'a> Top<'a> {
     }
 
     pub fn target(self, namespace: &str) -> Target {
-        // The group is dropped, unless the kind would then pass for a built-in one, as Knative's Service would.
-        let bare = self
-            .kind
-            .split('.')
-            .next()
-            .filter(|bare| Resource::built_in(bare).is_none());
         Target::new(
             &text::sanitize(namespace),
-            &text::sanitize(bare.unwrap_or(self.kind)),
+            &text::sanitize(self.kind),
             &text::sanitize(self.name),
         )
     }
@@ -90,21 +82,23 @@ impl Eq for Top<'_> {}
 
 /// Nothing while a link of the chain is still loading: a guess would open an incident on the wrong object.
 pub fn top<'a>(cache: &'a Cache, namespace: &str, object: &'a Object) -> Option<Top<'a>> {
-    let (mut top, mut next) = (Top::itself(object), object.owner.as_deref());
-    for depth in 0..MAX_DEPTH {
-        let Some(owner) = next else { break };
+    let mut top = Top::itself(object);
+    let mut walk = OwnerWalk::from(object.owner.as_deref());
+    while let Some(owner) = walk.step() {
         if let Some(parent) = watched_parent(cache, namespace, owner) {
-            (top, next) = (Top::itself(parent), parent.owner.as_deref());
+            top = Top::itself(parent);
+            walk.found(parent.owner.as_deref());
             continue;
         }
         match (owner.watched, cache.custom_owner(owner)) {
             (Some(kind), _) if cache.is_loading(kind, namespace) => return None,
             (None, None) => return None,
             (None, Some(CustomOwner::Found { owner: above })) => {
-                (top, next) = (Top::named_by(owner, top.generation), above.as_deref());
+                top = Top::named_by(owner, top.generation);
+                walk.found(above.as_deref());
             }
             // The chain ends at the last controller that can be investigated, but siblings still share one incident.
-            _ if depth == 0 && object.kind == Kind::Pod && object.deleted.is_none() => {
+            _ if walk.is_at_first() && object.kind == Kind::Pod && object.deleted.is_none() => {
                 return Some(Top::named_by(owner, 0));
             }
             _ => break,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::fault::{Fault, Faults};
 use super::owners::Top;
-use super::survey::{Survey, is_owned_by};
+use super::survey::Survey;
 use crate::cluster::cache::{
     Detail, Kind, Labels, Name, Object, Pod, PortRef, Service, ServicePort,
 };
@@ -94,7 +94,7 @@ fn wrong_selector<'a>(
     let mut workloads = survey
         .contents
         .workloads()
-        .filter(|(object, _)| !is_owned_by(object, Kind::Deployment));
+        .filter(|(object, _)| !object.is_owned_by(Kind::Deployment));
     // Such a workload is scaled to zero, or has an incident of its own.
     let awaits_workload = workloads.any(|(_, workload)| {
         templated

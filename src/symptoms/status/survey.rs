@@ -65,7 +65,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The warnings about this very object, not about an earlier one of the same name.
-    pub fn warnings(&self, object: &Object, reasons: &[&str]) -> Vec<&'a Warning> {
+    pub fn warnings(&self, object: &Object) -> Vec<&'a Warning> {
         let by_name = self.warnings.get_or_init(|| {
             let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
             self.all_warnings().for_each(|warning| {
@@ -76,24 +76,17 @@ impl<'a> Survey<'a> {
             });
             by_name
         });
-        let fits = |warning: &&Warning| {
-            &*warning.about_kind == object.kind.name()
-                && (warning.about_uid == object.uid || warning.about_uid.is_empty())
-                && reasons.contains(&&*warning.reason)
-        };
         by_name
             .get(&*object.name)
             .into_iter()
             .flatten()
             .copied()
-            .filter(fits)
+            .filter(|warning| warning.is_about(object))
             .collect()
     }
 
     pub fn latest_warning(&self, object: &Object, reasons: &[&str]) -> Option<&'a Warning> {
-        self.warnings(object, reasons)
-            .into_iter()
-            .max_by_key(|warning| warning.last)
+        Warning::latest(&self.warnings(object), reasons)
     }
 
     pub fn pods_under(&self, top: Top<'a>) -> &[(&'a Object, &'a Pod)] {
@@ -131,14 +124,7 @@ impl<'a> Survey<'a> {
 pub fn keeps_replicas(object: &Object) -> bool {
     match object.kind {
         Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet => true,
-        Kind::ReplicaSet => !is_owned_by(object, Kind::Deployment),
+        Kind::ReplicaSet => !object.is_owned_by(Kind::Deployment),
         _ => false,
     }
-}
-
-pub fn is_owned_by(object: &Object, kind: Kind) -> bool {
-    object
-        .owner
-        .as_ref()
-        .is_some_and(|owner| owner.watched == Some(kind))
 }

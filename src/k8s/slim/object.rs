@@ -5,11 +5,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{
-    Autoscaler, Claim, Ingress, Kind, Labels, Name, Node, Pod, Pool, Seconds, Service, Warning,
-    Workload,
+    Autoscaler, Claim, Condition, Ingress, Kind, Labels, Name, Node, Owner, Pod, Pool, Seconds,
+    Service, Warning, Workload,
 };
-use crate::cluster::controller_of;
-use crate::cluster::family::qualified_kind;
+use crate::k8s::Conditions;
 use crate::text::{self, Json};
 
 const MESSAGE_CHARS: usize = 1_000;
@@ -45,70 +44,11 @@ pub enum Detail {
     None,
 }
 
-/// An object's controller.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Owner {
-    /// Set if it is one of the kinds that are watched.
-    pub watched: Option<Kind>,
-    /// With its API group, as in `Rollout.argoproj.io`.
-    pub qualified_kind: Box<str>,
-    pub name: Box<str>,
-    pub uid: Box<str>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Condition {
-    pub name: Name,
-    /// Nothing stands for `Unknown`.
-    pub holds: Option<bool>,
-    pub since: Seconds,
-    pub reason: Name,
-    pub message: Box<str>,
-}
-
-impl Owner {
-    /// A static pod names its node as owner, but the node does not manage it.
-    pub(super) fn shared(
-        kind: &str,
-        api_version: &str,
-        name: &str,
-        uid: &str,
-        pool: &mut Pool,
-    ) -> Option<Arc<Self>> {
-        let built_in = matches!(api_version, "" | "v1" | "apps/v1" | "batch/v1");
-        let owner = Self {
-            watched: kind
-                .parse()
-                .ok()
-                .filter(|kind| built_in && Kind::WORKLOADS.contains(kind)),
-            qualified_kind: qualified_kind(kind, api_version).into(),
-            name: name.into(),
-            uid: uid.into(),
-        };
-        (kind != "Node").then(|| pool.owner(&owner))
-    }
-
-    pub(in crate::cluster) fn of(object: &Value, pool: &mut Pool) -> Option<Arc<Self>> {
-        let owner = controller_of(object)?;
-        Self::shared(
-            owner.text("/kind"),
-            owner.text("/apiVersion"),
-            owner.text("/name"),
-            owner.text("/uid"),
-            pool,
-        )
-    }
-}
-
 impl Object {
     /// Nothing if the object is of no use to detection. Pods have a decoder of their own.
-    pub(in crate::cluster) fn from_json(
-        kind: Kind,
-        object: &Value,
-        pool: &mut Pool,
-    ) -> Option<Self> {
+    pub fn from_json(kind: Kind, object: &Value, pool: &mut Pool) -> Option<Self> {
         let deleted = seconds(object, "/metadata/deletionTimestamp");
-        let owner = Owner::of(object, pool);
+        let owner = pool.owner(Owner::of(object));
         let in_deployment = owner
             .as_ref()
             .is_some_and(|owner| owner.watched == Some(Kind::Deployment));
@@ -164,12 +104,18 @@ impl Object {
     }
 
     /// Takes over what only the earlier record of the same object can know.
-    pub(super) fn succeed(&mut self, earlier: &Self) {
+    pub fn succeed(&mut self, earlier: &Self) {
         if let (Detail::Pod(pod), Some(before)) = (&mut self.detail, earlier.pod())
             && self.uid == earlier.uid
         {
             pod.succeed(before);
         }
+    }
+
+    pub fn is_owned_by(&self, kind: Kind) -> bool {
+        self.owner
+            .as_ref()
+            .is_some_and(|owner| owner.watched == Some(kind))
     }
 
     pub fn pod(&self) -> Option<&Pod> {
@@ -229,26 +175,13 @@ pub(super) fn conditions(
     pool: &mut Pool,
     telling: impl Fn(&str, Option<bool>) -> bool,
 ) -> Box<[Condition]> {
-    let all = object.list("/status/conditions").iter();
-    all.filter_map(|condition| {
-        let holds = truth(condition.text("/status"));
-        telling(condition.text("/type"), holds).then(|| Condition {
-            name: pool.name(condition.text("/type")),
-            holds,
-            since: seconds(condition, "/lastTransitionTime")
-                .or(seconds(object, "/metadata/creationTimestamp"))
-                .unwrap_or(0),
-            reason: pool.name(condition.text("/reason")),
-            message: message(condition.text("/message")),
+    let all = object.conditions().into_iter();
+    all.filter(|condition| telling(&condition.name, condition.holds))
+        .map(|condition| Condition {
+            name: pool.name(&condition.name),
+            reason: pool.name(&condition.reason),
+            message: message(&condition.message),
+            ..condition
         })
-    })
-    .collect()
-}
-
-fn truth(status: &str) -> Option<bool> {
-    match status {
-        "True" => Some(true),
-        "False" => Some(false),
-        _ => None,
-    }
+        .collect()
 }

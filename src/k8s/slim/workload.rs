@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::object::{conditions, count, labels, last_write, seconds};
 use super::{Condition, Kind, Labels, Name, Pool, Seconds};
-use crate::cluster::selector_text;
+use crate::k8s::{selector, template_pointer};
 use crate::text::Json;
 
 const MAX_MENTIONED_NUMBERS: usize = 64;
@@ -60,7 +60,7 @@ pub struct Schedule {
 }
 
 impl Workload {
-    pub(super) fn from_json(kind: Kind, object: &Value, pool: &mut Pool) -> Self {
+    pub fn from_json(kind: Kind, object: &Value, pool: &mut Pool) -> Self {
         let status = |field: &str| count(object.at("/status"), field).unwrap_or(0);
         let replicas = count(object, "/spec/replicas").unwrap_or(1);
         let (desired, made, ready, updated) = match kind {
@@ -84,11 +84,7 @@ impl Workload {
                 status("/updatedReplicas"),
             ),
         };
-        let template = object.at(if kind == Kind::CronJob {
-            "/spec/jobTemplate/spec/template"
-        } else {
-            "/spec/template"
-        });
+        let template = object.at(template_pointer(kind.name()));
         let condition_times = object
             .list("/status/conditions")
             .iter()
@@ -119,7 +115,7 @@ impl Workload {
                 | "SuccessCriteriaMet" => holds == Some(true),
                 _ => false,
             }),
-            selector: selector_text(object.at("/spec/selector")).into(),
+            selector: selector::text(object.at("/spec/selector")).into(),
             template_labels: labels(template.at("/metadata/labels"), pool),
             mentioned_numbers: words(template)
                 .filter_map(port_in)
@@ -141,6 +137,22 @@ impl Workload {
                 forbids_overlap: object.text("/spec/concurrencyPolicy") == "Forbid",
             }),
         }
+    }
+
+    /// Whether it is short of ready or current pods, or has more than it wants.
+    pub fn is_unfinished(&self) -> bool {
+        self.desired > 0
+            && (self.ready < self.desired
+                || self.updated < self.desired
+                || self.made > self.desired)
+    }
+
+    pub fn job_success(&self) -> Option<&Condition> {
+        self.condition(&["Complete", "SuccessCriteriaMet"])
+    }
+
+    pub fn job_failure(&self) -> Option<&Condition> {
+        self.condition(&["Failed", "FailureTarget"])
     }
 
     /// The first of its conditions with one of these names.

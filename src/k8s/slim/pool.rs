@@ -9,7 +9,7 @@ use super::{Labels, Name, Owner, Port};
 const FIRST_SWEEP_AT: usize = 1_024;
 
 #[derive(Debug, Default)]
-pub(in crate::cluster) struct Pool {
+pub struct Pool {
     names: Shared<str>,
     labels: Shared<[(Name, Name)]>,
     owners: Shared<Owner>,
@@ -29,8 +29,8 @@ impl Pool {
         self.labels.share(&pairs, || pairs.as_slice().into())
     }
 
-    pub(super) fn owner(&mut self, owner: &Owner) -> Arc<Owner> {
-        self.owners.share(owner, || Arc::new(owner.clone()))
+    pub fn owner(&mut self, owner: Option<Owner>) -> Option<Arc<Owner>> {
+        owner.map(|owner| self.owners.share(&owner, || Arc::new(owner.clone())))
     }
 
     pub(super) fn ports(&mut self, ports: &[Port]) -> Arc<[Port]> {

@@ -55,6 +55,7 @@ pub struct Port {
 #[derive(Debug, PartialEq)]
 pub struct Container {
     pub name: Name,
+    pub init: bool,
     /// Whether it is meant to keep running, so that even exit code 0 is a failure.
     pub long_running: bool,
     pub ready: bool,
@@ -127,7 +128,7 @@ impl Pod {
 }
 
 impl Object {
-    pub(in crate::cluster) fn from_pod(pod: &wire::Pod, pool: &mut Pool) -> Self {
+    pub fn from_pod(pod: &wire::Pod, pool: &mut Pool) -> Self {
         let metadata = &pod.metadata;
         let created = seconds(metadata.creation_timestamp).unwrap_or(0);
         let deleted = seconds(metadata.deletion_timestamp);
@@ -149,15 +150,9 @@ impl Object {
                 .filter(|_| deleted.is_some())
                 .map(|name| pool.name(name))
                 .collect(),
-            owner: owner.and_then(|owner| {
-                Owner::shared(
-                    &owner.kind,
-                    &owner.api_version,
-                    &owner.name,
-                    &owner.uid,
-                    pool,
-                )
-            }),
+            owner: pool.owner(owner.and_then(|owner| {
+                Owner::new(&owner.kind, &owner.api_version, &owner.name, &owner.uid)
+            })),
             detail: Detail::Pod(Box::new(slim(pod, created, pool))),
         }
     }
@@ -206,6 +201,7 @@ fn slim(pod: &wire::Pod, created: Seconds, pool: &mut Pool) -> Pod {
                 statuses
                     .iter()
                     .find(|status| status.name == declared.name)?,
+                !is_main,
                 long_running,
                 pool,
             ))
@@ -243,6 +239,7 @@ fn slim(pod: &wire::Pod, created: Seconds, pool: &mut Pool) -> Pod {
 fn container(
     declared: &wire::Container,
     status: &wire::ContainerStatus,
+    init: bool,
     long_running: bool,
     pool: &mut Pool,
 ) -> Container {
@@ -277,6 +274,7 @@ fn container(
     );
     Container {
         name: pool.name(&declared.name),
+        init,
         long_running,
         ready: status.ready,
         started: status.started,

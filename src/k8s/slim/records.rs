@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::object::{conditions, count, labels, message, seconds};
-use super::{Condition, Labels, Name, Pool, Seconds};
+use super::{Condition, Labels, Name, Object, Pool, Seconds};
 use crate::text::Json;
 
 /// The reasons of the events that detection reads.
@@ -211,7 +211,20 @@ pub struct Warning {
 }
 
 impl Warning {
-    pub(super) fn from_json(event: &Value, pool: &mut Pool) -> Option<Self> {
+    /// This very object, not an earlier one of the same name.
+    pub fn is_about(&self, object: &Object) -> bool {
+        &*self.about_kind == object.kind.name()
+            && self.about_name == object.name
+            && (self.about_uid == object.uid || self.about_uid.is_empty())
+    }
+
+    /// The latest with one of these reasons.
+    pub fn latest<'a>(warnings: &[&'a Self], reasons: &[&str]) -> Option<&'a Self> {
+        let fitting = warnings.iter().filter(|it| reasons.contains(&&*it.reason));
+        fitting.max_by_key(|warning| warning.last).copied()
+    }
+
+    pub fn from_json(event: &Value, pool: &mut Pool) -> Option<Self> {
         if event.text("/type") != "Warning" || !TELLING_REASONS.contains(&event.text("/reason")) {
             return None;
         }

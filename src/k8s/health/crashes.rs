@@ -1,9 +1,7 @@
 //! Crash loops, at whichever point of the cycle they are seen: waiting, just exited, or briefly running.
 
-use super::fault::{Fault, HOUR, MINUTE, Moment};
-use super::survey::is_owned_by;
-use crate::cluster::cache::{Container, Exit, Kind, Object, Pod, Seconds, State};
-use crate::incident::IncidentKind;
+use super::{Failure, Fault, HOUR, MINUTE, Moment};
+use crate::k8s::slim::{Container, Exit, Kind, Object, Pod, Seconds, State};
 
 /// After a run this long the kubelet forgets its back-off, and so do we.
 const SHORT_RUN: Seconds = 10 * MINUTE;
@@ -17,12 +15,12 @@ const FAILED_STARTS: [&str; 4] = [
     "PreStartHookError",
 ];
 
-pub(super) fn check<'a>(
+pub(super) fn check(
     moment: Moment,
     object: &Object,
     pod: &Pod,
     container: &Container,
-) -> Option<Fault<'a>> {
+) -> Option<Fault> {
     let last = container.last_exit.as_deref();
     let (exit, failures) = match &container.state {
         State::Waiting { reason, .. } if FAILED_STARTS.contains(&&**reason) => {
@@ -49,26 +47,26 @@ pub(super) fn check<'a>(
         }
     };
     // A Job is allowed its retries, and the first few are routine.
-    if is_owned_by(object, Kind::Job) && failures < 3 {
+    if object.is_owned_by(Kind::Job) && failures < 3 {
         return None;
     }
     let name = &container.name;
-    let (kind, message) = match exit {
+    let (failure, message) = match exit {
         Some(exit) if &*exit.reason == "OOMKilled" => (
-            IncidentKind::OomKilled,
+            Failure::OutOfMemory,
             format!("container {name} keeps running out of memory"),
         ),
         Some(exit) if !matches!(&*exit.reason, "StartError" | "ContainerCannotRun") => (
-            IncidentKind::CrashLoopBackOff,
+            Failure::CrashLoop,
             format!("container {name} keeps exiting with code {}", exit.code),
         ),
         _ => (
-            IncidentKind::CrashLoopBackOff,
+            Failure::CrashLoop,
             format!("container {name} keeps failing to start"),
         ),
     };
     Some(Fault::new(
-        kind,
+        failure,
         began(object, pod, exit, failures),
         message,
     ))

@@ -1,17 +1,18 @@
 //! Running pods that do not become Ready, or do not stay so.
 
-use super::fault::{Fault, MINUTE, Moment};
-use super::survey::Survey;
-use crate::cluster::cache::{Container, Object, Pod, Seconds, State, Warning};
-use crate::incident::IncidentKind;
+use super::{Failure, Fault, MINUTE, Moment};
+use crate::k8s::slim::{Container, Pod, Seconds, State, Warning};
 
 /// A pod whose readiness has not changed for this long has stopped flapping.
 const CALM: Seconds = 2 * MINUTE;
 const FLAP_DROPS: u32 = 3;
 const FLAP_FAILURES: u32 = 4;
 
-pub(super) fn check<'a>(survey: &Survey<'a>, object: &Object, pod: &Pod) -> Option<Fault<'a>> {
-    let moment = survey.moment;
+pub(super) fn check<'a>(
+    pod: &Pod,
+    warnings: &dyn Fn() -> Vec<&'a Warning>,
+    moment: Moment,
+) -> Option<Fault> {
     let calm = moment.age(pod.ready_changed) > CALM;
     if (pod.ready && calm)
         || !pod
@@ -21,8 +22,10 @@ pub(super) fn check<'a>(survey: &Survey<'a>, object: &Object, pod: &Pod) -> Opti
     {
         return None;
     }
-    let mut probes = survey.warnings(object, &["Unhealthy"]);
-    probes.retain(|warning| warning.message.starts_with("Readiness"));
+    let mut probes = warnings();
+    probes.retain(|warning| {
+        &*warning.reason == "Unhealthy" && warning.message.starts_with("Readiness")
+    });
     if !pod.ready && moment.has_held(pod.ready_changed) {
         return not_ready(moment, pod, &probes);
     }
@@ -37,14 +40,14 @@ pub(super) fn check<'a>(survey: &Survey<'a>, object: &Object, pod: &Pod) -> Opti
         .min()?;
     moment.has_held(began).then(|| {
         Fault::new(
-            IncidentKind::NotReady,
+            Failure::NotReady,
             began,
             "the pod keeps losing and regaining readiness",
         )
     })
 }
 
-fn not_ready<'a>(moment: Moment, pod: &Pod, probes: &[&Warning]) -> Option<Fault<'a>> {
+fn not_ready(moment: Moment, pod: &Pod, probes: &[&Warning]) -> Option<Fault> {
     let mut waiting = pod
         .containers
         .iter()
@@ -52,29 +55,18 @@ fn not_ready<'a>(moment: Moment, pod: &Pod, probes: &[&Warning]) -> Option<Fault
         .peekable();
     if waiting.peek().is_none() {
         let message = "the pod is not Ready, though its containers are";
-        return Some(Fault::new(
-            IncidentKind::NotReady,
-            pod.ready_changed,
-            message,
-        ));
+        return Some(Fault::new(Failure::NotReady, pod.ready_changed, message));
     }
     let container = waiting.find(|container| !is_starting(moment, pod, container, probes))?;
     let name = &container.name;
-    let (kind, message) = match container.state {
-        State::Running { .. } if container.started || container.startup_allowance == 0 => (
-            IncidentKind::NotReady,
-            format!("container {name} is running but not ready"),
-        ),
-        State::Running { .. } => (
-            IncidentKind::NotReady,
-            format!("container {name} does not pass its startup probe"),
-        ),
-        _ => (
-            IncidentKind::NotReady,
-            format!("container {name} is not running"),
-        ),
+    let message = match container.state {
+        State::Running { .. } if container.started || container.startup_allowance == 0 => {
+            format!("container {name} is running but not ready")
+        }
+        State::Running { .. } => format!("container {name} does not pass its startup probe"),
+        _ => format!("container {name} is not running"),
     };
-    Some(Fault::new(kind, pod.ready_changed, message))
+    Some(Fault::new(Failure::NotReady, pod.ready_changed, message).in_container(name))
 }
 
 /// Whether the container is within the time that its own probes give it to start.

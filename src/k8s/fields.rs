@@ -1,27 +1,102 @@
-//! The fields that a change touches: finding them, applying them, and putting them back.
+//! The fields in which two versions of an object differ: finding them, applying them, and putting them back.
 //!
 //! A path is a JSON pointer, except that an item of a list of named things is `[name]`, so that it
-//! still means the same container after another has been put before it.
+//! still means the same container after another has been put before it. An item with no
+//! name is `[index]`.
 
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::incident::FieldChange;
+/// One field. `None` is an absent field.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FieldChange {
+    pub path: String,
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+}
 
 /// Maps that the API server drops when they are empty. Their keys are fields of their own, so
 /// that undoing our memory limit leaves a colleague's CPU limit alone.
-const OPEN_MAPS: [&str; 4] = ["annotations", "labels", "limits", "requests"];
+const OPEN_MAPS: [&str; 7] = [
+    "annotations",
+    "labels",
+    "limits",
+    "requests",
+    "data",
+    "binaryData",
+    "nodeSelector",
+];
 
-/// Every field of the spec in which two versions of an object differ.
+/// Every field outside the metadata and the status in which two versions of an object differ. A list whose
+/// items or their order differ is one field, so that applying the changes gives exactly the other version.
 pub fn between(before: &Value, after: &Value) -> Vec<FieldChange> {
+    let keys: BTreeSet<&String> = [before, after]
+        .into_iter()
+        .filter_map(Value::as_object)
+        .flat_map(Map::keys)
+        .filter(|key| !matches!(key.as_str(), "apiVersion" | "kind" | "metadata" | "status"))
+        .collect();
+    keys.into_iter()
+        .flat_map(|key| within(&child("", key), before.get(key), after.get(key)))
+        .collect()
+}
+
+/// The differences between two values that stand at `path`, such as two templates or two maps of labels.
+pub fn within(path: &str, before: Option<&Value>, after: Option<&Value>) -> Vec<FieldChange> {
     let mut changes = Vec::new();
-    compare("/spec", before.get("spec"), after.get("spec"), &mut changes);
+    compare(path, before, after, &mut changes);
     changes
 }
 
+/// The same changes for people to read: of a list, only the items that were added, removed or changed.
+pub fn itemised(changes: &[FieldChange]) -> Vec<FieldChange> {
+    let finer = |change: &FieldChange| {
+        let sides = [&change.before, &change.after];
+        let lists = sides.map(|side| side.clone().unwrap_or_else(|| json!([])));
+        let pairs = paired_items(&lists[0], &lists[1]).into_iter();
+        let items: Vec<FieldChange> = pairs
+            .flat_map(|(key, old, new)| itemised(&within(&child(&change.path, &key), old, new)))
+            .collect();
+        if items.is_empty() {
+            vec![change.clone()]
+        } else {
+            items
+        }
+    };
+    changes.iter().flat_map(finer).collect()
+}
+
+/// By name, or by position in two equally long lists of objects. None if neither pairs them.
+fn paired_items<'a>(
+    old: &'a Value,
+    new: &'a Value,
+) -> Vec<(String, Option<&'a Value>, Option<&'a Value>)> {
+    if let (Some(old), Some(new)) = (named_items(Some(old)), named_items(Some(new))) {
+        let find = |items: &[(&str, &'a Value)], name: &str| {
+            Some(items.iter().find(|item| item.0 == name)?.1)
+        };
+        let added = new.iter().filter(|(name, _)| find(&old, name).is_none());
+        return old
+            .iter()
+            .chain(added)
+            .map(|(name, _)| (format!("[{name}]"), find(&old, name), find(&new, name)))
+            .collect();
+    }
+    match (old.as_array(), new.as_array()) {
+        (Some(old), Some(new)) if old.len() == new.len() && old.iter().all(Value::is_object) => {
+            let pairs = old.iter().zip(new).enumerate();
+            pairs
+                .map(|(index, (old, new))| (format!("[{index}]"), Some(old), Some(new)))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 pub fn same_template(one: &Value, other: &Value) -> bool {
-    let mut changes = Vec::new();
-    compare("", Some(one), Some(other), &mut changes);
-    changes.is_empty()
+    within("", Some(one), Some(other)).is_empty()
 }
 
 /// Whether the changes make a controller replace its pods.
@@ -89,11 +164,11 @@ fn is_open_map(key: &str) -> bool {
 }
 
 /// The path of `key` inside `path`.
-fn child(path: &str, key: &str) -> String {
+pub fn child(path: &str, key: &str) -> String {
     format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
-fn keys(path: &str) -> impl Iterator<Item = String> {
+pub fn keys(path: &str) -> impl Iterator<Item = String> {
     path.split('/')
         .skip(1)
         .map(|key| key.replace("~1", "/").replace("~0", "~"))
@@ -104,6 +179,17 @@ pub fn label(path: &str) -> String {
     keys(path).collect::<Vec<_>>().join(".").replace(".[", "[")
 }
 
+/// The name or index inside `[…]`.
+fn item_label(key: &str) -> Option<&str> {
+    key.strip_prefix('[')?.strip_suffix(']')
+}
+
+fn position(items: &[Value], key: &str) -> Option<usize> {
+    let label = item_label(key)?;
+    let named = items.iter().position(|item| item["name"] == label);
+    named.or_else(|| label.parse().ok().filter(|index| *index < items.len()))
+}
+
 /// Follows a path as far as it exists: the plain pointer to there, and the keys that are left.
 fn locate(object: &Value, path: &str) -> (String, Vec<String>) {
     let mut pointer = String::new();
@@ -111,15 +197,9 @@ fn locate(object: &Value, path: &str) -> (String, Vec<String>) {
     let mut rest = keys(path).peekable();
     while let Some(key) = rest.peek() {
         let step = match here {
-            Value::Array(items) => items
-                .iter()
-                .enumerate()
-                .find(|(_, item)| {
-                    item["name"]
-                        .as_str()
-                        .is_some_and(|n| *key == format!("[{n}]"))
-                })
-                .map(|(index, item)| (index.to_string(), item)),
+            Value::Array(items) => {
+                position(items, key).map(|index| (index.to_string(), &items[index]))
+            }
             _ => here.get(key).map(|value| (key.clone(), value)),
         };
         let Some((key, value)) = step.filter(|(_, value)| !value.is_null()) else {
@@ -146,6 +226,15 @@ pub fn set(object: &mut Value, path: &str, value: Option<&Value>) -> Option<Valu
             *object.pointer_mut(&pointer)? = value.clone();
             Some(json!({"op": "replace", "path": pointer, "value": value}))
         }
+        (Some(item), Some((key, [])))
+            if item_label(key).is_some_and(|name| item["name"] == name) =>
+        {
+            object
+                .pointer_mut(&pointer)?
+                .as_array_mut()?
+                .push(item.clone());
+            Some(json!({"op": "add", "path": child(&pointer, "-"), "value": item}))
+        }
         (Some(value), Some((key, deeper))) => {
             if deeper.iter().any(|key| key.starts_with('[')) {
                 return None;
@@ -157,7 +246,11 @@ pub fn set(object: &mut Value, path: &str, value: Option<&Value>) -> Option<Valu
             Some(json!({"op": "add", "path": child(&pointer, key), "value": value}))
         }
         (None, None) => {
-            let (parent_pointer, _) = pointer.rsplit_once('/')?;
+            let (parent_pointer, last) = pointer.rsplit_once('/')?;
+            if let Value::Array(items) = object.pointer_mut(parent_pointer)? {
+                items.remove(last.parse().ok()?);
+                return Some(json!({"op": "remove", "path": pointer}));
+            }
             let parent = object.pointer_mut(parent_pointer)?.as_object_mut()?;
             let (parent_path, _) = path.rsplit_once('/')?;
             if parent.len() == 1
@@ -214,7 +307,7 @@ pub fn drifted(object: &Value, changes: &[FieldChange]) -> Vec<FieldChange> {
 
 fn lost_its_item(object: &Value, path: &str) -> bool {
     let (_, missing) = locate(object, path);
-    missing.iter().any(|key| key.starts_with('['))
+    missing.iter().rev().skip(1).any(|key| key.starts_with('['))
 }
 
 #[cfg(test)]
@@ -256,6 +349,26 @@ mod tests {
             apply(&later, &reversed(&changes)).1,
             [json!({"op": "remove", "path": "/spec/containers/1/resources/limits/memory"})]
         );
+    }
+
+    #[test]
+    fn people_read_only_the_items_that_changed() {
+        let object = |env: Value, port: u16| json!({"data": {"a.conf": port}, "spec": {"env": env, "ports": [{"port": port}]}, "status": {"n": port}});
+        let before = object(json!([{"name": "A"}, {"name": "B", "value": "1"}]), 80);
+        let after = object(json!([{"name": "B", "value": "2"}, {"name": "C"}]), 81);
+        let changes = itemised(&between(&before, &after));
+        let labels: Vec<_> = changes.iter().map(|field| label(&field.path)).collect();
+        assert_eq!(
+            labels,
+            [
+                "data.a.conf",
+                "spec.env[A]",
+                "spec.env[B].value",
+                "spec.env[C]",
+                "spec.ports[0].port"
+            ]
+        );
+        assert_eq!(between(&apply(&before, &changes).0, &after), []);
     }
 
     #[test]
