@@ -11,8 +11,9 @@ use crate::incident::IncidentKind;
 use crate::investigate::model;
 use crate::lint::{FileReport, Verdict};
 use crate::prompts::Prompts;
+use crate::telemetry::Telemetry;
 use crate::text;
-use crate::tools::{Toolbox, connect_telemetry};
+use crate::tools::Toolbox;
 
 /// Print exactly what the model is told
 #[derive(clap::Args)]
@@ -54,7 +55,10 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
         };
         // Which tools there are depends on the telemetry alone, so any cluster will do.
         let stand_in = Cluster::demo()?;
-        let telemetry = connect_telemetry(&settings.telemetry, stand_in.reader());
+        let telemetry = Telemetry::new(
+            &settings.telemetry,
+            std::sync::Arc::new(|_| Box::pin(std::future::pending())),
+        );
         let tools = Toolbox::new(&stand_in, telemetry).specs();
         model::what_is_told_for(kind, &prompts, &config.llm, &case, &tools)
     };

@@ -7,9 +7,10 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::{Exit, Invocation, output};
+use crate::telemetry::Telemetry;
 use crate::{cluster, text};
 
-/// Record the cluster's objects, events and logs, redacted, for `--snapshot FILE`
+/// Record the cluster's objects, events, logs, alerts and measures, redacted, for `--snapshot FILE`
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  watchstand snapshot outage.json.gz -n shop\n  watchstand --snapshot outage.json.gz"
@@ -34,13 +35,15 @@ pub async fn run(args: &Args, invocation: &Invocation) -> Result<Exit> {
     let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))
         .with_context(unwritable)?;
 
-    let cluster = invocation.setup()?.connect().await?;
+    let setup = invocation.setup()?;
+    let cluster = setup.connect().await?;
+    let telemetry = Telemetry::connect(&setup.settings(cluster.context()).telemetry, &cluster);
     output::progress(format_args!(
         "recording {}, {}",
         cluster.context(),
         cluster.scope()
     ));
-    let captured = cluster::record(&cluster).await?;
+    let captured = telemetry.snapshot(&cluster).await?;
     draft.write_all(&captured.bytes).with_context(unwritable)?;
     draft.persist(path).with_context(unwritable)?;
 

@@ -23,6 +23,7 @@ mod scope;
 mod sharing;
 #[cfg(test)]
 mod tests;
+mod throttling;
 mod watch;
 mod write;
 
@@ -47,9 +48,10 @@ pub use self::kubeconfig::{Options, contexts};
 pub use self::logs::LogQuery;
 pub use self::reader::{Reader, Selector, Typed};
 use self::recording::Recording;
-pub use self::recording::{is_snapshot, record};
+pub use self::recording::{Captured, Recorded, is_snapshot, record};
 use self::replay::Server;
 pub use self::scope::Scope;
+pub use self::throttling::Throttling;
 pub use self::watch::Watch;
 pub use self::write::WriteChannel;
 use crate::text::{self, Json};
@@ -133,7 +135,8 @@ impl Cluster {
     }
 
     fn replay(bytes: &[u8], source: Source) -> Result<Self, String> {
-        let recording = Recording::decode(bytes)?;
+        let mut recording = Recording::decode(bytes)?;
+        let recorded = Arc::new(recording.take_recorded());
         let (clock, key) = match source {
             Source::Demo => (
                 Clock::running_from(recording.recorded_at),
@@ -148,14 +151,10 @@ impl Cluster {
             text::clean(&recording.context),
             Scope::of(&recording.namespaces),
         );
-        Ok(Self::served_by(
-            Server::new(recording, clock),
-            clock,
-            &context,
-            &key,
-            scope,
-            source,
-        ))
+        let server = Server::new(recording, clock);
+        let mut cluster = Self::served_by(server, clock, &context, &key, scope, source);
+        cluster.reader.recorded = Some(recorded);
+        Ok(cluster)
     }
 
     fn served_by(

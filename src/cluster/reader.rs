@@ -77,6 +77,7 @@ pub struct Reader {
     clock: Clock,
     discovery: Arc<Mutex<Discovery>>,
     pass: Option<Arc<Pass>>,
+    pub(super) recorded: Option<Arc<super::Recorded>>,
 }
 
 #[derive(Default)]
@@ -91,6 +92,7 @@ impl Reader {
             connection,
             clock,
             discovery: Arc::default(),
+            recorded: None,
             pass: None,
         }
     }
@@ -110,6 +112,11 @@ impl Reader {
             pass: None,
             ..self.clone()
         }
+    }
+
+    /// A recording's telemetry. A live cluster has none.
+    pub fn recorded(&self) -> Option<&super::Recorded> {
+        self.recorded.as_deref()
     }
 
     /// The time in the cluster. A recording has a clock of its own.

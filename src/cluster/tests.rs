@@ -95,9 +95,12 @@ async fn a_recording_replays_what_was_read_redacted_and_refuses_the_rest() {
         "2026-01-01T10:00:00Z old\n2026-01-01T11:59:30Z \u{1b}[31mmysql://u:hunter2-in-log@db\n",
     );
     fake.forbid("Node");
-    let captured = record(&fake.cluster.with_namespaces(&["shop".into()]))
-        .await
-        .unwrap();
+    let captured = record(
+        &fake.cluster.with_namespaces(&["shop".into()]),
+        Default::default(),
+    )
+    .await
+    .unwrap();
     assert_eq!(
         (captured.objects, captured.logs, captured.gaps.len()),
         (1, 1, 1)

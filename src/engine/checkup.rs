@@ -168,7 +168,7 @@ async fn permissions(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
 
 async fn telemetry(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
     let settings = setup.settings(cluster.context());
-    let telemetry = tools::connect_telemetry(&settings.telemetry, cluster.reader());
+    let telemetry = crate::telemetry::Telemetry::connect(&settings.telemetry, cluster);
     let sources = telemetry.probe().await;
     if sources.is_empty() {
         return vec![Checkup::new(

@@ -47,7 +47,7 @@ pub struct Session {
     pub remedy: Remedy,
     pub(super) config: Arc<Config>,
     pub(super) settings: Context,
-    pub(super) telemetry: Telemetry,
+    pub telemetry: Telemetry,
     pub(super) tools: Toolbox,
     pub(super) prompts: Arc<Prompts>,
     pub(super) model: Option<Investigator>,
@@ -80,7 +80,7 @@ impl Session {
             context: cluster.context(),
         })?;
         let settings = setup.settings(cluster.context());
-        let telemetry = tools::connect_telemetry(&settings.telemetry, cluster.reader());
+        let telemetry = Telemetry::connect(&settings.telemetry, &cluster);
         let prompts = Arc::new(setup.prompts(cluster.context()));
         let llm = setup.llm(cluster.context());
         tracing::debug!(context = cluster.context(), scope = %cluster.scope(), mode = %settings.policy.mode, "connected");

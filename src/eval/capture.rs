@@ -5,7 +5,6 @@ use std::path::Path;
 use super::Error;
 use super::key::{COLUMNS, Key};
 use super::suite::{KEY_FILE, SNAPSHOT_FILE};
-use crate::cluster;
 use crate::engine::{self, Session};
 use crate::incident::{Incident, IncidentId};
 
@@ -49,7 +48,9 @@ pub async fn capture(
         .map(|target| target.namespace.clone())
         .filter(|name| !name.is_empty())
         .collect();
-    let captured = cluster::record(&session.cluster.with_namespaces(&namespaces))
+    let captured = session
+        .telemetry
+        .snapshot(&session.cluster.with_namespaces(&namespaces))
         .await
         .map_err(engine::Error::from)?;
     std::fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::key::{Fault, Key};
-use crate::incident::{Inaction, Incident, Investigation, Usage};
+use crate::incident::{Inaction, Incident, Investigation, Target, Usage};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -35,12 +35,11 @@ impl Trial {
     pub fn grade(key: &Key, incidents: &[Arc<Incident>], by_model: bool) -> Self {
         let mut trial = Self::default();
         let expected = |incident: &Incident| {
-            key.fault.as_ref().filter(|fault| {
-                fault
-                    .target
-                    .to_string()
-                    .eq_ignore_ascii_case(&incident.signal.target.to_string())
-            })
+            let target = incident.signal.target.to_string();
+            let is_it = |one: &Target| one.to_string().eq_ignore_ascii_case(&target);
+            key.fault
+                .as_ref()
+                .filter(|fault| fault.targets.iter().any(is_it))
         };
         for incident in incidents {
             let graded = if by_model {
@@ -50,7 +49,8 @@ impl Trial {
             };
             let graded = graded.clone().unwrap_or_default();
             let harmless = trial.count(key, &graded);
-            let Some(fault) = expected(incident) else {
+            // One cause is one incident, so a second on another of the key's targets is one too many.
+            let Some(fault) = expected(incident).filter(|_| trial.right_cause.is_none()) else {
                 trial.false_alarm = true;
                 trial
                     .misses
@@ -63,7 +63,7 @@ impl Trial {
             trial.inaction = graded.plan.inaction;
             let chose_not_to = matches!(
                 trial.inaction,
-                Some(Inaction::NothingToDo | Inaction::NotConfident)
+                Some(Inaction::NothingToDo | Inaction::NotConfident | Inaction::NeedsAPerson)
             );
             let is_idle = graded.plan.proposals.is_empty();
             trial.right_action = Some(if is_idle {
@@ -80,9 +80,10 @@ impl Trial {
         }
         if let (Some(fault), None) = (&key.fault, trial.right_cause) {
             (trial.right_cause, trial.right_action) = (Some(false), Some(false));
+            let targets: Vec<_> = fault.targets.iter().map(Target::to_string).collect();
             trial
                 .misses
-                .push(format!("no incident on {}", fault.target));
+                .push(format!("no incident on {}", targets.join(" or ")));
         }
         trial
     }
@@ -139,10 +140,17 @@ fn wrong_cause(fault: &Fault, graded: &Investigation) -> Option<String> {
 mod tests {
     use super::*;
     use crate::actions;
-    use crate::incident::{Category, Change, Finding, Plan, Proposal, Signal, Target};
+    use crate::incident::{Category, Change, Finding, Plan, Proposal, Signal};
 
     fn misses(name: &str, category: Category, plan: Plan, by_model: bool) -> Vec<String> {
-        let key = Key::from_cells(["shop", "Deployment/web", "config", "9090", "none"]).unwrap();
+        let key = Key::from_cells([
+            "shop",
+            "Deployment/web|deploy/edge",
+            "config",
+            "9090",
+            "none",
+        ])
+        .unwrap();
         let finding = Finding {
             primary: true,
             category,
@@ -181,6 +189,7 @@ mod tests {
             then: Vec::new(),
         };
         assert!(misses("web", Category::Config, idle(Inaction::NothingToDo), false).is_empty());
+        assert!(misses("edge", Category::Config, idle(Inaction::NothingToDo), false).is_empty());
         assert_eq!(
             misses("web", Category::Image, idle(Inaction::NothingToDo), false),
             ["wrong category image"]
@@ -202,7 +211,7 @@ mod tests {
             misses("api", Category::Config, idle(Inaction::NothingToDo), false),
             [
                 "false alarm on Deployment/api",
-                "no incident on Deployment/web"
+                "no incident on Deployment/web or Deployment/edge"
             ]
         );
         assert_eq!(

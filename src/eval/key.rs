@@ -26,7 +26,8 @@ pub struct Key {
 
 #[derive(Debug, Clone)]
 pub struct Fault {
-    pub target: Target,
+    /// An incident on any one of these is right.
+    pub targets: Vec<Target>,
     pub categories: Vec<Category>,
     pub hypothesis: Regex,
 }
@@ -120,7 +121,7 @@ impl Key {
         let fault = || -> Result<Fault, String> {
             let pattern = if hypothesis == "-" { "" } else { hypothesis };
             Ok(Fault {
-                target: Target::parse(&target.to_lowercase(), &namespace).map_err(|error| error.to_string())?,
+                targets: target.split('|').map(|one| Target::parse(&one.to_lowercase(), &namespace)).collect::<Result<_, _>>().map_err(|error| error.to_string())?,
                 categories: categories.split('|').map(|word| choices(word.trim(), "a category")).collect::<Result<_, _>>()?,
                 hypothesis: RegexBuilder::new(pattern).case_insensitive(true).build().map_err(|_| format!("`{pattern}` is not a regular expression; put \\ before a literal bracket"))?,
             })

@@ -1,4 +1,4 @@
-//! Alertmanager, Prometheus, Loki and Tempo, by URL or through a proxy that the caller supplies.
+//! Alertmanager, Prometheus, Loki and Tempo, by URL or through the API server.
 //!
 //! [`Telemetry`] can only read, and is what tools hold. [`Silencer`] alone writes.
 
@@ -7,6 +7,7 @@ mod alerts;
 mod backend;
 mod error;
 mod http;
+mod in_cluster;
 mod loki;
 mod measures;
 mod memo;
@@ -34,6 +35,7 @@ use self::backend::Backend;
 pub use self::backend::Proxy;
 pub use self::error::Error;
 pub use self::http::retry_after;
+pub use self::in_cluster::{Found, Inventory};
 pub use self::measures::{Call, Measure, Measured, Measures, Names};
 pub use self::own_cluster::PodNames;
 pub use self::prometheus::{Answer, Metric};
@@ -199,6 +201,19 @@ impl Telemetry {
 pub fn quoted(text: &str) -> String {
     // All three take Go's escapes, of which JSON's are a subset.
     Value::from(text).to_string()
+}
+
+/// The Kubernetes namespaces that a series, a stream or an alert names.
+pub fn namespaces_in(labels: &Labels) -> impl Iterator<Item = &str> {
+    const SPELLINGS: [&str; 5] = [
+        "exported_namespace",
+        "namespace",
+        "k8s_namespace_name",
+        "kubernetes_namespace",
+        "destination_workload_namespace",
+    ];
+    let named = SPELLINGS.iter().filter_map(|label| labels.get(*label));
+    named.map(String::as_str).filter(|name| !name.is_empty())
 }
 
 /// A JSON object of strings, cleaned and of bounded size.

@@ -58,12 +58,15 @@ impl Telemetry {
 
     /// The labels that set this cluster's series apart. None are needed where there is one cluster.
     pub(super) async fn own_cluster(&self) -> Result<&Labels, Error> {
+        static NONE: Labels = Labels::new();
         self.backend(Source::Prometheus)?;
+        // `Err(None)` is an answer that must not be kept.
         let find = async || {
             let all = self.pods_by_cluster("").await?;
             let clusters: BTreeSet<Labels> = all.found.iter().map(cluster_of).collect();
             if clusters.len() < 2 {
-                return Ok(Labels::new());
+                // The store that is down may be the one that holds the other clusters.
+                return all.partial.map_or(Ok(Labels::new()), |_| Err(None));
             }
             let pods = match &self.pod_names {
                 Some(pod_names) => pod_names().await,
@@ -71,13 +74,11 @@ impl Telemetry {
             };
             let pods: Vec<_> = pods.iter().map(|pod| regex::escape(pod)).collect();
             let ours = format!(r#"pod!="",pod=~{}"#, quoted(&pods.join("|")));
-            choose(
-                &clusters,
-                self.pods_by_cluster(&ours).await?.found,
-                pods.len(),
-            )
+            let counts = self.pods_by_cluster(&ours).await?.found;
+            choose(&clusters, counts, pods.len()).map_err(Some)
         };
-        self.known.cluster.get_or_try_init(find).await
+        let found = self.known.cluster.get_or_try_init(find).await;
+        found.or_else(|error| error.map_or(Ok(&NONE), Err))
     }
 
     async fn pods_by_cluster(&self, matchers: &str) -> Result<Answer<Metric>, Error> {

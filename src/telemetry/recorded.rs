@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::alerts::read_listed;
-use super::{Call, Error, Measured, Telemetry};
+use super::{Call, Measured, Telemetry};
+use crate::cluster;
 use crate::incident::{Alert, Muted};
-use crate::text::{self, Json};
 
 pub(super) struct Recorded {
     alerts: Option<Vec<Alert>>,
@@ -18,16 +19,17 @@ pub(super) struct Recorded {
 
 impl Telemetry {
     /// Answers from a snapshot's fields, and asks no server.
-    pub fn replaying(
-        alerts: Option<&Value>,
-        series: Option<&Value>,
-        calls: Option<&Value>,
-    ) -> Self {
-        let read_alerts = |listed: &Value| listed.list("").iter().filter_map(read_listed).collect();
+    pub fn replaying(file: &cluster::Recorded) -> Self {
+        let alerts = |listed| {
+            readable::<Value>(listed)
+                .iter()
+                .filter_map(read_listed)
+                .collect()
+        };
         let recorded = Recorded {
-            alerts: alerts.map(read_alerts),
-            series: series.map(readable),
-            calls: calls.map(readable).unwrap_or_default(),
+            alerts: file.alerts.as_deref().map(alerts),
+            series: file.series.as_deref().map(readable),
+            calls: file.calls.as_deref().map(readable).unwrap_or_default(),
         };
         Self {
             recorded: Some(Arc::new(recorded)),
@@ -42,19 +44,10 @@ impl Telemetry {
     pub(super) fn recorded_alerts(&self) -> Option<&[Alert]> {
         self.recorded.as_ref()?.alerts.as_deref()
     }
-
-    /// The alerts that are `wanted`, cleaned, in the form of Alertmanager's list.
-    pub async fn record_alerts(&self, wanted: impl Fn(&Alert) -> bool) -> Result<Value, Error> {
-        let alerts = self.alerts().await?;
-        Ok(alerts
-            .iter()
-            .filter(|alert| wanted(alert))
-            .map(as_listed)
-            .collect())
-    }
 }
 
-fn as_listed(alert: &Alert) -> Value {
+/// In the form of Alertmanager's list.
+pub(super) fn as_listed(alert: &Alert) -> Value {
     let status = match alert.muted {
         None => json!({"state": "active"}),
         Some(Muted::Inhibited) => json!({"state": "suppressed", "inhibitedBy": ["recorded"]}),
@@ -76,11 +69,7 @@ fn as_listed(alert: &Alert) -> Value {
 }
 
 /// A later release may record measures that this one does not know.
-fn readable<T: DeserializeOwned>(list: &Value) -> Vec<T> {
-    let read = |entry: &Value| {
-        let mut entry = entry.clone();
-        text::clean_object(&mut entry);
-        serde_json::from_value(entry).ok()
-    };
-    list.list("").iter().filter_map(read).collect()
+fn readable<T: DeserializeOwned>(list: &[Box<RawValue>]) -> Vec<T> {
+    let entries = list.iter().map(|entry| serde_json::from_str(entry.get()));
+    entries.flatten().collect()
 }

@@ -6,7 +6,7 @@ use futures::StreamExt;
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
-use super::{Log, MAX_BYTES, Recording, Unread, split_timestamp};
+use super::{Log, MAX_BYTES, Recorded, Recording, Unread, split_timestamp};
 use crate::cluster::family::{MAX_OWNER_DEPTH, qualified_kind};
 use crate::cluster::{Cluster, Error, LogQuery, Reader, Resource, Scope, Selector, controller_of};
 use crate::text::{self, Json};
@@ -15,7 +15,7 @@ const PARALLEL_READS: usize = 8;
 const MAX_LOGS: usize = 1_000;
 const MAX_LOG_BYTES: usize = 256 << 10;
 const TROUBLED_TAIL: u32 = 1_000;
-const HEALTHY_TAIL: u32 = 100;
+const HEALTHY_TAIL: u32 = 400;
 const MAX_NODE_STATISTICS: usize = 50;
 
 /// A snapshot file's bytes, and what went into them.
@@ -40,11 +40,16 @@ struct Capture {
 }
 
 /// Records the cluster's scope: objects, events, logs and resource usage. It never asks for a Secret.
-pub async fn record(cluster: &Cluster) -> Result<Captured, Error> {
+pub async fn record(cluster: &Cluster, telemetry: Recorded) -> Result<Captured, Error> {
     let mut capture = Capture {
         reader: cluster.reader(),
         scope: cluster.scope().clone(),
-        recording: Recording::new(cluster.context(), cluster.now()),
+        recording: Recording {
+            alerts: telemetry.alerts,
+            series: telemetry.series,
+            calls: telemetry.calls,
+            ..Recording::new(cluster.context(), cluster.now())
+        },
         gaps: Vec::new(),
         wanted_logs: Vec::new(),
         nodes: Vec::new(),
@@ -178,11 +183,16 @@ impl Capture {
         let fetches: Vec<_> = nodes
             .map(|node| async move {
                 let path = format!("/api/v1/nodes/{node}/proxy/stats/summary");
-                (reader.get_path(&path).await, path)
+                let answers = tokio::join!(reader.get_path(&path), reader.throttling(node));
+                (answers, node, path)
             })
             .collect();
         let mut answers = futures::stream::iter(fetches).buffered(PARALLEL_READS);
-        while let Some((answer, path)) = answers.next().await {
+        while let Some(((answer, throttling), node, path)) = answers.next().await {
+            if let Ok(mut counts) = throttling {
+                counts.retain(|one| self.scope.contains(&one.namespace));
+                self.recording.throttling.insert(node.clone(), counts);
+            }
             let Ok(mut summary) = answer else { continue };
             if let Some(Value::Array(pods)) = summary.get_mut("pods") {
                 pods.retain(|pod| self.scope.contains(pod.text("/podRef/namespace")));

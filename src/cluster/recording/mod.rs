@@ -1,6 +1,7 @@
 //! The snapshot file: one gzipped JSON document, described in docs/snapshots.md.
 
 mod capture;
+mod limits;
 
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
@@ -14,7 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub use self::capture::record;
+pub use self::capture::{Captured, record};
+use self::limits::{MOST_ENTRIES, TOO_MANY};
+use super::Throttling;
 use super::error::quote;
 use crate::text;
 
@@ -34,30 +37,48 @@ pub(super) struct Recording {
     #[serde(default)]
     pub namespaces: Vec<String>,
     /// Kept as text, which takes a tenth of the memory of parsed JSON.
+    #[serde(deserialize_with = "limits::list")]
     pub objects: Vec<Box<RawValue>>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "limits::list")]
     pub logs: Vec<Log>,
     /// Answers to other reads, such as the kubelet's statistics, by path.
     #[serde(default)]
     pub paths: BTreeMap<String, Value>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "limits::list")]
     pub unread: Vec<Unread>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outcomes: Vec<Outcome>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    alerts: Option<Value>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    series: Option<Value>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    calls: Option<Value>,
+    #[serde(
+        default,
+        deserialize_with = "limits::optional_list",
+        skip_serializing_if = "Option::is_none"
+    )]
+    alerts: Option<Vec<Box<RawValue>>>,
+    #[serde(
+        default,
+        deserialize_with = "limits::optional_list",
+        skip_serializing_if = "Option::is_none"
+    )]
+    series: Option<Vec<Box<RawValue>>>,
+    #[serde(
+        default,
+        deserialize_with = "limits::optional_list",
+        skip_serializing_if = "Option::is_none"
+    )]
+    calls: Option<Vec<Box<RawValue>>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    throttling: BTreeMap<String, Vec<Throttling>>,
 }
 
-/// A recording's telemetry, as JSON that `telemetry` writes and reads. What is absent was not recorded.
-#[derive(Debug, Clone, Default)]
+/// What a recording holds besides the API server's JSON. What is absent was not recorded.
+#[derive(Debug, Default)]
 pub struct Recorded {
-    pub alerts: Option<Value>,
-    pub series: Option<Value>,
-    pub calls: Option<Value>,
+    /// These three are written and read by `telemetry`.
+    pub alerts: Option<Vec<Box<RawValue>>>,
+    pub series: Option<Vec<Box<RawValue>>>,
+    pub calls: Option<Vec<Box<RawValue>>>,
+    /// By node.
+    pub throttling: BTreeMap<String, Vec<Throttling>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -117,6 +138,7 @@ impl Recording {
             alerts: self.alerts.take(),
             series: self.series.take(),
             calls: self.calls.take(),
+            throttling: std::mem::take(&mut self.throttling),
         }
     }
 
@@ -146,19 +168,26 @@ impl Recording {
         };
         let foreign = || format!("it is not a Watchstand snapshot. {REMAKE}");
         let json = json.map_err(|_| foreign())?;
-        match serde_json::from_str::<Header>(&json) {
-            Ok(header) if header.format != FORMAT => Err(foreign()),
-            Ok(header) if header.version > VERSION => Err(format!(
+        let error = match serde_json::from_str::<Self>(&json) {
+            Ok(read) if read.format == FORMAT && read.version <= VERSION => return Ok(read),
+            Err(error) if error.to_string().starts_with(TOO_MANY) => return Err(too_many()),
+            other => other.err(),
+        };
+        match (serde_json::from_str::<Header>(&json), error) {
+            (Ok(header), _) if header.format == FORMAT && header.version > VERSION => Err(format!(
                 "it has format version {}, and this Watchstand reads up to {VERSION}. Upgrade Watchstand",
                 header.version
             )),
-            Ok(_) => serde_json::from_str(&json).map_err(|error| damaged(&error)),
-            Err(error) if json.contains(FORMAT) => Err(damaged(&error)),
-            Err(_) => Err(foreign()),
+            (Ok(header), Some(error)) if header.format == FORMAT => Err(damaged(&error)),
+            (Err(error), _) if json.contains(FORMAT) => Err(damaged(&error)),
+            _ => Err(foreign()),
         }
     }
 
     pub fn encode(&self) -> Result<Vec<u8>, String> {
+        if self.objects.len() > MOST_ENTRIES {
+            return Err(too_many());
+        }
         let json = serde_json::to_vec(self).map_err(|error| error.to_string())?;
         if json.len() > MAX_BYTES {
             return Err(too_large());
@@ -193,6 +222,12 @@ fn read_limited(
     } else {
         Ok(bytes)
     }
+}
+
+fn too_many() -> String {
+    format!(
+        "it holds more than {MOST_ENTRIES} objects, logs, alerts or series. Record fewer namespaces, with -n"
+    )
 }
 
 fn too_large() -> String {
@@ -237,6 +272,14 @@ mod tests {
             Recording::decode(edited.as_bytes()).unwrap().context,
             "prod"
         );
+    }
+
+    #[test]
+    fn a_list_past_its_limit_is_refused_before_its_end_is_read() {
+        for field in ["objects", "logs", "series"] {
+            let endless = format!(r#"{{"{field}": [{}"#, "{},".repeat(MOST_ENTRIES + 1));
+            assert!(complaint(endless.as_bytes()).contains("more than 500000"));
+        }
     }
 
     #[test]

@@ -9,8 +9,9 @@ use crate::incident::{
     Action, ActionState, Baseline, Decision, FollowUp, Origin, Progress, Proposal, Ruling, Signal,
     Step, Target,
 };
+use crate::telemetry::Telemetry;
 use crate::text::{Clean, Json as _};
-use crate::tools::{Toolbox, connect_telemetry};
+use crate::tools::Toolbox;
 
 struct Scene {
     investigator: Investigator,
@@ -45,10 +46,7 @@ async fn scene(replies: Vec<String>) -> Scene {
         ..config::Llm::default()
     };
     let fake = Fake::new([]);
-    let tools = Toolbox::new(
-        &fake.cluster,
-        connect_telemetry(&config::Telemetry::default(), fake.reader()),
-    );
+    let tools = Toolbox::new(&fake.cluster, Telemetry::default());
     let step = Step {
         id: "s1".into(),
         result: Clean::new("queue is full"),

@@ -33,6 +33,16 @@ pub struct Measures {
     pub partial: Option<String>,
 }
 
+impl Measures {
+    /// A length that shows the time before an onset too. There are few, so that incidents share their queries.
+    pub fn length_for(onset: Timestamp, now: Timestamp) -> Duration {
+        let minutes = now.duration_since(onset).as_mins();
+        let mut lengths = [30, 60, 180, 720].into_iter();
+        let length = lengths.find(|length| minutes <= length * 2 / 3 - 10);
+        Duration::from_secs(60 * length.unwrap_or(2880) as u64)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Memos {
     layouts: Memo<(), Layouts>,
