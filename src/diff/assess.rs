@@ -45,7 +45,7 @@ pub fn assess(input: &str, provenance: &Provenance, options: &Options) -> Result
     let mut masks = Masks::new(&text);
     // The search for secrets reads every byte and needs nothing from the rules.
     let (found, rated) = std::thread::scope(|scope| {
-        let search = scope.spawn(|| text::find_secrets(&text));
+        let search = scope.spawn(|| text::find_masked(&text));
         let rated = rate(&document, provenance, &text, &mut masks, &mut report);
         (
             search

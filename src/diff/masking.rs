@@ -2,15 +2,14 @@
 
 use std::{collections::HashSet, ops::Range};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 
 use super::{
     Report,
     format::{Detail, Entry, Line, Sign, Verb},
-    rules::{holds_credential, secret_arguments},
     tree::{Node, Pair, split_key},
 };
-use crate::text::{MASK, is_placeholder};
+use crate::text::{self, MASK, holds_secret, is_placeholder};
 
 /// A secret is also hidden wherever else it occurs. Past this many, the rest are hidden only where found.
 const MAX_ECHOES: usize = 5000;
@@ -131,9 +130,7 @@ impl<'a> Masks<'a> {
         root.walk("", &mut |key, node| {
             let value = node.key("value");
             let is_secret = match node.get("name") {
-                Some(name) => {
-                    !value.text().is_empty() && holds_credential(name.text(), value.text())
-                }
+                Some(name) => !value.text().is_empty() && holds_secret(name.text(), value.text()),
                 None => {
                     (node.open || key == "env")
                         && key != "tolerations"
@@ -141,14 +138,23 @@ impl<'a> Masks<'a> {
                 }
             };
             let block =
-                (node.text().contains('\n') && holds_credential(key, node.text())).then_some(node);
-            let arguments = secret_arguments(node).map(|(_, argument)| argument);
-            for secret in is_secret
-                .then_some(value)
-                .into_iter()
-                .chain(block)
-                .chain(arguments)
-            {
+                (node.text().contains('\n') && holds_secret(key, node.text())).then_some(node);
+            let items: Vec<&Node> = match node.get("command").zip(node.get("args")) {
+                Some((command, args)) => command.items().iter().chain(args.items()).collect(),
+                None => node.items().iter().collect(),
+            };
+            let words: Vec<_> = items.iter().map(|item| item.text()).collect();
+            for (word, range) in text::find_in_arguments(&words) {
+                let secret = &words[word][range];
+                let line = entry.lines_from(items[word].line).first();
+                match line
+                    .and_then(|line| Some(&line.text[line.text.rfind(secret)?..][..secret.len()]))
+                {
+                    Some(written) => self.hide(written),
+                    None => self.scalar(entry, items[word]),
+                }
+            }
+            for secret in is_secret.then_some(value).into_iter().chain(block) {
                 self.scalar(entry, secret);
             }
         });
@@ -252,17 +258,11 @@ impl<'a> Masks<'a> {
 
     /// Finds the hidden values that are too odd to be a word, a version or a name.
     fn echoes(&self, entries: &[Entry<'_>]) -> Option<AhoCorasick> {
-        let is_odd = |value: &&str| {
-            (8..=512).contains(&value.len())
-                && value.contains(|c: char| c.is_ascii_digit())
-                && value.contains(char::is_alphabetic)
-                && !value.contains(": ")
-        };
         let values: HashSet<&str> = self
             .hidden
             .iter()
             .map(|range| &self.text[range.clone()])
-            .filter(is_odd)
+            .filter(|value| text::is_distinctive(value))
             .take(MAX_ECHOES)
             .collect();
         let names: String = entries
@@ -273,10 +273,7 @@ impl<'a> Masks<'a> {
             .into_iter()
             .filter(|value| !names.contains(value))
             .collect();
-        let finder = AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostLongest)
-            .build(&values);
-        finder.ok().filter(|_| !values.is_empty())
+        text::finder(values).filter(|finder| finder.patterns_len() > 0)
     }
 }
 

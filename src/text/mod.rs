@@ -20,9 +20,12 @@ pub use decode::{DecodeError, decode};
 pub use digest::digest_log;
 pub use escape::{code_block, escape_markdown, shell_word};
 pub use json::Json;
-pub use object::clean_object;
+pub use object::{clean_object, remember_secrets, remember_setting};
 pub use orders::looks_like_order;
-pub use redact::{MASK, find_secrets, is_placeholder, is_secret_name, redact};
+pub use redact::{
+    MASK, find_in_arguments, find_masked, find_secrets, finder, holds_secret, is_distinctive,
+    is_placeholder, is_secret_name, redact,
+};
 pub use sanitize::sanitize;
 pub use table::table;
 pub use units::{bytes_quantity, parse_span, quantity, span};

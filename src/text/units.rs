@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use jiff::{Span, SpanRelativeTo};
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0:?} is not a duration; write it like 90s, 15m, 1h30m or 2d, up to 10 years")]
 pub struct SpanError(String);
 
 /// Small enough to add to any clock without overflow.
-const LONGEST_SPAN_SECONDS: f64 = 3650.0 * 86_400.0;
+const LONGEST_SPAN: Duration = Duration::from_hours(3650 * 24);
 
 /// A duration in its largest unit, rounded down: `45s`, `6m`, `2h`, `3d`.
 pub fn span(duration: Duration) -> String {
@@ -21,36 +23,18 @@ pub fn span(duration: Duration) -> String {
 
 /// Reads `250ms`, `90s`, `1h30m`, `1.5h`, `2d` or `1w`.
 pub fn parse_span(text: &str) -> Result<Duration, SpanError> {
-    span_seconds(text.trim())
-        .filter(|seconds| *seconds <= LONGEST_SPAN_SECONDS)
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| SpanError(super::clip(text, 40)))
-}
-
-fn span_seconds(mut rest: &str) -> Option<f64> {
-    if rest == "0" {
-        return Some(0.0);
-    }
-    let mut total = 0.0;
-    loop {
-        let (number, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-        let unit_end = tail.find(|c: char| c.is_ascii_digit());
-        let (unit, tail) = tail.split_at(unit_end.unwrap_or(tail.len()));
-        let seconds = match unit.trim() {
-            "ms" => 0.001,
-            "s" => 1.0,
-            "m" => 60.0,
-            "h" => 3600.0,
-            "d" => 86_400.0,
-            "w" => 604_800.0,
-            _ => return None,
+    let read = || {
+        let span: Span = if text.trim() == "0" {
+            Span::new()
+        } else {
+            text.trim().parse().ok()?
         };
-        total += number.parse::<f64>().ok()? * seconds;
-        if tail.is_empty() {
-            return Some(total);
-        }
-        rest = tail;
-    }
+        let duration = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+        Duration::try_from(duration)
+            .ok()
+            .filter(|span| *span <= LONGEST_SPAN)
+    };
+    read().ok_or_else(|| SpanError(super::clip(text, 40)))
 }
 
 /// A Kubernetes quantity in base units: `500m` is 0.5 and `1Ki` is 1024.

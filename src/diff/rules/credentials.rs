@@ -140,12 +140,12 @@ fn skipped_verifications(site: &Site<'_>, side: Sign) -> Vec<(u32, String)> {
 }
 
 /// Whether a variable or key of this name, with this value, is a secret and not the name of one.
-pub fn holds_credential(name: &str, value: &str) -> bool {
+fn holds_credential(name: &str, value: &str) -> bool {
     is_secret_name(name) && !is_placeholder(value)
 }
 
 /// The arguments that follow a flag such as `--password`.
-pub fn secret_arguments(list: &Node) -> impl Iterator<Item = (&str, &Node)> {
+fn secret_arguments(list: &Node) -> impl Iterator<Item = (&str, &Node)> {
     let pairs = list
         .items()
         .windows(2)

@@ -21,7 +21,6 @@ mod serving;
 mod site;
 mod volumes;
 
-pub use credentials::{holds_credential, secret_arguments};
 pub use image::Image;
 pub use neighbours::Neighbours;
 pub use site::{Site, containers, pod_spec};

@@ -6,9 +6,10 @@ use aho_corasick::AhoCorasick;
 use regex::Regex;
 
 use super::{
-    extents::{CONTEXT_BYTES, ahead, block, opens_block, quoted, rest_of_line, word},
+    extents::{CONTEXT_BYTES, ahead, behind, block, opens_block, quoted, rest_of_line, word},
     names::{STEMS, Secrecy, is_name_byte, listed, secrecy, takes_secret_argument},
-    values::{complains, is_prose, looks_random},
+    randomness::is_words,
+    values::{complains, is_prose},
 };
 
 const AUTH_SCHEMES: &str = "bearer basic token digest negotiate apikey ntlm splunk bot";
@@ -26,7 +27,7 @@ fn pattern(source: &str) -> Regex {
 }
 
 static SEPARATOR: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"^(?:\\*["']\]?)?[ \t]*(?:=>|:=|=|:)[ \t]*"#));
+    LazyLock::new(|| pattern(r#"^(?:\\*["']\]?)?[ \t]*(?:=>|->|:=|=|:)[ \t]*"#));
 /// From a flag to its argument: on one line, in a JSON list or in a YAML list.
 static NEXT_ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"^(?:\\*["'],[ \t]*(?:\r?\n[-+ ][ \t]*)?|["']?\r?\n[-+]?[ \t]*- +|["']? +)"#)
@@ -35,6 +36,9 @@ static NEXT_ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
 static ENV_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"^\\*["']?,?[ \t]*(?:\r?\n[-+]?[ \t]*)?\\*"?[vV]alue\\*"?[:=][ \t]*"#)
 });
+/// From an XML property's name to its value.
+static XML_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^</\w+>[ \t]*(?:\r?\n[-+]?[ \t]*)?<(?:value|string)>"));
 
 pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
     let bytes = text.as_bytes();
@@ -69,10 +73,7 @@ impl Name<'_> {
 
     /// The part of the name's line that comes before it.
     fn before(&self) -> &str {
-        let from = self
-            .text
-            .ceil_char_boundary(self.start.saturating_sub(CONTEXT_BYTES));
-        let context = &self.text[from..self.start];
+        let context = behind(self.text, self.start);
         context.rsplit_once('\n').map_or(context, |(_, line)| line)
     }
 
@@ -89,14 +90,17 @@ impl Name<'_> {
         if secrecy == Secrecy::None {
             return None;
         }
+        let is_sure = secrecy >= Secrecy::UnlessName;
         let value = if let Some(separator) = SEPARATOR.find(rest) {
             let at = self.end + separator.end();
-            if secrecy == Secrecy::Always && opens_block(&self.text[at..]) {
+            if is_sure && opens_block(&self.text[at..]) {
                 return Some(block(self.text, at, self.before().len(), found));
             }
             self.assigned(separator.as_str(), at)?
-        } else if secrecy == Secrecy::Always && ENV_VALUE.is_match(rest) {
-            return Some(self.env_values(found));
+        } else if ENV_VALUE.is_match(rest) {
+            return Some(self.env_values(secrecy, found));
+        } else if let Some(lead) = XML_VALUE.find(rest) {
+            word(self.text, self.end + lead.end(), b"<")
         } else if takes_secret_argument(self.word()) {
             let at = self.end + NEXT_ARGUMENT.find(rest)?.end();
             let value = quoted(self.text, at).unwrap_or_else(|| word(self.text, at, b""));
@@ -106,19 +110,26 @@ impl Name<'_> {
         } else if self.before().ends_with('<') && rest.starts_with('>') {
             let value = word(self.text, self.end + 1, b"<");
             self.text[value.end..].starts_with("</").then_some(value)?
-        } else if self.before().ends_with("define('") || self.before().ends_with("define(\"") {
+        } else if self.is_first_argument() {
             quoted(self.text, self.end + NEXT_ARGUMENT.find(rest)?.end())?
-        } else if secrecy == Secrecy::Always && rest.starts_with(' ') {
+        } else if is_sure && rest.starts_with([' ', '\t']) {
             self.directive().or_else(|| self.spoken())?
         } else {
             return None;
         };
-        if secrecy == Secrecy::Always || looks_random(&self.text[value.clone()]) {
+        if secrecy == Secrecy::Always || secrecy.covers(&self.text[value.clone()]) {
             found.push(value.clone());
             return Some(value.end);
         }
         // A short harmless value may itself assign a secret; a long one must not be read twice.
         (value.len() > CONTEXT_BYTES).then_some(value.end)
+    }
+
+    /// `define('DB_PASSWORD', …)`, `setProperty("password", …)`, `getenv("TOKEN", …)`.
+    fn is_first_argument(&self) -> bool {
+        let call = self.before().strip_suffix(['"', '\'']).map(str::trim_end);
+        call.and_then(|call| call.strip_suffix('('))
+            .is_some_and(|function| function.ends_with(char::is_alphabetic))
     }
 
     /// The word's own secrecy, or that of the phrase that it ends: `API key`, `pass=`.
@@ -135,8 +146,14 @@ impl Name<'_> {
                 _ => Secrecy::None,
             };
         }
-        if (is("pass") || is("pw")) && self.text[self.end..].starts_with('=') {
-            return Secrecy::Always;
+        let rest = &self.text[self.end..];
+        if is("pass") || is("pw") {
+            let is_key = self.word() == "pass" && self.begins_line() && rest.starts_with(':');
+            let is_variable = self.word() == "PASS" && ENV_VALUE.is_match(rest);
+            return match rest.starts_with('=') || is_key || is_variable {
+                true => Secrecy::Always,
+                false => Secrecy::IfRandom,
+            };
         }
         secrecy(self.word())
     }
@@ -223,8 +240,9 @@ impl Name<'_> {
             separator.trim_end().ends_with(':') && line.trim_end().len() > first.len() + 1;
         let is_message = match owns_line {
             true => is_prose(first) && complains(line),
-            false => is_prose(first) || self.reports_failure(first),
+            false => is_prose(first),
         };
+        let is_explanation = separator == ": " && !owns_line && self.reports_failure(first, line);
         // `vault-token:8200`, `vault-token:v1.2`, `password.py:12:`
         let is_number = first
             .bytes()
@@ -232,7 +250,7 @@ impl Name<'_> {
         let is_place = separator == ":"
             && (is_number || first == "latest")
             && (self.word().contains(['-', '.']) || first.len() <= 5);
-        if (goes_on && is_message) || is_place {
+        if (goes_on && is_message) || is_explanation || is_place {
             return None;
         }
         Some(if owns_line {
@@ -242,37 +260,64 @@ impl Name<'_> {
         })
     }
 
-    /// In `cannot refresh token: upstream closed`, a plain word continues the message.
-    fn reports_failure(&self, first: &str) -> bool {
+    /// In `cannot refresh token: upstream closed`, words continue the message.
+    fn reports_failure(&self, first: &str, line: &str) -> bool {
         let before = self.before().to_ascii_lowercase();
         let failures = [
-            "fail", "error", "cannot", "can't", "could", "unable", "invalid", "missing",
+            "fail",
+            "err",
+            "fatal",
+            "panic",
+            "exception",
+            "cannot",
+            "can't",
+            "could",
+            "unable",
+            "invalid",
+            "missing",
+            "warn",
         ];
-        let plain =
-            first.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) || first.ends_with(':');
-        let blames_value = self.word().to_ascii_lowercase().contains("pass")
-            && ["with ", "using ", ", "]
-                .iter()
-                .any(|lead| before.ends_with(lead));
-        let is_file = before.ends_with('/');
-        plain
-            && first.len() < 16
-            && !blames_value
-            && (is_file || failures.iter().any(|failure| before.contains(failure)))
+        let is_password = self.word().to_ascii_lowercase().contains("pass");
+        let is_field = before.trim_end().ends_with(['{', '(', '['])
+            || is_password
+                && ["with ", "using ", ", "]
+                    .iter()
+                    .any(|lead| before.ends_with(lead));
+        let is_one_case =
+            !first.contains(char::is_lowercase) || !first.chars().skip(1).any(char::is_uppercase);
+        // One word that ends the line may be the password that was turned down.
+        let may_be_value =
+            is_password && line.trim_end() == first && !is_prose(first) && !first.contains('_');
+        let is_failure =
+            before.ends_with('/') || failures.iter().any(|failure| before.contains(failure));
+        is_failure
+            && !is_field
+            && !may_be_value
+            && is_words(first.trim_end_matches([':', '.', '!']))
+            && (is_one_case
+                || first.ends_with(':')
+                || first.ends_with("Error")
+                || first.ends_with("Exception"))
     }
 
     /// A config file's line with no separator: `HTTP_Passwd x`, `proxy_set_header X-Api-Key x;`.
     fn directive(&self) -> Option<Range<usize>> {
         let line = ahead(self.text, self.end);
-        let at = self.end + line.len() - line.trim_start_matches(' ').len();
+        let at = self.end + line.len() - line.trim_start().len();
         let value = quoted(self.text, at).unwrap_or_else(|| word(self.text, at, b";"));
         let written = &self.text[value.clone()];
-        let is_setting = self.word().contains(['_', '-'])
+        let is_password = self.word().to_ascii_lowercase().contains("pass");
+        let is_setting = (is_password || self.word().contains(['_', '-']))
             && (self.begins_line() || self.before().ends_with("_header "));
         let ends_line = ahead(self.text, value.end)
             .trim_matches(['"', '\'', ';', ' ', '\r'])
             .is_empty();
-        let is_no_word = written.len() >= 6 && written.contains(|c: char| c.is_ascii_digit());
+        // Indented, it is a setting. At the margin it may be a message, such as `password rotated`.
+        let is_no_word = written.len() >= 6
+            && (written.contains(|c: char| c.is_ascii_digit())
+                || written.chars().skip(1).any(char::is_uppercase)
+                    && written.contains(char::is_lowercase)
+                || self.before().ends_with("  ") && is_password && !is_prose(written));
         (is_setting && ends_line && is_no_word).then_some(value)
     }
 
@@ -298,15 +343,15 @@ impl Name<'_> {
             && first.contains(|c: char| c.is_ascii_digit())
             && !first.contains(['/', '=']);
         let is_directive = matches!(name.as_str(), "requirepass" | "masterauth");
-        (is_password || is_directive || looks_random(first)).then_some(value)
+        (is_password || is_directive || Secrecy::IfRandom.covers(first)).then_some(value)
     }
 
-    fn env_values(&self, found: &mut Vec<Range<usize>>) -> usize {
+    fn env_values(&self, secrecy: Secrecy, found: &mut Vec<Range<usize>>) -> usize {
         let text = self.text;
         let mut read = self.end;
         while let Some(lead) = ENV_VALUE.find(&text[read..]) {
             let at = read + lead.end();
-            if opens_block(&text[at..]) {
+            if secrecy >= Secrecy::UnlessName && opens_block(&text[at..]) {
                 return block(
                     text,
                     at,
@@ -319,7 +364,9 @@ impl Name<'_> {
                 false => word(text, at, b",}"),
             });
             read = value.end;
-            found.push(value);
+            if secrecy.covers(&text[value.clone()]) {
+                found.push(value);
+            }
         }
         read
     }

@@ -11,6 +11,11 @@ pub(super) fn ahead(text: &str, at: usize) -> &str {
     near.split_once('\n').map_or(near, |(line, _)| line)
 }
 
+/// What comes just before `at`, earlier lines included.
+pub(super) fn behind(text: &str, at: usize) -> &str {
+    &text[text.ceil_char_boundary(at.saturating_sub(CONTEXT_BYTES))..at]
+}
+
 /// The inside of a string that opens at `at`, whose quotes may themselves be escaped.
 pub(super) fn quoted(text: &str, at: usize) -> Option<Range<usize>> {
     let bytes = text.as_bytes();

@@ -1,11 +1,15 @@
-//! Finds secrets in free text, by the name that they are given and by their own shape.
+//! Finds secrets in free text, by the name that they are given, their shape, their randomness,
+//! and by having met them before.
 //!
 //! An error message is evidence, so only the secret itself goes: names of Secrets and keys,
 //! references, hosts, user names and line numbering all stay.
 
 mod assignments;
 mod extents;
+mod generated;
+mod known;
 mod names;
+mod randomness;
 mod shapes;
 #[cfg(test)]
 mod tests;
@@ -13,8 +17,9 @@ mod values;
 
 use std::ops::Range;
 
-pub use names::is_secret_name;
-pub(super) use names::{holds_secret, takes_secret_argument};
+pub(super) use known::remember;
+pub use known::{finder, is_distinctive};
+pub use names::{holds_secret, is_secret_name};
 pub use values::is_placeholder;
 
 /// What stands where a secret was.
@@ -38,7 +43,7 @@ pub fn redact(text: &str) -> Redacted {
         count: 0,
     };
     for _ in 0..MOST_PASSES {
-        let secrets = find_secrets(&redacted.text);
+        let secrets = find_masked(&redacted.text);
         if secrets.is_empty() {
             break;
         }
@@ -48,8 +53,54 @@ pub fn redact(text: &str) -> Redacted {
     redacted
 }
 
-/// The byte ranges of the secrets: in order, apart, and each within one line.
+/// The byte ranges of what is surely a secret, by its name or shape: in order, apart, and each within one line.
 pub fn find_secrets(text: &str) -> Vec<Range<usize>> {
+    in_order(announced(text))
+}
+
+/// The same for all that is masked, which errs towards hiding.
+pub fn find_masked(text: &str) -> Vec<Range<usize>> {
+    const MOST_REPEATED: usize = 1000;
+    let mut found = announced(text);
+    let values = found.iter().map(|range| &text[range.clone()]);
+    let values: Vec<_> = values
+        .filter(|value| is_distinctive(value))
+        .take(MOST_REPEATED)
+        .collect();
+    if let Some(repeats) = (!values.is_empty()).then(|| finder(values)).flatten() {
+        found.extend(repeats.find_iter(text).map(|repeat| repeat.range()));
+    }
+    generated::find(text, &mut found);
+    known::find(text, &mut found);
+    in_order(found)
+}
+
+/// The secrets in a command line that is given word by word: which word, and where in it.
+pub fn find_in_arguments(words: &[&str]) -> Vec<(usize, Range<usize>)> {
+    // Spaces inside a word must not end the secret that it is.
+    let line = words.join("\0").replace(' ', "\x01").replace('\0', " ");
+    let secrets = find_secrets(&line);
+    let mut start = 0;
+    let mut found = Vec::new();
+    for (index, word) in words.iter().enumerate() {
+        let end = start + word.len();
+        let first = secrets.partition_point(|secret| secret.start < start);
+        let inside = secrets[first..]
+            .iter()
+            .take_while(|secret| secret.start < end);
+        // A script is text of its own, and is read as such.
+        let is_script = word.contains(' ') && secrets.get(first).is_some_and(|it| it.start > start);
+        found.extend(
+            inside
+                .filter(|_| !is_script)
+                .map(|secret| (index, secret.start - start..secret.end.min(end) - start)),
+        );
+        start = end + 1;
+    }
+    found
+}
+
+fn announced(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     assignments::find(text, &mut found);
     shapes::find(text, &mut found);
@@ -57,6 +108,10 @@ pub fn find_secrets(text: &str) -> Vec<Range<usize>> {
         text.get(range.clone())
             .is_some_and(|value| !is_placeholder(value))
     });
+    found
+}
+
+fn in_order(mut found: Vec<Range<usize>>) -> Vec<Range<usize>> {
     found.sort_unstable_by_key(|range| range.start);
     found.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;

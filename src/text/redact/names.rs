@@ -1,6 +1,10 @@
 //! Which names hold a secret, and which only refer to one or describe it.
 
-use super::values::{is_placeholder, looks_random};
+use super::{
+    generated::is_one_case_key,
+    randomness::is_words,
+    values::{is_placeholder, looks_random},
+};
 
 /// Every secret name contains one of these, so that a search for them finds all candidates.
 pub(super) const STEMS: [&str; 15] = [
@@ -32,34 +36,71 @@ const SECRET_KEYS: &str = "api access private priv secret signing sign encryptio
 const PLAIN_KEYS: &str = "public pub publishable partition sort cache primary foreign hash range row \
     label topology taint idempotency object s3 config lock message index shard group queue gpg";
 
+/// A name that ends in one of these labels something random that is safe to show.
+const IDENTIFYING: &str = "id ids uid uuid guid request req trace traceparent span correlation \
+    transaction txn digest sha md hash checksum fingerprint thumbprint etag commit revision rev \
+    version release build tag image ref serial integrity name hostname pod container node \
+    namespace volume tenant subscription public publickey pubkey rsa ed nistp";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Secrecy {
     None,
     /// Often a workload or a mode (`auth`): only a random-looking value is a secret.
     IfRandom,
+    /// A credential or the name of an entry (`REDIS_KEY`): words joined by punctuation are a name.
+    UnlessName,
     Always,
 }
 
 /// Whether a variable, key, flag or header of this name holds a secret.
 pub fn is_secret_name(name: &str) -> bool {
-    secrecy(name) == Secrecy::Always
+    secrecy(name) >= Secrecy::UnlessName
 }
 
-pub(in crate::text) fn holds_secret(name: &str, value: &str) -> bool {
-    match secrecy(name) {
-        Secrecy::None => false,
-        Secrecy::IfRandom => looks_random(value),
-        Secrecy::Always => !is_placeholder(value),
+/// Whether the whole value of this variable or key is to be masked.
+pub fn holds_secret(name: &str, value: &str) -> bool {
+    let is_variable = name.len() > 3 && !name.contains(|c: char| c.is_ascii_lowercase());
+    secrecy(name).covers(value)
+        || is_variable && is_one_case_key(value) && !is_identifier_name(name)
+}
+
+impl Secrecy {
+    pub fn covers(self, value: &str) -> bool {
+        match self {
+            Self::None => false,
+            Self::IfRandom => looks_random(value) || is_one_case_key(value),
+            Self::UnlessName if value.contains([':', '.', '/']) && is_words(value) => false,
+            Self::UnlessName | Self::Always => !is_placeholder(value),
+        }
     }
 }
 
+pub(super) fn is_identifier_name(name: &str) -> bool {
+    let spaced = spaced_words(name);
+    let mut words = spaced
+        .split_ascii_whitespace()
+        .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()))
+        .filter(|word| !word.is_empty() && *word != "key");
+    words
+        .next_back()
+        .is_some_and(|last| listed(IDENTIFYING, last))
+}
+
+/// Whether a sentence is about a password, a token or a key.
+pub(super) fn speaks_of_secret(sentence: &str) -> bool {
+    sentence.split([' ', '\t']).any(|word| {
+        let word = word.trim_matches(|c: char| !c.is_ascii_alphanumeric());
+        is_secret_name(word) && !word.eq_ignore_ascii_case("secret") || word == "Key"
+    })
+}
+
 /// Whether the next word of a command line is a secret.
-pub(in crate::text) fn takes_secret_argument(flag: &str) -> bool {
+pub(super) fn takes_secret_argument(flag: &str) -> bool {
     flag.starts_with('-')
         && flag.bytes().all(is_name_byte)
         && !flag.starts_with("--no-")
         && !flag.ends_with("-stdin")
-        && is_secret_name(flag)
+        && secrecy(flag) != Secrecy::None
 }
 
 pub(super) fn is_name_byte(byte: u8) -> bool {
@@ -90,6 +131,10 @@ pub(super) fn secrecy(name: &str) -> Secrecy {
     }
     let spaced = spaced_words(name);
     let words: Vec<&str> = spaced.split_ascii_whitespace().collect();
+    // Alone these are ordinary words, but not as a variable or a flag.
+    if matches!(name, "PASS" | "PW" | "--pass" | "--pw") {
+        return Secrecy::Always;
+    }
     let shouted = !name.bytes().any(|byte| byte.is_ascii_lowercase());
     let strongest = (0..words.len())
         .map(|at| word_secrecy(&words, at, shouted))
@@ -115,6 +160,14 @@ fn word_secrecy(words: &[&str], at: usize, shouted: bool) -> Secrecy {
         "auth" if last && previous == "basic" => Secrecy::Always,
         "authorization" | "bearer" | "cookie" if last => Secrecy::Always,
         "pass" | "pw" if last && at > 0 && previous != "proxy" => Secrecy::Always,
+        "pat" if last && at > 0 && shouted => Secrecy::Always,
+        // `DBPASS`, but not `BYPASS`.
+        _ if last && shouted && ends_in(&["pass", "pwd"]) && word.len() > 4 => {
+            match ends_in(&["bypass", "compass", "multipass"]) {
+                true => Secrecy::None,
+                false => Secrecy::Always,
+            }
+        }
         "auth" | "salt" if last && at > 0 && shouted => Secrecy::Always,
         "pass" | "pw" | "auth" | "salt" | "sig" | "signature" | "jwt" | "tokens" if last => {
             Secrecy::IfRandom
@@ -127,7 +180,7 @@ fn word_secrecy(words: &[&str], at: usize, shouted: bool) -> Secrecy {
         "password" if following == ["key"] && !shouted => Secrecy::IfRandom,
         "key" if last && at > 0 && !listed(PLAIN_KEYS, previous) => {
             if shouted {
-                Secrecy::Always
+                Secrecy::UnlessName
             } else {
                 Secrecy::IfRandom
             }
@@ -150,10 +203,14 @@ fn word_secrecy(words: &[&str], at: usize, shouted: bool) -> Secrecy {
         _ => Secrecy::None,
     };
     let refers = || words[0] == "existing" || following.iter().any(|word| listed(DESCRIBING, word));
-    if secrecy == Secrecy::None || refers() {
-        Secrecy::None
-    } else {
-        secrecy
+    if secrecy == Secrecy::None || !refers() {
+        return secrecy;
+    }
+    // A fact about a secret is a word or a number, unless it is a digest. Vault's `secret_id` is neither.
+    match following.last() {
+        Some(&("id" | "ids")) if word != "secret" => Secrecy::None,
+        Some(last) if *last != "id" && listed(IDENTIFYING, last) => Secrecy::None,
+        _ => Secrecy::IfRandom,
     }
 }
 

@@ -36,14 +36,22 @@ const PLACES: &[&str] = &[
     r"api\.telegram\.org/bot([\w:-]+)",
     r#"oracle:thin:\w+/([^\s@"']+)@"#,
     r"(?i:password|secret|token|api_?key)%3[Dd]((?:[\w.~-]|%[013-7][0-9A-Fa-f]|%2[0-57-9A-Fa-f])+)",
-    r"(\$(?:2[aby]\$\d\d|apr1|argon2id)\$[\w./$=,+]{20,})",
+    r"(\$(?:2[aby]\$\d\d|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]*)\$[\w./$=,+]{20,})",
+    r"(?:SCRAM-SHA-\d+|pbkdf2_sha\d+)\$([\w./$=:+]{20,})",
+    // An OAuth callback's code, and a key in a query.
+    r"[?&](?:code|key|ticket)=([\w.~%-]{20,})",
+    // A PgBouncer user, a Redis ACL, a line of .pgpass, and a JAAS user.
+    r#"(?m:^[-+ \t]*"[\w.-]+" "([^\s"]{6,})"\r?$)"#,
+    r"(?:user|SETUSER) \S+ (?:\S+ ){0,3}?on (?:\S+ ){0,4}?>(\S+)",
+    r"(?m:^[-+ \t]*(?:[a-z][\w.-]*|\*):(?:\d{4,5}|\*):(?:[a-z][\w-]*|\*):[a-z][\w-]*:(\S+)$)",
+    r#"\buser_\w+="([^"\s]+)"(?:;|\s+user_|\s*\n)"#,
     r"stats auth [^\s:]+:(\S+)",
-    r"IDENTIFIED BY '([^'\n]+)'",
+    r#"(?i:IDENTIFIED (?:WITH \w+ )?BY) ['"]([^'"\n]+)['"]"#,
 ];
 
 /// Programs that take a password after a flag of one letter. Each has a pattern of its own, since
 /// together they would read a long line once for every match in it.
-static COMMANDS: [(&[&str], &str, OnceLock<Regex>); 4] = [
+static COMMANDS: [(&[&str], &str, OnceLock<Regex>); 7] = [
     (
         &["curl "],
         r#"curl [^\n|;]*?(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']+)"#,
@@ -55,13 +63,36 @@ static COMMANDS: [(&[&str], &str, OnceLock<Regex>); 4] = [
         OnceLock::new(),
     ),
     (
-        &["redis-cli "],
-        r#"redis-cli (?:[^\n|;&]*? )?-a ["']?([^\s"']+)"#,
+        &["-cli "],
+        r#"(?:redis|valkey|keydb)-cli (?:[^\n|;&]*? )?-a ["']?([^\s"']+)"#,
         OnceLock::new(),
     ),
     (
-        &["sshpass ", "docker login ", "mongosh ", "mongodump "],
-        r#"(?:sshpass|docker login|mongosh|mongodump) (?:[^\n|;&]*? )?-p ["']?([^\s"']+)"#,
+        &[
+            "sshpass ",
+            " login ",
+            "mongo",
+            "cqlsh ",
+            "cypher-shell ",
+            "rabbitmqadmin ",
+        ],
+        r#"(?:sshpass|\w+ login|mongo(?:sh|dump|restore|import|export)?|cqlsh|cypher-shell|rabbitmqadmin) (?:[^\n|;&]*? )?-p ["']?([^\s"']+)"#,
+        OnceLock::new(),
+    ),
+    (
+        &["sqlcmd ", "bcp ", "mosquitto_", "ipmitool "],
+        r#"(?:sqlcmd|bcp|mosquitto_[ps]ub|ipmitool) (?:[^\n|;&]*? )?-P ?["']?([^\s"']+)"#,
+        OnceLock::new(),
+    ),
+    (
+        &["ldap"],
+        r#"ldap(?:search|add|modify|delete|whoami) (?:[^\n|;&]*? )?-w ["']?([^\s"']+)"#,
+        OnceLock::new(),
+    ),
+    // These take it as a plain argument.
+    (
+        &["alias set ", "host add ", "rabbitmqctl ", "htpasswd "],
+        r#"(?:(?:alias set|host add) \S+ http\S+|rabbitmqctl (?:add_user|change_password)|htpasswd -\w*b\w* \S+) \S+ ["']?([^\s"']+)"#,
         OnceLock::new(),
     ),
 ];

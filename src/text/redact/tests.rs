@@ -191,6 +191,100 @@ fn leaves_diagnostic_text_whole() {
     }
 }
 
+/// `@@` in each form stands for a random value of its shape.
+#[test]
+fn no_form_leaks_and_no_harmless_line_is_masked() {
+    use serde_json::{Value, json};
+    let mut random = fastrand::Rng::with_seed(3);
+    let forms = include_str!("../../../tests/fixtures/secret-forms.jsonl");
+    for line in forms.lines() {
+        let form: Value = serde_json::from_str(line).unwrap();
+        let shape = form["value"].as_str().unwrap_or("word");
+        let mut hex = |length| (0..length).map(|_| random.digit(16)).collect::<String>();
+        let secret = match shape.split_at(shape.find(char::is_numeric).unwrap_or(shape.len())) {
+            ("uuid", _) => [8, 4, 4, 4, 12].map(hex).join("-"),
+            ("hex", length) => hex(length.parse().unwrap()),
+            ("mixed", length) => (2..length.parse().unwrap())
+                .map(|_| random.alphanumeric())
+                .chain("7Q".chars())
+                .collect(),
+            _ => format!("AmberFalcon{}", ["Meadow", "Copper"][random.usize(..2)]),
+        };
+        let text: Value =
+            serde_json::from_str(&form["text"].to_string().replacen("@@", &secret, 1)).unwrap();
+        let name = form["name"].as_str().unwrap_or_default();
+        let mut object = match form["place"].as_str().unwrap() {
+            "env" => json!({"env": [{"name": name, "value": text}]}),
+            "args" => json!({"args": text}),
+            "cm" | "ann" => json!({"data": {name: text}}),
+            _ => json!({"message": text}),
+        };
+        crate::text::clean_object(&mut object);
+        match form["place"] == "harmless" {
+            true => assert_eq!(object["message"], text),
+            false => assert!(
+                !object.to_string().contains(&secret[secret.len() - 8..]),
+                "{object}"
+            ),
+        }
+    }
+}
+
+#[test]
+fn generated_text_is_masked_wherever_it_stands() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut missed = |length: usize, alphabet: &[u8]| {
+        let leaks = |_: &usize| {
+            let secret: String = (0..length)
+                .map(|_| char::from(*random.choice(alphabet).unwrap()))
+                .collect();
+            !redact(&format!("connecting as ann with {secret} now"))
+                .text
+                .contains(MASK)
+        };
+        (0..2000).filter(leaks).count()
+    };
+    let base64 = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+/";
+    let misses = [
+        missed(12, &base64[..62]),
+        missed(20, &base64[..62]),
+        missed(32, base64),
+    ];
+    assert!(
+        misses[0] < 100 && misses[1] < 10 && misses[2] < 10,
+        "{misses:?} of 2000"
+    );
+}
+
+#[test]
+fn names_digests_and_identifiers_stay() {
+    for line in [
+        "Pod/web-7d9c8b6f5d-x2k4p on ip-10-0-3-17.eu-west-1.compute.internal",
+        "uid 0b6f1c52-7e0a-4c0b-9d57-2f6a3e1c9b44 containerd://9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822c",
+        "request_id=Xk3j9sQ2mLp0Vb7Zr trace_id: 4bf92f3577b34da6a3ce929d0e0e4736",
+        "GIT_COMMIT=9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
+        "- name: AZURE_TENANT_ID\n  value: 0b6f1c52-7e0a-4c0b-9d57-2f6a3e1c9b44",
+        "GET http://shop/v1/orders/0b6f1c52-7e0a-4c0b-9d57-2f6a3e1c9b44 404",
+        "at Http2FrameCodec.onHttp2UnknownStreamError X509TrustManagerImpl OAuth2JWTAuth PKCS12KeyStore",
+        "SSLHandshakeException ECONNREFUSED IPv6DualStack Utf8JsonReader EKSClusterRoleV2 PSQLException",
+        "host key SHA256:nThbg6kXUpJWGl7E1IGOCspRomTxdCARLviKw6E5SY8",
+        "-----BEGIN CERTIFICATE-----\nMIIEowIBAAKCAQEA7bXx9kQz3Lp\n-----END CERTIFICATE-----",
+        "a1b2c3d4e5f60718293a4b5c6d7e8f90-123.eu-west-1.elb.amazonaws.com",
+        "- --authorization-mode\n- Webhook\n- --auth\n- none",
+    ] {
+        assert_eq!(redact(line).text, line);
+    }
+}
+
+#[test]
+fn a_secret_is_masked_where_the_same_text_repeats_it() {
+    let redacted = redact("password=hunter2x9\nlogin ann:hunter2x9 refused");
+    assert_eq!(
+        redacted.text,
+        format!("password={MASK}\nlogin ann:{MASK} refused")
+    );
+}
+
 #[test]
 fn one_huge_line_of_names_ends() {
     for unit in [
