@@ -15,6 +15,7 @@ mod investigate;
 mod k8s;
 mod lint;
 mod llm;
+mod logs;
 mod policy;
 mod prompts;
 mod remedy;

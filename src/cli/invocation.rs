@@ -37,6 +37,7 @@ impl Invocation {
     pub fn config_with_llm_variables(&self, prefixes: &[&str]) -> Result<Config> {
         let flags = self.flags.clone();
         let mut config = Config::load(flags.config.as_deref())?;
+        config.logs.install();
         if let Some(theme) = flags.theme {
             config.console.theme = theme;
         }

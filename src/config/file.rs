@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use super::{Config, Console, Context, Detection, Diff, Llm, Storage, Telemetry, paths};
-use crate::{lint, policy, text};
+use crate::{lint, logs, policy, text};
 
 const VERSION: i64 = 1;
 const PROMPTS: &str = "prompts";
@@ -43,6 +43,7 @@ struct Written {
     store: Storage,
     diff: Diff,
     lint: lint::Settings,
+    logs: logs::Entries,
     contexts: BTreeMap<String, Context>,
 }
 
@@ -122,6 +123,10 @@ fn parse(source: &str, path: PathBuf) -> Result<Config, Error> {
             .contexts
             .insert(name.clone(), merged.try_into().map_err(mistake)?);
     }
+    if let Err(problem) = written.logs.check() {
+        let problem = text::clean(&format!("in [logs], {problem}"));
+        return Err(Error::Invalid { path, problem });
+    }
     Ok(Config {
         prompt_folder: Some(path.with_file_name(PROMPTS)),
         path: Some(path),
@@ -131,6 +136,7 @@ fn parse(source: &str, path: PathBuf) -> Result<Config, Error> {
         store: written.store,
         diff: written.diff,
         lint: written.lint,
+        logs: written.logs,
         every_context: Context {
             policy: written.policy,
             telemetry: written.telemetry,

@@ -18,7 +18,7 @@ pub use sections::{Detection, Diff, Storage};
 use serde::Deserialize;
 pub use telemetry::*;
 
-use crate::{lint, policy};
+use crate::{lint, logs, policy};
 
 /// Every setting at its default, commented.
 pub const TEMPLATE: &str = include_str!("../../assets/config.toml");
@@ -35,6 +35,7 @@ pub struct Config {
     pub store: Storage,
     pub diff: Diff,
     pub lint: lint::Settings,
+    pub logs: logs::Entries,
     every_context: Context,
     contexts: BTreeMap<String, Context>,
 }

@@ -12,12 +12,15 @@ pub struct Detection {
     /// How long a condition that may be an ordinary start or rollout must last.
     #[serde(deserialize_with = "span")]
     pub hold: Duration,
+    /// How many logs of Ready pods may be read in a minute.
+    pub log_reads: u16,
 }
 
 impl Default for Detection {
     fn default() -> Self {
         Self {
             hold: Duration::from_secs(60),
+            log_reads: 60,
         }
     }
 }

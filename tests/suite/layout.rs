@@ -6,6 +6,7 @@ use crate::support::repository;
 
 const ROWS: &[&[&str]] = &[
     &["text"],
+    &["logs"],
     &["k8s"],
     &["actions"],
     &["incident"],
