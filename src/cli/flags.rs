@@ -27,6 +27,12 @@ pub struct Flags {
     /// The kubeconfig [default: KUBECONFIG, then ~/.kube/config]
     #[arg(long, global = true, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
+    /// Impersonate this user or service account
+    #[arg(long = "as", global = true, value_name = "USER")]
+    pub as_user: Option<String>,
+    /// Impersonate this group too; repeatable
+    #[arg(long = "as-group", global = true, value_name = "GROUP")]
+    pub as_groups: Vec<String>,
     /// Look only in this namespace; repeatable [default: every namespace]
     #[arg(
         short,

@@ -78,6 +78,8 @@ impl Invocation {
                 kubeconfig: flags.kubeconfig,
                 context: flags.context,
                 namespaces: flags.namespaces,
+                as_user: flags.as_user,
+                as_groups: flags.as_groups,
             },
             mode: flags.read_only.then_some(Mode::Observe).or(flags.mode),
         }

@@ -92,7 +92,7 @@ async fn context_name(invocation: &Invocation) -> Result<String> {
     let options = cluster::Options {
         kubeconfig: flags.kubeconfig.clone(),
         context: flags.context.clone(),
-        namespaces: Vec::new(),
+        ..cluster::Options::default()
     };
     match cluster::identify(&options).await {
         Ok((name, _)) => Ok(name),

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
+use prost::Message;
+use serde::Deserialize;
 
-use crate::text::{self, Json};
+use crate::text;
 
 /// A server's or a plugin's own words are quoted up to this length.
 const QUOTE_CHARS: usize = 1_000;
@@ -28,9 +29,13 @@ pub enum Error {
         advice: &'static str,
     },
     #[error(
-        "the login plugin `{command}` {problem}. Your login may have expired: log in again (`kubectl version` shows the plugin's prompts), then retry"
+        "the login plugin `{command}` {problem}. Your login may have expired: log in again, then retry"
     )]
     LoginPlugin { command: String, problem: String },
+    #[error(
+        "waiting for the login plugin. It may have opened a browser, where you can finish logging in"
+    )]
+    LoginPending,
     #[error(
         "the API server rejected your credentials (401 Unauthorized): the login has expired or is invalid. Log in again, or renew the token or certificate in your kubeconfig"
     )]
@@ -105,10 +110,10 @@ impl Error {
     }
 
     pub(super) fn from_answer(status: u16, body: &[u8]) -> Self {
-        let parsed: Value = serde_json::from_slice(body).unwrap_or_default();
-        let message = match parsed.text("/message") {
-            "" => format!("HTTP {status} {}", quote(&String::from_utf8_lossy(body))),
-            message => quote(message),
+        let message = match (status_message(body), str::from_utf8(body)) {
+            (Some(message), _) => quote(&message),
+            (None, Ok(words)) if !words.contains('\0') => quote(&format!("HTTP {status} {words}")),
+            (None, _) => format!("HTTP {status}"),
         };
         match status {
             401 => Self::Unauthorized,
@@ -141,6 +146,8 @@ impl Error {
         }
         let advice = if all.to_lowercase().contains("certificate") {
             "Check the certificate authority and the server's name in your kubeconfig"
+        } else if all.contains("tunnel error") || all.contains("SOCKS error") {
+            "The way there is through a proxy: check proxy-url in your kubeconfig, or HTTPS_PROXY and NO_PROXY"
         } else {
             NETWORK_ADVICE
         };
@@ -150,6 +157,25 @@ impl Error {
             advice,
         }
     }
+}
+
+/// A server refuses in the encoding that it was asked for.
+fn status_message(body: &[u8]) -> Option<String> {
+    #[derive(Message)]
+    struct Envelope {
+        #[prost(message, optional, tag = "2")]
+        status: Option<Status>,
+    }
+    #[derive(Message, Deserialize)]
+    struct Status {
+        #[prost(string, tag = "3")]
+        message: String,
+    }
+    let status = match body.strip_prefix(b"k8s\0") {
+        Some(protobuf) => Envelope::decode(protobuf).ok()?.status?,
+        None => serde_json::from_slice::<Status>(body).ok()?,
+    };
+    Some(status.message).filter(|message| !message.is_empty())
 }
 
 pub(super) const NETWORK_ADVICE: &str =

@@ -24,6 +24,7 @@ mod sharing;
 #[cfg(test)]
 mod tests;
 mod throttling;
+mod transport;
 mod watch;
 mod write;
 
@@ -45,11 +46,13 @@ pub use self::fake::Fake;
 pub use self::family::{Revision, controller_of, selector_text};
 pub use self::kinds::Resource;
 pub use self::kubeconfig::{Options, contexts};
+pub use self::login::{LoginEvent, Logins};
 pub use self::logs::LogQuery;
 pub use self::reader::{Reader, Selector, Typed};
 use self::recording::Recording;
 pub use self::recording::{Captured, Recorded, is_snapshot, record};
 use self::replay::Server;
+use self::scope::Greeting;
 pub use self::scope::Scope;
 pub use self::throttling::Throttling;
 pub use self::watch::Watch;
@@ -72,6 +75,8 @@ pub enum Source {
 pub struct Cluster {
     context: String,
     key: String,
+    former_key: String,
+    uid: Option<String>,
     scope: Scope,
     default_namespace: String,
     source: Source,
@@ -83,23 +88,25 @@ pub struct Cluster {
 
 /// The context's name and the [`Cluster::key`] that connecting would give, without any request.
 pub async fn identify(options: &Options) -> Result<(String, String), Error> {
-    let chosen = kubeconfig::choose(options).await?;
+    let chosen = kubeconfig::choose(options)?;
     Ok((
         text::clean(&chosen.context),
-        kubeconfig::identity(&chosen.config),
+        kubeconfig::key(&chosen.config),
     ))
 }
 
 impl Cluster {
     pub async fn connect(options: &Options) -> Result<Self, Error> {
-        let chosen = kubeconfig::choose(options).await?;
+        let chosen = kubeconfig::choose(options)?;
         let connection = Connection::open(options, &chosen).await?;
         let wanted = Scope::of(&options.namespaces);
-        let (scope, clock) =
+        let Greeting { scope, clock, uid } =
             scope::settle(&connection, wanted, &chosen.config.default_namespace).await?;
         Ok(Self {
             context: text::clean(&chosen.context),
-            key: kubeconfig::identity(&chosen.config),
+            key: kubeconfig::key(&chosen.config),
+            former_key: kubeconfig::former_key(&chosen.config),
+            uid,
             scope,
             default_namespace: chosen.config.default_namespace,
             source: Source::Live,
@@ -168,6 +175,8 @@ impl Cluster {
         Self {
             context: context.to_owned(),
             key: key.to_owned(),
+            former_key: key.to_owned(),
+            uid: None,
             default_namespace: scope
                 .parts()
                 .first()
@@ -190,6 +199,16 @@ impl Cluster {
     /// Names the cluster itself, whichever context or user reaches it. Safe in a file name.
     pub fn key(&self) -> &str {
         &self.key
+    }
+
+    /// The key in a store of format 1, which clusters behind one gateway shared.
+    pub fn former_key(&self) -> &str {
+        &self.former_key
+    }
+
+    /// Tells apart clusters that share a key because only their credentials differ. RBAC may hide it.
+    pub fn uid(&self) -> Option<&str> {
+        self.uid.as_deref()
     }
 
     pub fn scope(&self) -> &Scope {

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
+use futures::future::try_join_all;
 use http::header::DATE;
+use serde_json::Value;
 
 use super::clock::Clock;
 use super::connection::{self, Connection, JSON};
@@ -59,52 +61,83 @@ impl fmt::Display for Scope {
     }
 }
 
+/// What the first round trip tells.
+pub(super) struct Greeting {
+    pub scope: Scope,
+    pub clock: Clock,
+    /// The uid of `kube-system`, which lasts as long as the cluster.
+    pub uid: Option<String>,
+}
+
 /// Proves that the server answers and takes our login, and narrows the scope to what we may list.
 pub(super) async fn settle(
     connection: &Connection,
     wanted: Scope,
     home: &str,
-) -> Result<(Scope, Clock), Error> {
-    let mut clock = Clock::of_server(None);
-    for namespace in wanted.parts() {
-        let probe = match namespace {
-            Some(name) => format!("/api/v1/namespaces/{}", path::segment(name)?),
-            None => "/api/v1/pods?limit=1".to_owned(),
+) -> Result<Greeting, Error> {
+    let probes = wanted
+        .parts()
+        .into_iter()
+        .map(|namespace| probe(connection, namespace));
+    let uid = async {
+        let namespace = greet(connection, "/api/v1/namespaces/kube-system")
+            .await
+            .ok();
+        let uid = namespace.map(|(_, object)| object.text("/metadata/uid").to_owned());
+        // It becomes part of a file's name.
+        let is_plain = |uid: &String| {
+            uid.chars()
+                .all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
         };
-        match (
-            connection::within(FIRST_ANSWER_DEADLINE, greet(connection, &probe)).await,
-            namespace,
-        ) {
-            (Ok(of_server), _) => clock = of_server,
-            (Err(Error::Forbidden { .. }), None) => {
-                return Ok((Scope::of(&[home.to_owned()]), clock));
-            }
-            (Err(Error::Forbidden { .. }), Some(_)) => {}
-            (
-                Err(Error::Refused {
-                    status: 404,
-                    message,
-                }),
-                Some(name),
-            ) if message.starts_with("namespaces ") => {
-                return Err(no_namespace(connection, name).await);
-            }
-            (Err(error), _) => return Err(unreachable(connection, error)),
-        }
-    }
-    Ok((wanted, clock))
+        Ok(uid.filter(|uid| (1..=64).contains(&uid.len()) && is_plain(uid)))
+    };
+    let (clocks, uid) = tokio::try_join!(try_join_all(probes), uid)?;
+    let clock = clocks.into_iter().flatten().next();
+    let scope = match (wanted, clock) {
+        (Scope::All, None) => Scope::of(&[home.to_owned()]),
+        (wanted, _) => wanted,
+    };
+    let clock = clock.unwrap_or(Clock::of_server(None));
+    Ok(Greeting { scope, clock, uid })
 }
 
-async fn greet(connection: &Connection, path: &str) -> Result<Clock, Error> {
-    let response = connection.begin_get(path, JSON).await?;
-    let clock = Clock::of_server(
-        response
-            .headers()
-            .get(DATE)
-            .and_then(|date| date.to_str().ok()),
+/// The server's clock, or `None` if the request is forbidden.
+async fn probe(connection: &Connection, namespace: Option<&str>) -> Result<Option<Clock>, Error> {
+    let path = match namespace {
+        Some(name) => format!("/api/v1/namespaces/{}", path::segment(name)?),
+        None => "/api/v1/pods?limit=1".to_owned(),
+    };
+    match (greet(connection, &path).await, namespace) {
+        (Ok((clock, _)), _) => Ok(Some(clock)),
+        (Err(Error::Forbidden { .. }), _) => Ok(None),
+        (
+            Err(Error::Refused {
+                status: 404,
+                message,
+            }),
+            Some(name),
+        ) if message.starts_with("namespaces ") => Err(no_namespace(connection, name).await),
+        (Err(error), _) => Err(unreachable(connection, error)),
+    }
+}
+
+async fn greet(connection: &Connection, path: &str) -> Result<(Clock, Value), Error> {
+    let response = loop {
+        match connection
+            .begin_get_within(path, JSON, FIRST_ANSWER_DEADLINE)
+            .await
+        {
+            Err(Error::LoginPending) => {}
+            answer => break answer?,
+        }
+    };
+    let date = response.headers().get(DATE);
+    let clock = Clock::of_server(date.and_then(|date| date.to_str().ok()));
+    let body = connection::within(
+        FIRST_ANSWER_DEADLINE,
+        connection::collect(response.into_body()),
     );
-    connection::parse(&connection::collect(response.into_body()).await?)?;
-    Ok(clock)
+    Ok((clock, connection::parse(&body.await?)?))
 }
 
 /// At the first request, any odd answer means that the address leads to no working API server.

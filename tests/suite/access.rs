@@ -161,10 +161,6 @@ fn an_expired_login_is_named_with_the_plugins_own_words() {
             plugin("echo 'SSO session expired' >&2; exit 3"),
             "SSO session expired",
         ),
-        (
-            plugin("echo 'Enter the code:' >&2; exec sleep 600"),
-            "may be waiting for input: Enter the code:",
-        ),
         (plugin("echo hello"), "printed no ExecCredential"),
         (
             json!({"exec": {"command": "no-such-login-plugin", "installHint": "Ask the platform team"}}),
