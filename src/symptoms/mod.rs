@@ -1,4 +1,5 @@
 //! What is wrong right now, as each source shows it.
 
 pub mod alerts;
+pub mod metrics;
 pub mod status;

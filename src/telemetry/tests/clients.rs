@@ -1,87 +1,4 @@
-//! The clients against scripted servers, which answer as each API's documentation says.
-
-use std::sync::Arc;
-use std::time::Duration;
-
-use axum::extract::Request;
-use axum::http::StatusCode;
-use futures::FutureExt;
-use parking_lot::Mutex;
-use serde_json::{Value, json};
-
 use super::*;
-
-/// A server on loopback that gives every request the same answer, and keeps what it was asked.
-pub(crate) struct Mock {
-    url: String,
-    answer: Arc<Mutex<(u16, String)>>,
-    requests: Arc<Mutex<Vec<String>>>,
-}
-
-/// The status that makes a [`Mock`] never answer.
-const HANGS: u16 = 0;
-
-impl Mock {
-    pub(crate) async fn answering(body: Value) -> Self {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let mock = Self {
-            url: format!("http://{}", listener.local_addr().unwrap()),
-            answer: Arc::new(Mutex::new((200, body.to_string()))),
-            requests: Arc::default(),
-        };
-        let (answer, requests) = (mock.answer.clone(), mock.requests.clone());
-        let respond = move |request: Request| async move {
-            let (head, body) = request.into_parts();
-            let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
-            let target = head.uri.to_string().replace('+', " ");
-            let target = percent_encoding::percent_decode_str(&target).decode_utf8_lossy();
-            let body = String::from_utf8_lossy(&body);
-            requests.lock().push(format!(
-                "{} {target} {:?} {body}",
-                head.method, head.headers
-            ));
-            let (status, body) = answer.lock().clone();
-            if status == HANGS {
-                std::future::pending::<()>().await;
-            }
-            (StatusCode::from_u16(status).unwrap(), body)
-        };
-        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(respond)).into_future());
-        mock
-    }
-
-    fn set(&self, status: u16, body: &str) {
-        *self.answer.lock() = (status, body.to_owned());
-    }
-
-    fn settings(&self, source: &str, more: &str) -> config::Telemetry {
-        let written = format!("timeout = '60s'\n{source}.url = '{}'\n{more}", self.url);
-        toml::from_str(&written).unwrap()
-    }
-
-    pub(crate) fn serving_as(&self, source: &str) -> Telemetry {
-        direct(&self.settings(source, ""))
-    }
-
-    pub(crate) fn last_request(&self) -> String {
-        self.requests.lock().last().cloned().unwrap()
-    }
-}
-
-fn direct(settings: &config::Telemetry) -> Telemetry {
-    Telemetry::new(settings, Arc::new(|_| unreachable!("a URL needs no proxy")))
-}
-
-fn hour() -> Window {
-    Window::ending(
-        Timestamp::from_second(7200).unwrap(),
-        Duration::from_secs(3600),
-    )
-}
-
-fn posted(status: &str) -> Value {
-    json!({"version": "4", "alerts": [{"status": status, "labels": {"alertname": "Slow"}}]})
-}
 
 #[tokio::test]
 async fn polled_alerts_are_cleaned_and_carry_their_expression() {
@@ -325,4 +242,56 @@ async fn a_token_that_is_not_set_degrades_its_source_and_sends_nothing() {
         );
     }
     assert!(server.requests.lock().is_empty());
+}
+
+#[tokio::test]
+async fn a_source_that_asks_for_time_is_left_alone() {
+    let server = Mock::answering(Value::Null).await;
+    let asked = || server.requests.lock().len();
+    server.set(429, "0");
+    let telemetry = server.serving_as("alertmanager");
+    assert!(telemetry.alerts().await.is_err());
+    assert_eq!(asked(), 2, "a short wait is waited out once");
+    server.set(429, "Fri, 31 Dec 2999 23:59:59 GMT");
+    for _ in 0..3 {
+        assert!(matches!(telemetry.alerts().await, Err(Error::Busy(..))));
+    }
+    assert_eq!(asked(), 3);
+}
+
+#[tokio::test]
+async fn a_warning_makes_an_answer_partial_and_advice_does_not() {
+    let server = Mock::answering(Value::Null).await;
+    for (field, said, partial) in [
+        ("warnings", json!(["no StoreAPIs matched"]), true),
+        ("isPartial", json!(true), true),
+        ("warnings", json!(["PromQL info: metric might not be a counter"]), false),
+    ] {
+        let mut answer = vector(&[]);
+        answer[field] = said;
+        server.set(200, &answer.to_string());
+        let answer = server.serving_as("prometheus").query("up", None).await;
+        assert_eq!(answer.unwrap().partial.is_some(), partial);
+    }
+}
+
+#[tokio::test]
+async fn a_rule_is_found_by_its_name_and_its_labels() {
+    let rule = |name, severity, query| json!({"name": name, "query": query, "labels": {"severity": severity}});
+    let rules = [rule("Slow", "warning", "p > 1"), rule("Slow", "critical", "p > 5"), rule("Down", "critical", "up == 0")];
+    let server = Mock::answering(json!({"data": {"groups": [{"rules": rules}]}})).await;
+    let (ruler, labels) = (server.serving_as("ruler"), [("severity".into(), "critical".into())].into());
+    assert_eq!(ruler.rule_of("Slow", &labels).await, Ok(Some("p > 5".into())));
+    assert_eq!(ruler.rule_of("Other", &labels).await, Ok(None));
+}
+
+#[tokio::test]
+async fn a_pods_logs_are_asked_for_by_the_labels_that_loki_has() {
+    let stream = json!({"stream": {"k8s_pod_name": "web-1"}, "values": [["1000000000", "up"]]});
+    let server = Mock::answering(json!({"data": {"resultType": "streams", "result": [stream]}})).await;
+    server.on("/labels", json!({"data": ["k8s_namespace_name", "k8s_pod_name"]}));
+    let loki = server.serving_as("loki");
+    let answer = loki.container_logs("shop", Some("web-1"), hour(), 5).await;
+    assert_eq!(answer.unwrap().found[0].pod(), Some("web-1"));
+    assert!(server.last_request().contains(r#"{k8s_namespace_name="shop",k8s_pod_name="web-1"}"#));
 }
