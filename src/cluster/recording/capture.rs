@@ -1,4 +1,4 @@
-//! Reads a cluster into a recording. Everything is redacted before it is kept.
+//! Reads a cluster into a recording. Everything is redacted before it is written.
 
 use std::collections::BTreeSet;
 
@@ -76,12 +76,13 @@ pub async fn record(cluster: &Cluster, telemetry: Recorded) -> Result<Captured, 
     capture.owners().await;
     capture.statistics().await;
     let Capture {
-        recording, gaps, ..
+        mut recording,
+        gaps,
+        ..
     } = capture;
+    redact(&mut recording).map_err(unsaved)?;
     Ok(Captured {
-        bytes: recording
-            .encode()
-            .map_err(|cause| Error::BadRequest(format!("cannot save the recording: {cause}")))?,
+        bytes: recording.encode().map_err(unsaved)?,
         objects: recording.objects.len(),
         logs: recording
             .logs
@@ -90,6 +91,27 @@ pub async fn record(cluster: &Cluster, telemetry: Recorded) -> Result<Captured, 
             .count(),
         gaps,
     })
+}
+
+fn unsaved(cause: impl std::fmt::Display) -> Error {
+    Error::BadRequest(format!("cannot save the recording: {cause}"))
+}
+
+/// It comes last, so that a secret learnt from any object is masked in all the others, and in the logs.
+fn redact(recording: &mut Recording) -> serde_json::Result<()> {
+    for raw in &mut recording.objects {
+        let mut object = serde_json::from_str(raw.get())?;
+        text::clean_object(&mut object);
+        *raw = to_raw_value(&object)?;
+    }
+    for log in recording
+        .logs
+        .iter_mut()
+        .filter(|log| log.refused_with.is_none())
+    {
+        log.text = redacted_tail(&log.text);
+    }
+    Ok(())
 }
 
 impl Capture {
@@ -116,7 +138,7 @@ impl Capture {
         }
     }
 
-    fn keep(&mut self, mut object: Value) {
+    fn keep(&mut self, object: Value) {
         let name = object.text("/metadata/name");
         match object.text("/kind") {
             "Namespace" if !self.scope.contains(name) => return,
@@ -132,7 +154,7 @@ impl Capture {
                     .insert((kind, namespace.into(), owner.text("/name").into()));
             }
         }
-        text::clean_object(&mut object);
+        text::remember_secrets(&object);
         self.recording.objects.extend(to_raw_value(&object));
     }
 
@@ -241,10 +263,7 @@ async fn fetch_log(reader: &Reader, log: Log, troubled: bool) -> Log {
         timestamps: true,
     };
     match reader.logs(&log.namespace, &log.pod, &query).await {
-        Ok(raw) => Log {
-            text: redacted_tail(&raw),
-            ..log
-        },
+        Ok(text) => Log { text, ..log },
         Err(error) => Log {
             text: error.message(),
             refused_with: Some(error.status().unwrap_or(400)),

@@ -61,7 +61,9 @@ impl Episode {
     pub(super) fn area(&self, span: &RangeInclusive<i64>) -> f64 {
         let pairs = self.heights.iter().zip(self.heights.iter().skip(1));
         let inside = pairs.filter(|((from, _), (to, _))| span.contains(from) && span.contains(to));
-        inside.map(|((from, a), (to, b))| (to - from) as f64 * (a + b) / 2.0).sum()
+        inside
+            .map(|((from, a), (to, b))| (to - from) as f64 * (a + b) / 2.0)
+            .sum()
     }
 
     pub(super) fn size(&self) -> f64 {
@@ -91,12 +93,17 @@ fn starting_at((earlier, later): (&[Point], &[Point]), scale: Scale) -> Option<E
     let is_high = |(_, value): &Point| scale.ratio(before, *value) >= scale.factor;
     later.first().filter(|first| is_high(first))?;
     // One or two low samples do not end it.
-    let end = later.windows(3).position(|three| !three.iter().any(is_high));
+    let end = later
+        .windows(3)
+        .position(|three| !three.iter().any(is_high));
     let run = later.get(..end.unwrap_or(later.len()))?;
     let run = run.get(..=run.iter().rposition(is_high)?)?;
     let span = run.first()?.0..=run.last()?.0;
     let during = median(run.iter())?;
-    let as_high = earlier.iter().filter(|(_, value)| *value >= during).count();
+    let as_high = earlier
+        .iter()
+        .filter(|(_, value)| *value >= 0.7 * during)
+        .count();
     let is_real = run.len() >= 3
         && span.end() - span.start() >= SHORTEST
         && is_high(&(0, during))

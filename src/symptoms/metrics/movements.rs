@@ -71,7 +71,8 @@ impl Movements {
         let onset = onset.as_second();
         let read = |one: &'a Measured| {
             let points = one.points();
-            let episode = Scale::of(one.measure).and_then(|by| episode::largest(&points, by, onset));
+            let episode =
+                Scale::of(one.measure).and_then(|by| episode::largest(&points, by, onset));
             (one, points, episode)
         };
         let read: Vec<_> = series.map(read).collect();

@@ -67,7 +67,11 @@ pub fn origin(movements: &Movements, topology: &Topology) -> Option<Origin> {
             let first = first?;
             let rival = search.leaders.iter().skip(1).map(|one| one.target);
             let mut rival = rival.filter(|rival| !topology.is_called(first.target, rival));
-            (first.target.clone(), search.own_mechanism(first), rival.next().cloned())
+            (
+                first.target.clone(),
+                search.own_mechanism(first),
+                rival.next().cloned(),
+            )
         }
     };
     let affected = suspects.moved.iter().map(|one| one.target);
@@ -96,9 +100,12 @@ impl Search<'_> {
         }
         let risen = || self.movements.all.iter().filter(|one| one.rose());
         risen().find_map(|node| {
-            let mut peers = risen().filter(|one| one.measure == node.measure && one.target != node.target);
+            let mut peers =
+                risen().filter(|one| one.measure == node.measure && one.target != node.target);
             let mechanism = match node.measure {
-                Measure::TcpRetransmits if peers.all(|peer| node.during >= STANDS_OUT * peer.during) => {
+                Measure::TcpRetransmits
+                    if peers.all(|peer| node.during >= STANDS_OUT * peer.during) =>
+                {
                     Mechanism::NodeLoss
                 }
                 Measure::CpuRatio if node.during >= FULL => Mechanism::NodeCpu,
@@ -114,17 +121,24 @@ impl Search<'_> {
     fn common_cause(&self) -> Option<(Target, Mechanism)> {
         let topology = self.topology;
         let all = |holds: &dyn Fn(&Target) -> bool| {
-            self.leaders.iter().all(|one| one.is_slow && holds(one.target))
+            self.leaders
+                .iter()
+                .all(|one| one.is_slow && holds(one.target))
         };
         let first = self.leaders.first()?.target;
         let nodes: BTreeSet<&String> = topology.placement.values().flatten().collect();
         let nodes = nodes.into_iter().filter_map(|node| {
             let on_it = |one: &&Target| topology.runs_on(one, node);
             let workloads = || topology.placement.keys();
-            let slowed_here = workloads().filter(on_it).filter(|one| self.suspects.has(one));
+            let slowed_here = workloads()
+                .filter(on_it)
+                .filter(|one| self.suspects.has(one));
             // With nothing well elsewhere, the node is only where everything happens to run.
-            let is_contrast = self.fit(workloads().filter(|one| !on_it(one))).is_some_and(|fit| fit < 1.0);
-            let holds = is_contrast && slowed_here.count() > 1 && all(&|one| self.touches(one, node));
+            let is_contrast = self
+                .fit(workloads().filter(|one| !on_it(one)))
+                .is_some_and(|fit| fit < 1.0);
+            let holds =
+                is_contrast && slowed_here.count() > 1 && all(&|one| self.touches(one, node));
             let fit = self.fit(workloads().filter(on_it)).filter(|_| holds)?;
             Some((fit, Target::new("", "Node", node), Mechanism::NodeDelay))
         });
@@ -142,7 +156,10 @@ impl Search<'_> {
             Some((fit, caller.clone(), Mechanism::OwnNetwork))
         });
         // Of equals the last wins, and one workload is a smaller claim than a node.
-        let fitting = nodes.chain(dependencies).chain(callers).filter(|(fit, ..)| *fit >= FIT);
+        let fitting = nodes
+            .chain(dependencies)
+            .chain(callers)
+            .filter(|(fit, ..)| *fit >= FIT);
         let (_, target, mechanism) = fitting.max_by(|one, other| one.0.total_cmp(&other.0))?;
         Some((target, mechanism))
     }
@@ -161,12 +178,15 @@ impl Search<'_> {
     fn touches(&self, workload: &Target, node: &str) -> bool {
         let mut callers = self.topology.callers(workload);
         self.topology.runs_on(workload, node)
-            || callers.any(|caller| self.suspects.has(caller) && self.topology.runs_on(caller, node))
+            || callers
+                .any(|caller| self.suspects.has(caller) && self.topology.runs_on(caller, node))
     }
 
     /// The share that slowed down, of those whose latency is measured.
     fn fit<'t>(&self, predicted: impl Iterator<Item = &'t Target>) -> Option<f64> {
-        let latencies: Vec<_> = predicted.filter_map(|one| self.movements.latency(one)).collect();
+        let latencies: Vec<_> = predicted
+            .filter_map(|one| self.movements.latency(one))
+            .collect();
         let slowed = latencies.iter().filter(|latency| latency.rose()).count();
         (!latencies.is_empty()).then(|| slowed as f64 / latencies.len() as f64)
     }

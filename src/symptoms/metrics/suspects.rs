@@ -21,12 +21,18 @@ pub struct Topology {
 
 impl Topology {
     pub fn callees<'a>(&'a self, of: &'a Target) -> impl Iterator<Item = &'a Target> {
-        let own = self.calls.iter().filter(move |(from, to)| from == of && to != of);
+        let own = self
+            .calls
+            .iter()
+            .filter(move |(from, to)| from == of && to != of);
         own.map(|(_, to)| to)
     }
 
     pub fn callers<'a>(&'a self, of: &'a Target) -> impl Iterator<Item = &'a Target> {
-        let own = self.calls.iter().filter(move |(from, to)| to == of && from != of);
+        let own = self
+            .calls
+            .iter()
+            .filter(move |(from, to)| to == of && from != of);
         own.map(|(from, _)| from)
     }
 
@@ -35,7 +41,9 @@ impl Topology {
     }
 
     pub fn runs_on(&self, workload: &Target, node: &str) -> bool {
-        self.placement.get(workload).is_some_and(|nodes| nodes.contains(node))
+        self.placement
+            .get(workload)
+            .is_some_and(|nodes| nodes.contains(node))
     }
 
     /// The shortest chain of calls, with both ends.
@@ -76,14 +84,21 @@ impl<'a> Suspects<'a> {
     pub(super) fn rank(movements: &'a Movements, topology: &Topology) -> Self {
         let risen = movements.all.iter().filter(|one| one.rose());
         let targets: BTreeSet<_> = risen.map(|one| &one.target).collect();
-        let mut moved: Vec<_> = targets.into_iter().map(|target| weigh(target, movements)).collect();
+        let mut moved: Vec<_> = targets
+            .into_iter()
+            .map(|target| weigh(target, movements))
+            .collect();
         moved.sort_by(|one, other| other.weight.total_cmp(&one.weight));
         let heaviest = moved.first().map_or(0.0, |first| first.weight);
         moved.retain(|one| one.weight > ECHO * heaviest);
 
         let waits = |caller: &Suspect| {
             let explains = |callee: &Suspect| {
-                let needed = if caller.is_mostly_slow && !callee.is_mostly_slow { 0.75 } else { 0.5 };
+                let needed = if caller.is_mostly_slow && !callee.is_mostly_slow {
+                    0.75
+                } else {
+                    0.5
+                };
                 callee.target != caller.target
                     && callee.weight >= needed * caller.weight
                     && topology.path(caller.target, callee.target).is_some()

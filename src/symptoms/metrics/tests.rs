@@ -22,7 +22,9 @@ fn series(name: &str, measure: Measure, value: impl Fn(usize) -> f64) -> Measure
         measure,
         start: Timestamp::UNIX_EPOCH,
         step_seconds: STEP,
-        values: (0..40).map(|at| Some(value(at) * (0.9 + jitter.f64() / 5.0))).collect(),
+        values: (0..40)
+            .map(|at| Some(value(at) * (0.9 + jitter.f64() / 5.0)))
+            .collect(),
     }
 }
 
@@ -39,13 +41,18 @@ impl Shop {
     }
 
     fn with(mut self, new: Measured) -> Self {
-        self.0.retain(|old| (&old.target, old.measure) != (&new.target, new.measure));
+        self.0
+            .retain(|old| (&old.target, old.measure) != (&new.target, new.measure));
         self.0.push(new);
         self
     }
 
     fn step(self, name: &str, measure: Measure, before: f64, after: f64) -> Self {
-        self.with(series(name, measure, |at| if at < 20 { before } else { after }))
+        self.with(series(
+            name,
+            measure,
+            |at| if at < 20 { before } else { after },
+        ))
     }
 
     fn slow(self, name: &str, median: f64, tail: f64) -> Self {
@@ -70,8 +77,12 @@ fn topology() -> Topology {
     let placed = "edge@node1 cart@node1 search@node1 mail@node1 db@node1 ads@node2 stock@node2";
     let pairs = |all: &'static str, by| all.split(' ').filter_map(move |pair| pair.split_once(by));
     Topology {
-        calls: pairs(calls, '>').map(|(a, b)| (workload(a), workload(b))).collect(),
-        placement: pairs(placed, '@').map(|(a, node)| (workload(a), [node.into()].into())).collect(),
+        calls: pairs(calls, '>')
+            .map(|(a, b)| (workload(a), workload(b)))
+            .collect(),
+        placement: pairs(placed, '@')
+            .map(|(a, node)| (workload(a), [node.into()].into()))
+            .collect(),
     }
 }
 
@@ -90,14 +101,20 @@ fn steady_chronic_spiky_and_finished_disturbances_have_no_origin() {
 
 #[test]
 fn the_deepest_slow_workload_is_the_origin_though_its_caller_moved_further() {
-    let shop = Shop::new().slow("stock", 40.0, 30.0).slow("cart", 60.0, 60.0).slow("edge", 1.0, 40.0);
+    let shop = Shop::new()
+        .slow("stock", 40.0, 30.0)
+        .slow("cart", 60.0, 60.0)
+        .slow("edge", 1.0, 40.0);
     shop.starts_at("stock", Mechanism::Waiting);
-    shop.step("stock", CpuCores, 0.1, 0.9).starts_at("stock", Mechanism::Busy);
+    shop.step("stock", CpuCores, 0.1, 0.9)
+        .starts_at("stock", Mechanism::Busy);
 }
 
 #[test]
 fn with_no_graph_the_origin_is_where_most_requests_are_slow() {
-    let shop = Shop::new().slow("stock", 20.0, 20.0).slow("edge", 1.0, 40.0);
+    let shop = Shop::new()
+        .slow("stock", 20.0, 20.0)
+        .slow("edge", 1.0, 40.0);
     let found = shop.origin_in(&Topology::default());
     assert_eq!(found, Some(("stock".into(), Mechanism::Waiting)));
 }
@@ -105,12 +122,17 @@ fn with_no_graph_the_origin_is_where_most_requests_are_slow() {
 #[test]
 fn throttling_that_began_with_the_slowness_is_its_cause_even_without_a_latency() {
     let shop = Shop::new().slow("cart", 5.0, 8.0).slow("edge", 1.0, 6.0);
-    shop.step("db", CpuThrottled, 0.0, 0.7).starts_at("db", Mechanism::Throttled);
+    shop.step("db", CpuThrottled, 0.0, 0.7)
+        .starts_at("db", Mechanism::Throttled);
 }
 
 #[test]
 fn several_slow_workloads_lead_to_what_they_share() {
-    let slow = |names: &[&str]| names.iter().fold(Shop::new(), |shop, name| shop.slow(name, 30.0, 30.0));
+    let slow = |names: &[&str]| {
+        names
+            .iter()
+            .fold(Shop::new(), |shop, name| shop.slow(name, 30.0, 30.0))
+    };
     slow(&["edge", "cart", "search"]).starts_at("db", Mechanism::SharedDependency);
     slow(&["edge", "cart", "search", "ads"]).starts_at("edge", Mechanism::OwnNetwork);
     slow(&["edge", "cart", "ads", "stock"]).starts_at("node2", Mechanism::NodeDelay);
@@ -120,13 +142,19 @@ fn several_slow_workloads_lead_to_what_they_share() {
 fn a_node_is_blamed_only_under_the_slow_workload() {
     let shop = || Shop::new().slow("mail", 10.0, 10.0);
     let lossy = |node| shop().step(node, TcpRetransmits, 0.2, 30.0);
-    lossy("node1").step("node2", TcpRetransmits, 0.2, 4.0).starts_at("node1", Mechanism::NodeLoss);
+    lossy("node1")
+        .step("node2", TcpRetransmits, 0.2, 4.0)
+        .starts_at("node1", Mechanism::NodeLoss);
     lossy("node2").starts_at("mail", Mechanism::Waiting);
-    shop().step("node1", CpuRatio, 0.4, 0.99).starts_at("node1", Mechanism::NodeCpu);
+    shop()
+        .step("node1", CpuRatio, 0.4, 0.99)
+        .starts_at("node1", Mechanism::NodeCpu);
 }
 
 #[test]
 fn errors_are_followed_to_where_they_begin() {
-    let shop = Shop::new().step("edge", ErrorRatio, 0.001, 0.2).step("search", ErrorRatio, 0.0, 0.6);
+    let shop = Shop::new()
+        .step("edge", ErrorRatio, 0.001, 0.2)
+        .step("search", ErrorRatio, 0.0, 0.6);
     shop.starts_at("search", Mechanism::Failing);
 }

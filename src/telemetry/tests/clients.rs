@@ -252,7 +252,7 @@ async fn a_source_that_asks_for_time_is_left_alone() {
     let telemetry = server.serving_as("alertmanager");
     assert!(telemetry.alerts().await.is_err());
     assert_eq!(asked(), 2, "a short wait is waited out once");
-    server.set(429, "Fri, 31 Dec 2999 23:59:59 GMT");
+    server.set(429, "Tue, 31 Dec 2999 23:59:59 GMT");
     for _ in 0..3 {
         assert!(matches!(telemetry.alerts().await, Err(Error::Busy(..))));
     }
@@ -265,7 +265,11 @@ async fn a_warning_makes_an_answer_partial_and_advice_does_not() {
     for (field, said, partial) in [
         ("warnings", json!(["no StoreAPIs matched"]), true),
         ("isPartial", json!(true), true),
-        ("warnings", json!(["PromQL info: metric might not be a counter"]), false),
+        (
+            "warnings",
+            json!(["PromQL info: metric might not be a counter"]),
+            false,
+        ),
     ] {
         let mut answer = vector(&[]);
         answer[field] = said;
@@ -278,20 +282,38 @@ async fn a_warning_makes_an_answer_partial_and_advice_does_not() {
 #[tokio::test]
 async fn a_rule_is_found_by_its_name_and_its_labels() {
     let rule = |name, severity, query| json!({"name": name, "query": query, "labels": {"severity": severity}});
-    let rules = [rule("Slow", "warning", "p > 1"), rule("Slow", "critical", "p > 5"), rule("Down", "critical", "up == 0")];
+    let rules = [
+        rule("Slow", "warning", "p > 1"),
+        rule("Slow", "critical", "p > 5"),
+        rule("Down", "critical", "up == 0"),
+    ];
     let server = Mock::answering(json!({"data": {"groups": [{"rules": rules}]}})).await;
-    let (ruler, labels) = (server.serving_as("ruler"), [("severity".into(), "critical".into())].into());
-    assert_eq!(ruler.rule_of("Slow", &labels).await, Ok(Some("p > 5".into())));
+    let (ruler, labels) = (
+        server.serving_as("ruler"),
+        [("severity".into(), "critical".into())].into(),
+    );
+    assert_eq!(
+        ruler.rule_of("Slow", &labels).await,
+        Ok(Some("p > 5".into()))
+    );
     assert_eq!(ruler.rule_of("Other", &labels).await, Ok(None));
 }
 
 #[tokio::test]
 async fn a_pods_logs_are_asked_for_by_the_labels_that_loki_has() {
     let stream = json!({"stream": {"k8s_pod_name": "web-1"}, "values": [["1000000000", "up"]]});
-    let server = Mock::answering(json!({"data": {"resultType": "streams", "result": [stream]}})).await;
-    server.on("/labels", json!({"data": ["k8s_namespace_name", "k8s_pod_name"]}));
+    let server =
+        Mock::answering(json!({"data": {"resultType": "streams", "result": [stream]}})).await;
+    server.on(
+        "/labels",
+        json!({"data": ["k8s_namespace_name", "k8s_pod_name"]}),
+    );
     let loki = server.serving_as("loki");
     let answer = loki.container_logs("shop", Some("web-1"), hour(), 5).await;
     assert_eq!(answer.unwrap().found[0].pod(), Some("web-1"));
-    assert!(server.last_request().contains(r#"{k8s_namespace_name="shop",k8s_pod_name="web-1"}"#));
+    assert!(
+        server
+            .last_request()
+            .contains(r#"{k8s_namespace_name="shop",k8s_pod_name="web-1"}"#)
+    );
 }

@@ -24,6 +24,8 @@ pub(crate) struct Mock {
     requests: Arc<Mutex<Vec<String>>>,
 }
 
+/// Words of the query that learns which clusters a Prometheus holds.
+const WHICH_CLUSTERS: &str = "kube_pod_info";
 /// The status that makes a [`Mock`] never answer.
 const HANGS: u16 = 0;
 
@@ -33,7 +35,7 @@ impl Mock {
         let mock = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             answer: Arc::new(Mutex::new((200, body.to_string()))),
-            special: Arc::default(),
+            special: Arc::new(Mutex::new(vec![(WHICH_CLUSTERS.into(), vector(&[]))])),
             requests: Arc::default(),
         };
         let (answer, requests) = (mock.answer.clone(), mock.requests.clone());
@@ -48,8 +50,15 @@ impl Mock {
                 "{} {target} {:?} {body}",
                 head.method, head.headers
             ));
-            let fitting = special.lock().iter().rfind(|(words, _)| target.contains(words)).cloned();
-            let (status, body) = fitting.map_or_else(|| answer.lock().clone(), |(_, body)| (200, body.to_string()));
+            let fitting = special
+                .lock()
+                .iter()
+                .rfind(|(words, _)| target.contains(words))
+                .cloned();
+            let (status, body) = fitting.map_or_else(
+                || answer.lock().clone(),
+                |(_, body)| (200, body.to_string()),
+            );
             if status == HANGS {
                 std::future::pending::<()>().await;
             }
@@ -100,6 +109,7 @@ fn posted(status: &str) -> Value {
 
 /// The answer to an instant query.
 fn vector(series: &[(Value, u32)]) -> Value {
-    let entry = |(labels, value): &(Value, u32)| json!({"metric": labels, "value": [1, value.to_string()]});
+    let entry =
+        |(labels, value): &(Value, u32)| json!({"metric": labels, "value": [1, value.to_string()]});
     json!({"data": {"resultType": "vector", "result": series.iter().map(entry).collect::<Value>()}})
 }
