@@ -17,13 +17,15 @@ mod patient;
 mod planning;
 mod reading;
 mod report;
+mod seen;
 #[cfg(test)]
 mod tests;
 
 use std::time::Instant;
 
 pub use self::case::Case;
-pub use self::notebook::{Notebook, Observed};
+pub use self::notebook::Notebook;
+pub use self::seen::{Observed, Seen};
 use crate::incident::Investigation;
 use diagnosis::Diagnosis;
 use inquiry::Inquiry;

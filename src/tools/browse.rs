@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::render::{self, pod_spec, pod_status};
+use super::render::{pod, pod_spec};
+use super::sources::{spelled, typed};
 use super::{Failure, Sources, Toolbox, get_logs, get_usage};
-use crate::cluster::{Reader, Scope};
-use crate::incident::Target;
-use crate::telemetry::Telemetry;
-use crate::text::{self, Clean, Json};
+use crate::cluster::Reader;
+use crate::k8s::core::Pod;
+use crate::k8s::health::Moment;
+use crate::k8s::{Meta, Target};
+use crate::text::{self, Clean};
 
 /// The same text that an investigator would be shown, followed by the object's events.
 pub async fn describe(reader: &Reader, target: &Target) -> Clean {
@@ -30,8 +32,8 @@ pub async fn events(reader: &Reader, target: &Target) -> Clean {
 }
 
 pub async fn yaml(reader: &Reader, target: &Target) -> Clean {
-    let object = sources(reader)
-        .fetch(target)
+    let object = Sources::unscoped(reader)
+        .object(target)
         .await
         .map_err(|failure| failure.to_string());
     let yaml = object
@@ -46,21 +48,22 @@ pub async fn log_target(
     target: &Target,
     container: Option<&str>,
 ) -> Result<(String, String, Vec<String>), String> {
+    let moment = Moment::at(reader.now());
     let choose = async {
         let pods = reader
-            .pods_of(&sources(reader).fetch(target).await?)
+            .pods_of(&Sources::unscoped(reader).object(target).await?)
             .await?;
-        let pod = pods.iter().min_by_key(|pod| pod_status::rank(pod));
+        let pods: Vec<Pod> = typed(pods)?;
+        let pod = pods.iter().min_by_key(|one| pod::rank(one, moment));
         let pod =
             pod.ok_or_else(|| Failure::Absent(format!("{target} has no pods, and so no logs")))?;
-        let (container, _) = get_logs::choose_container(pod, container.map(String::from))?;
-        let all =
-            pod_spec::containers(pod.at("/spec")).map(|(_, one)| text::clean(one.text("/name")));
-        Ok((
-            text::clean(render::name(pod)),
-            text::clean(container),
-            all.collect(),
-        ))
+        let (container, _) = get_logs::choose_container(pod, container, moment)?;
+        let all = pod
+            .spec
+            .iter()
+            .flat_map(pod_spec::containers)
+            .map(|(_, one)| one.name.clone());
+        Ok((pod.name().to_owned(), container.to_owned(), all.collect()))
     };
     choose
         .await
@@ -69,32 +72,20 @@ pub async fn log_target(
 
 /// The bytes in use, and the limit, of the container in a pod that is nearest its memory limit.
 pub async fn memory_now(reader: &Reader, namespace: &str, pod: &str) -> Option<(f64, Option<f64>)> {
-    let sources = sources(reader);
-    get_usage::fullest_memory(&sources, &sources.get("Pod", namespace, pod).await.ok()?).await
-}
-
-/// The scope limits investigators; here the operator names the object.
-fn sources(reader: &Reader) -> Sources {
-    Sources {
-        reader: reader.clone(),
-        scope: Scope::All,
-        telemetry: Telemetry::default(),
-    }
+    let sources = Sources::unscoped(reader);
+    get_usage::fullest_memory(&sources, &sources.get(namespace, pod).await.ok()?).await
 }
 
 async fn call(reader: &Reader, tool: &str, target: &Target) -> Clean {
     let Target {
-        namespace,
-        kind,
-        name,
-        ..
+        namespace, name, ..
     } = target;
-    let both = Value::from(target.to_string());
-    let arguments = json!({"namespace": namespace, "kind": kind, "name": name, "workload": both, "object": both});
+    let both = Value::from(spelled(target));
+    let arguments = json!({"namespace": namespace, "kind": target.api_kind(), "name": name, "workload": both, "object": both});
     Toolbox {
-        sources: sources(reader),
+        sources: Sources::unscoped(reader),
     }
     .call(tool, &arguments)
     .await
-    .result
+    .text
 }

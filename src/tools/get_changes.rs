@@ -2,63 +2,63 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::page::Page;
 use super::render::{self, fields};
-use super::tool::{Failure, NAMESPACE, Outcome, Parameter, Tool, WORKLOAD};
-use super::{Arguments, Sources};
+use super::{Failure, Page, Sources, Tool};
 use crate::cluster::Revision;
 use crate::text;
 
-pub(super) const TOOL: Tool = Tool {
-    name: "get_changes",
-    description: "What changed between two revisions, by default the previous and the current.",
-    parameters: &[
-        NAMESPACE,
-        WORKLOAD,
-        Parameter::integer("from"),
-        Parameter::integer("to"),
-    ],
-    needs: None,
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
-
 const LONGEST_SIDE: usize = 500;
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let workload = sources.workload(arguments).await?;
-    let revisions = sources.reader.revisions(&workload).await?;
-    let title = render::title(&workload);
-    let to = numbered(&revisions, arguments.number("to")?)?.or(revisions.last());
-    let before = || {
-        revisions
-            .iter()
-            .rfind(|revision| to.is_some_and(|to| revision.number < to.number))
-    };
-    let mut page = Page::default();
-    let (Some(from), Some(to)) = (
-        numbered(&revisions, arguments.number("from")?)?.or_else(before),
-        to,
-    ) else {
-        page.line(format!("{title} has no earlier revision to compare with"));
-        return Ok(page.finish(
-            "no earlier revision",
-            json!({"to": to.map(|to| to.number), "changes": []}),
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetChanges {
+    pub namespace: String,
+    /// Kind/name
+    pub workload: String,
+    pub from: Option<u32>,
+    pub to: Option<u32>,
+}
+
+impl Tool for GetChanges {
+    type Output = Value;
+
+    const NAME: &str = "get_changes";
+    const DESCRIPTION: &str =
+        "What changed between two revisions, by default the previous and the current.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Self::Output, Failure> {
+        let title = sources.target(&self.workload, &self.namespace)?;
+        let workload = sources.object(&title).await?;
+        let revisions = sources.reader.revisions(&workload).await?;
+        let to = numbered(&revisions, self.to)?.or(revisions.last());
+        let before = || {
+            revisions
+                .iter()
+                .rfind(|revision| to.is_some_and(|to| revision.number < to.number))
+        };
+        let (Some(from), Some(to)) = (numbered(&revisions, self.from)?.or_else(before), to) else {
+            page.line(format!("{title} has no earlier revision to compare with"));
+            page.headline("no earlier revision");
+            return Ok(json!({"to": to.map(|to| to.number), "changes": []}));
+        };
+        let changes = compare(&from.template, &to.template);
+        let tally = text::count(changes.len(), "change");
+        let created = sources.ago(to.created);
+        page.line(format!(
+            "{title} from revision {} to revision {} (created {created}): {tally}",
+            from.number, to.number
         ));
-    };
-    let changes = compare(&from.template, &to.template);
-    let tally = text::count(changes.len(), "change");
-    let created = sources.ago(to.created);
-    page.line(format!(
-        "{title} from revision {} to revision {} (created {created}): {tally}",
-        from.number, to.number
-    ));
-    page.lines(changes.iter().map(|change| render::plain(&change["line"])));
-    Ok(page.finish(
-        tally,
-        json!({"from": from.number, "to": to.number, "created": to.created, "changes": changes}),
-    ))
+        page.lines(changes.iter().map(|change| render::plain(&change["line"])));
+        page.headline(tally);
+        Ok(json!({"from": from.number, "to": to.number, "created": to.created, "changes": changes}))
+    }
+
+    fn json(output: &Self::Output) -> serde_json::Value {
+        super::render::json(output)
+    }
 }
 
 fn numbered(revisions: &[Revision], number: Option<u32>) -> Result<Option<&Revision>, Failure> {

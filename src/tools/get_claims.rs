@@ -1,100 +1,175 @@
 //! Volume claims, and the storage classes that could serve them.
 
-use serde_json::{Value, json};
+use k8s_openapi::api::storage::v1::StorageClass;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::page::Page;
-use super::render;
-use super::tool::{NAMESPACE, Outcome, Parameter, Tool};
-use super::{Arguments, Sources};
+use super::render::{self, labelled, when};
+use super::{Cited, Failure, Field, Page, Sources, Tool};
 use crate::cluster::Selector;
-use crate::text::{self, Json};
+use crate::k8s::Meta;
+use crate::k8s::core::PersistentVolumeClaim;
+use crate::text;
 
-pub(super) const TOOL: Tool = Tool {
-    name: "get_claims",
-    description: "Volume claims and storage classes.",
-    parameters: &[NAMESPACE, Parameter::text("name")],
-    needs: None,
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
-
-const KIND: &str = "PersistentVolumeClaim";
 const MOST_SHOWN: usize = 30;
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let (namespace, everything) = (sources.namespace(arguments)?, Selector::default());
-    let mut claims = match arguments.name("name") {
-        Ok(name) => vec![sources.get(KIND, &namespace, &name).await?],
-        Err(_) => sources.list(KIND, &namespace, &everything).await?,
-    };
-    let classes = sources.list("StorageClass", "", &everything).await;
-    let is_bound = |claim: &Value| claim.text("/status/phase") == "Bound";
-    claims.sort_by_key(is_bound);
-    let unbound = claims.iter().filter(|claim| !is_bound(claim)).count();
-    let tally = format!(
-        "{}, {unbound} not bound",
-        text::count(claims.len(), "claim")
-    );
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetClaims {
+    pub namespace: String,
+    pub name: Option<String>,
+}
 
-    let mut page = Page::default();
-    page.line(format!("{tally} {}", sources.place(&namespace)));
-    for claim in claims.iter().take(MOST_SHOWN) {
-        page.fact(render::title(claim), claim_summary(claim));
-        render::conditions(&mut page, sources, claim);
-        let class = claim.text("/spec/storageClassName");
-        let lacks_class =
-            |classes: &Vec<Value>| classes.iter().all(|one| render::name(one) != class);
-        if !is_bound(claim) && !class.is_empty() && classes.as_ref().is_ok_and(lacks_class) {
-            page.line(format!(
-                "StorageClass/{class}, which {} asks for, does not exist",
-                render::title(claim)
-            ));
+#[derive(Debug, Clone, Serialize)]
+pub struct Claims {
+    pub claims: Vec<PersistentVolumeClaim>,
+    /// `None` when they could not be read.
+    pub classes: Option<Vec<StorageClass>>,
+}
+
+impl GetClaims {
+    pub fn in_namespace(namespace: &str) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            name: None,
         }
     }
-    page.rest(claims.len(), MOST_SHOWN, "claim");
-    match &classes {
-        Ok(classes) if classes.is_empty() => page.line("The cluster has no storage classes"),
-        Ok(classes) => classes
-            .iter()
-            .for_each(|class| page.fact(render::title(class), class_summary(class))),
-        Err(failure) => page.line(format!("The storage classes could not be read: {failure}")),
+
+    pub fn named(namespace: &str, name: &str) -> Self {
+        Self {
+            name: Some(name.to_owned()),
+            ..Self::in_namespace(namespace)
+        }
     }
-    Ok(page.finish(tally, json!({"claims": claims, "classes": classes.ok()})))
 }
 
-fn claim_summary(claim: &Value) -> String {
+impl Tool for GetClaims {
+    type Output = Claims;
+
+    const NAME: &str = "get_claims";
+    const DESCRIPTION: &str = "Volume claims and storage classes.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Claims, Failure> {
+        let everything = Selector::default();
+        let claims = async {
+            match &self.name {
+                Some(name) => sources
+                    .get(&self.namespace, name)
+                    .await
+                    .map(|one| vec![one]),
+                None => sources.list(&self.namespace, &everything).await,
+            }
+        };
+        let (claims, classes) = tokio::join!(claims, sources.list::<StorageClass>("", &everything));
+        let mut claims: Vec<PersistentVolumeClaim> = claims?;
+        claims.sort_by_key(is_bound);
+        let unbound = claims.iter().filter(|claim| !is_bound(claim)).count();
+        let tally = format!(
+            "{}, {unbound} not bound",
+            text::count(claims.len(), "claim")
+        );
+        page.line(format!("{tally} {}", sources.place(&self.namespace)));
+        page.headline(tally);
+        for claim in claims.iter().take(MOST_SHOWN) {
+            page.line(claim_line(claim));
+            render::conditions(page, &render::title(claim), claim);
+            page.lines(absent_class(claim, classes.as_deref().ok()));
+        }
+        page.rest(claims.len(), MOST_SHOWN, "claim");
+        match &classes {
+            Ok(classes) if classes.is_empty() => page.line("The cluster has no storage classes"),
+            Ok(classes) => page.lines(classes.iter().map(class_line)),
+            Err(failure) => page.unread("The storage classes", failure),
+        }
+        Ok(Claims {
+            claims,
+            classes: classes.ok(),
+        })
+    }
+
+    /// A claim's `storageClassName` is the line that says that its class does not exist, if so.
+    fn supply(Claims { claims, classes }: &Claims, cited: &Cited) -> Option<String> {
+        let absent = || match cited.field {
+            Field::Setting("storageClassName") => {
+                let mut named = claims
+                    .iter()
+                    .filter(|one| cited.object.is_none() || cited.names(&one.metadata));
+                absent_class(named.next()?, classes.as_deref())
+            }
+            _ => None,
+        };
+        absent()
+            .or_else(|| render::supply_listed(claims, cited, |_, claim| claim_line(claim)))
+            .or_else(|| {
+                render::supply_listed(classes.as_ref()?, cited, |_, class| class_line(class))
+            })
+    }
+
+    fn json(output: &Self::Output) -> serde_json::Value {
+        render::json(output)
+    }
+}
+
+fn is_bound(claim: &PersistentVolumeClaim) -> bool {
+    claim
+        .status
+        .as_ref()
+        .is_some_and(|status| render::text(&status.phase) == "Bound")
+}
+
+fn absent_class(claim: &PersistentVolumeClaim, classes: Option<&[StorageClass]>) -> Option<String> {
+    let class = render::text(&claim.spec.as_ref()?.storage_class_name);
+    let is_absent = !class.is_empty() && classes?.iter().all(|one| one.name() != class);
+    (is_absent && !is_bound(claim)).then(|| {
+        format!(
+            "StorageClass/{class}, which {} asks for, does not exist",
+            render::title(claim)
+        )
+    })
+}
+
+fn claim_line(claim: &PersistentVolumeClaim) -> String {
+    let spec = claim.spec.clone().unwrap_or_default();
+    let status = claim.status.clone().unwrap_or_default();
+    let [requested, capacity] = [
+        spec.resources.and_then(|resources| resources.requests),
+        status.capacity,
+    ]
+    .map(|amounts| {
+        amounts
+            .unwrap_or_default()
+            .remove("storage")
+            .unwrap_or_default()
+            .0
+    });
     let parts = [
-        claim.text("/status/phase").to_owned(),
+        status.phase.unwrap_or_default(),
         render::or_else(
-            render::labelled("storage class", claim.text("/spec/storageClassName")),
+            labelled("storage class", render::text(&spec.storage_class_name)),
             "no storage class",
         ),
-        render::labelled("requests", claim.text("/spec/resources/requests/storage")),
-        render::labelled("capacity", claim.text("/status/capacity/storage")),
-        render::joined(
-            claim.list("/spec/accessModes").iter().map(render::plain),
-            " ",
-        ),
-        render::labelled("volume", claim.text("/spec/volumeName")),
-        claim
-            .time("/metadata/deletionTimestamp")
-            .map_or("", |_| "being deleted")
-            .to_owned(),
+        labelled("requests", requested),
+        labelled("capacity", capacity),
+        render::items(&spec.access_modes).join(" "),
+        labelled("volume", render::text(&spec.volume_name)),
+        when(claim.metadata.deletion_timestamp.is_some(), "being deleted").to_owned(),
     ];
-    render::joined(parts, ", ")
+    format!("{}: {}", render::title(claim), render::joined(parts, ", "))
 }
 
-fn class_summary(class: &Value) -> String {
-    let is_default =
-        class.text("/metadata/annotations/storageclass.kubernetes.io~1is-default-class") == "true";
+fn class_line(class: &StorageClass) -> String {
+    let is_default = class
+        .metadata
+        .annotations
+        .iter()
+        .flatten()
+        .any(|(key, value)| {
+            key == "storageclass.kubernetes.io/is-default-class" && value == "true"
+        });
     let parts: [&str; 4] = [
-        &render::labelled("provisioner", class.text("/provisioner")),
-        &render::labelled("binding mode", class.text("/volumeBindingMode")),
-        if class.flag("/allowVolumeExpansion") {
-            "can expand"
-        } else {
-            ""
-        },
-        if is_default { "the default" } else { "" },
+        &labelled("provisioner", &class.provisioner),
+        &labelled("binding mode", render::text(&class.volume_binding_mode)),
+        when(class.allow_volume_expansion, "can expand"),
+        when(is_default, "the default"),
     ];
-    render::joined(parts, ", ")
+    format!("{}: {}", render::title(class), render::joined(parts, ", "))
 }

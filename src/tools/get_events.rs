@@ -4,29 +4,22 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::page::Page;
-use super::render;
-use super::sources::cleaned;
-use super::tool::{Failure, NAMESPACE, Outcome, Parameter, Tool};
-use super::{Arguments, Sources};
-use crate::cluster::{Selector, controller_of};
-use crate::incident::Target;
+use super::sources::{cleaned, spelled};
+use super::{Cited, Failure, Field, Page, Sources, Tool, render};
+use crate::cluster::Selector;
+use crate::k8s::core::Event;
+use crate::k8s::{Target, controller_of, selector};
 use crate::text::{self, Json};
 
-pub(super) const TOOL: Tool = Tool {
-    name: "get_events",
-    description: "Recent events of a namespace, or of one object and its pods.",
-    parameters: &[NAMESPACE, Parameter::text("object").hint("Kind/name")],
-    needs: None,
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
-
 const MOST_SHOWN: usize = 40;
-const MOST_IN_DATA: usize = 500;
+const MOST_KEPT: usize = 500;
 /// Kinds that control no pods.
-const LEAVES: [&str; 6] = [
+const LEAVES: [&str; 8] = [
+    "ConfigMap",
+    "HorizontalPodAutoscaler",
     "Pod",
     "Node",
     "Service",
@@ -35,106 +28,150 @@ const LEAVES: [&str; 6] = [
     "PersistentVolume",
 ];
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let namespace = sources.namespace(arguments)?;
-    let (mut events, which) = match arguments.target("object", &namespace)? {
-        Some(target) => {
-            let place = sources.place(&target.namespace);
-            (
-                events_of(sources, &target).await?,
-                format!("for {target} {place}"),
-            )
-        }
-        None => (
-            sources
-                .list_raw("Event", &namespace, &Selector::default())
-                .await?,
-            sources.place(&namespace),
-        ),
-    };
-    let (total, warnings) = (
-        events.len(),
-        events.iter().filter(|event| is_warning(event)).count(),
-    );
-    events.sort_by_cached_key(|event| Reverse((is_warning(event), last_seen(event))));
-    events.truncate(MOST_IN_DATA);
-    let mut events = cleaned(events);
-
-    let mut page = Page::default();
-    let tally = format!(
-        "{}, {}",
-        text::count(total, "event"),
-        text::count(warnings, "warning")
-    );
-    page.line(match total {
-        0 => format!("There are no events {which}. Events expire after about an hour"),
-        _ => format!("{tally} {which}, oldest first"),
-    });
-    let mut distinct = merge_repeats(&events);
-    let kinds = distinct.len() + total - events.len();
-    distinct.truncate(MOST_SHOWN);
-    distinct.sort_by_key(|(event, _)| last_seen(event));
-    page.rest(kinds, MOST_SHOWN, "event");
-    page.lines(
-        distinct
-            .into_iter()
-            .map(|(event, others)| line(sources, event, others)),
-    );
-    events.sort_by_cached_key(last_seen);
-    Ok(page.finish(tally, events.into()))
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetEvents {
+    pub namespace: String,
+    /// Kind/name
+    pub object: Option<String>,
 }
 
-async fn events_of(sources: &Sources, target: &Target) -> Result<Vec<Value>, Failure> {
-    let kind = sources
-        .reader
-        .resource(&target.kind)
-        .await
-        .map_or(target.kind.clone(), |resource| resource.kind);
-    let is_leaf = LEAVES.contains(&kind.as_str());
-    let selector = match is_leaf {
-        true => Selector::fields(format!("involvedObject.name={}", target.name)),
-        false => Selector::default(),
-    };
-    let listing = sources.list_raw("Event", &target.namespace, &selector);
-    let relatives = async {
-        if is_leaf {
-            None
-        } else {
-            family(sources, target).await
+impl GetEvents {
+    /// With those of its ReplicaSets, Jobs and pods.
+    pub fn of(object: &Target) -> Self {
+        Self {
+            namespace: object.namespace.clone(),
+            object: Some(spelled(object)),
         }
-    };
-    let (events, family) = tokio::join!(listing, relatives);
-    let (mut events, mut family) = (events?, family.unwrap_or_default());
-    family.insert(format!("{kind}/{}", target.name));
-    let parents: HashSet<&str> = family
-        .iter()
-        .filter_map(|member| member.split_once('/'))
-        .filter(|(kind, _)| matches!(*kind, "ReplicaSet" | "Job" | "StatefulSet" | "DaemonSet"))
-        .map(|(_, name)| name)
-        .collect();
-    events.retain(|event| {
+    }
+
+    pub fn in_namespace(namespace: &str) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            object: None,
+        }
+    }
+}
+
+impl Tool for GetEvents {
+    type Output = Vec<Event>;
+
+    const NAME: &str = "get_events";
+    const DESCRIPTION: &str = "Recent events of a namespace, or of one object and its pods.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Self::Output, Failure> {
+        let namespace = &self.namespace;
+        let object = self
+            .object
+            .as_ref()
+            .map(|given| sources.target(given, namespace));
+        let target = object.transpose()?;
+        let namespace = target
+            .as_ref()
+            .map_or(namespace, |target| &target.namespace);
+        // A namespace's events are asked for whole, so that all its investigations share one list.
+        let selector = match &target {
+            Some(target) if namespace.is_empty() => {
+                Selector::fields(format!("involvedObject.name={}", target.name))
+            }
+            _ => Selector::default(),
+        };
+        let relatives = async { Some(Family::of(sources, target.as_ref()?).await) };
+        let (lists, family) = tokio::join!(sources.lists::<Event>(namespace, &selector), relatives);
+        let lists = lists?;
+        let all = lists.iter().flat_map(|list| list.iter());
+        let mut events: Vec<&Event> = all
+            .filter(|event| family.as_ref().is_none_or(|family| family.has(event)))
+            .collect();
+        let (total, warnings) = (
+            events.len(),
+            events.iter().filter(|event| is_warning(event)).count(),
+        );
+        events.sort_by_key(|event| Reverse((is_warning(event), last_seen(event))));
+        let kept = events.into_iter().take(MOST_KEPT).map(cleaned);
+        let mut events = kept.collect::<Result<Vec<Event>, _>>()?;
+        let about = target.as_ref().map(|target| format!("for {target} "));
+        let which = about.unwrap_or_default() + &sources.place(namespace);
+
+        let tally = format!(
+            "{}, {}",
+            text::count(total, "event"),
+            text::count(warnings, "warning")
+        );
+        page.line(match total {
+            0 => format!("There are no events {which}. Events expire after about an hour"),
+            _ => format!("{tally} {which}, oldest first"),
+        });
+        let mut distinct = merge_repeats(&events);
+        let kinds = distinct.len() + total - events.len();
+        distinct.truncate(MOST_SHOWN);
+        distinct.sort_by_key(|(event, _)| last_seen(event));
+        page.rest(kinds, MOST_SHOWN, "event");
+        for (event, others) in distinct {
+            page.line(line(page, event, others));
+        }
+        events.sort_by_cached_key(last_seen);
+        page.headline(tally);
+        Ok(events)
+    }
+
+    fn supply(events: &Vec<Event>, cited: &Cited) -> Option<String> {
+        let is_cited = |event: &&Event| match cited.field {
+            Field::Event(wanted) => wanted == *event,
+            _ => cited.names(&event.metadata),
+        };
+        Some(line(
+            &Page::new(cited.now),
+            events.iter().find(is_cited)?,
+            0,
+        ))
+    }
+
+    fn json(output: &Self::Output) -> serde_json::Value {
+        super::render::json(output)
+    }
+}
+
+/// An object and all that it controls, each as `Kind/name`.
+struct Family(HashSet<String>);
+
+impl Family {
+    async fn of(sources: &Sources, target: &Target) -> Self {
+        let resource = sources.reader.resource(&target.api_kind()).await;
+        let kind = resource.map_or(target.kind.clone(), |resource| resource.kind);
+        let mut members = match LEAVES.contains(&kind.as_str()) {
+            true => HashSet::new(),
+            false => descendants(sources, target).await.unwrap_or_default(),
+        };
+        members.insert(format!("{kind}/{}", target.name));
+        Self(members)
+    }
+
+    fn has(&self, event: &Event) -> bool {
+        let subject = subject(event);
         // A pod that is gone is known only by its name, which is its parent's and a suffix.
-        let parent = event
-            .text("/involvedObject/name")
-            .rsplit_once('-')
-            .map_or("", |(parent, _)| parent);
-        family.contains(&subject(event))
-            || (event.text("/involvedObject/kind") == "Pod" && parents.contains(parent))
-    });
-    Ok(events)
+        let parent = subject
+            .strip_prefix("Pod/")
+            .and_then(|name| name.rsplit_once('-'));
+        let is_parent = |name: &str| {
+            let kinds = ["ReplicaSet", "Job", "StatefulSet", "DaemonSet"];
+            kinds
+                .iter()
+                .any(|kind| self.0.contains(&format!("{kind}/{name}")))
+        };
+        self.0.contains(&subject) || parent.is_some_and(|(name, _)| is_parent(name))
+    }
 }
 
 /// `Kind/name` of each ReplicaSet, Job and pod under a workload, as far as they can be read.
-async fn family(sources: &Sources, target: &Target) -> Option<HashSet<String>> {
-    let workload = sources.fetch(target).await.ok()?;
+async fn descendants(sources: &Sources, target: &Target) -> Option<HashSet<String>> {
+    let workload = sources.object(target).await.ok()?;
     let children = async {
         let kind = match workload.text("/kind") {
             "CronJob" => "Job",
             "Job" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => return Vec::new(),
             _ => "ReplicaSet",
         };
-        let selector =
-            Selector::labels(crate::cluster::selector_text(workload.at("/spec/selector")));
+        let selector = Selector::labels(selector::text(workload.at("/spec/selector")));
         let mut children = sources
             .list_raw(kind, &target.namespace, &selector)
             .await
@@ -149,21 +186,17 @@ async fn family(sources: &Sources, target: &Target) -> Option<HashSet<String>> {
         children
             .iter()
             .chain(&pods.unwrap_or_default())
-            .map(render::title)
+            .map(|one| format!("{}/{}", one.text("/kind"), one.text("/metadata/name")))
             .collect(),
     )
 }
 
 /// The first of each like event, with how many other objects had it.
-fn merge_repeats(events: &[Value]) -> Vec<(&Value, usize)> {
-    let mut distinct: Vec<(&Value, usize)> = Vec::new();
+fn merge_repeats(events: &[Event]) -> Vec<(&Event, usize)> {
+    let mut distinct: Vec<(&Event, usize)> = Vec::new();
     let mut seen = HashMap::new();
     for event in events {
-        let key = (
-            event.text("/reason"),
-            event.text("/message"),
-            event.text("/involvedObject/kind"),
-        );
+        let key = (&event.reason, &event.message, &event.involved_object.kind);
         let index = *seen.entry(key).or_insert(distinct.len());
         match distinct.get_mut(index) {
             Some((first, others)) => *others += usize::from(subject(first) != subject(event)),
@@ -173,44 +206,45 @@ fn merge_repeats(events: &[Value]) -> Vec<(&Value, usize)> {
     distinct
 }
 
-fn is_warning(event: &Value) -> bool {
-    event.text("/type") == "Warning"
+fn is_warning(event: &Event) -> bool {
+    render::text(&event.type_) == "Warning"
 }
 
-fn last_seen(event: &Value) -> Option<Timestamp> {
-    let fields = [
-        "/series/lastObservedTime",
-        "/lastTimestamp",
-        "/eventTime",
-        "/metadata/creationTimestamp",
-    ];
-    fields.into_iter().find_map(|field| event.time(field))
+/// When it last happened.
+pub fn last_seen(event: &Event) -> Option<Timestamp> {
+    let in_series = || Some(event.series.as_ref()?.last_observed_time.as_ref()?.0);
+    in_series()
+        .or(render::time(&event.last_timestamp))
+        .or(event.event_time.as_ref().map(|time| time.0))
+        .or(render::time(&event.metadata.creation_timestamp))
 }
 
-fn subject(event: &Value) -> String {
+fn subject(event: &Event) -> String {
+    let about = &event.involved_object;
     format!(
         "{}/{}",
-        event.text("/involvedObject/kind"),
-        event.text("/involvedObject/name")
+        render::text(&about.kind),
+        render::text(&about.name)
     )
 }
 
-fn line(sources: &Sources, event: &Value, others: usize) -> String {
-    let repeats = match event.int("/series/count").or(event.int("/count")) {
+fn line(page: &Page, event: &Event, others: usize) -> String {
+    let repeats = match event
+        .series
+        .as_ref()
+        .and_then(|series| series.count)
+        .or(event.count)
+    {
         Some(times @ 2..) => format!("{times} times, last "),
         _ => String::new(),
     };
-    let others = if others > 0 {
-        format!(" and {others} more")
-    } else {
-        String::new()
-    };
     format!(
-        "{} {} on {}{others} ({repeats}{}): {}",
-        event.text("/type"),
-        event.text("/reason"),
+        "{} {} on {}{} ({repeats}{}): {}",
+        render::text(&event.type_),
+        render::text(&event.reason),
         subject(event),
-        sources.ago(last_seen(event)),
-        event.text("/message"),
+        render::when(others > 0, &format!(" and {others} more")),
+        page.ago(last_seen(event)),
+        render::text(&event.message),
     )
 }

@@ -2,114 +2,167 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::page::Page;
-use super::render::{self, pod_spec, pod_status};
-use super::tool::{Failure, NAMESPACE, Outcome, Parameter, SINCE, Tool};
-use super::{Arguments, Sources};
+use super::render::{self, pod, pod_spec};
+use super::{Cited, Failure, Field, Page, Sources, Tool, arguments};
 use crate::cluster::{self, LogQuery};
-use crate::text::{self, Json};
-
-pub(super) const TOOL: Tool = Tool {
-    name: "get_logs",
-    description: "A container's log, repeats collapsed. Picks the failing container unless one is named.",
-    parameters: &[
-        NAMESPACE,
-        Parameter::text("pod").required(),
-        Parameter::text("container"),
-        Parameter::switch("previous").hint("the run before the last restart"),
-        Parameter::integer("tail"),
-        SINCE,
-        Parameter::text("filter").hint("words to find, a|b"),
-    ],
-    needs: None,
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
+use crate::k8s::Meta;
+use crate::k8s::core::Pod;
+use crate::k8s::health::Moment;
+use crate::text;
 
 pub(super) const DIGEST_CHARS: usize = 8_000;
 const USUAL_TAIL: u32 = 2_000;
 const LONGEST_TAIL: u32 = 20_000;
 const LONGEST_SINCE: Duration = Duration::from_secs(30 * 86_400);
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let (namespace, name) = (sources.namespace(arguments)?, arguments.name("pod")?);
-    let filter = arguments.optional("filter")?;
-    let usual_tail = if filter.is_some() {
-        LONGEST_TAIL
-    } else {
-        USUAL_TAIL
-    };
-    let tail = arguments
-        .number("tail")?
-        .filter(|tail| *tail > 0)
-        .unwrap_or(usual_tail)
-        .min(LONGEST_TAIL);
-    let pod = sources.get("Pod", &namespace, &name).await?;
-    let (container, others) = choose_container(&pod, arguments.optional("container")?)?;
-    let asked = LogQuery {
-        container: Some(container.to_owned()),
-        previous: arguments.switch("previous")?,
-        tail: Some(tail),
-        since: arguments.span("since", LONGEST_SINCE)?,
-        timestamps: false,
-    };
-    let (previous, log) = either_run(sources, &pod, &asked).await?;
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetLogs {
+    pub namespace: String,
+    pub pod: String,
+    pub container: Option<String>,
+    /// the run before the last restart
+    #[serde(default)]
+    pub previous: bool,
+    pub tail: Option<u32>,
+    /// e.g. 15m
+    pub since: Option<String>,
+    /// words to find, a|b
+    pub filter: Option<String>,
+}
 
-    let mut page = Page::default();
-    let subject = format!(
-        "{} log of container {container} in Pod/{name}",
-        run_name(previous)
-    );
-    let mut lines = match log {
-        Ok(lines) => lines,
-        Err(why) => {
-            page.line(format!("There is no {subject}: {why}"));
-            return Ok(page.finish(
-                "no log",
-                json!({"container": container, "previous": previous, "lines": []}),
+#[derive(Debug, Clone, Serialize)]
+pub struct Log {
+    pub container: String,
+    /// It is of the run before the last restart, whichever was asked for.
+    pub previous: bool,
+    pub lines: Vec<String>,
+}
+
+impl GetLogs {
+    pub fn new(namespace: &str, pod: &str) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            pod: pod.to_owned(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Tool for GetLogs {
+    type Output = Log;
+
+    const NAME: &str = "get_logs";
+    const DESCRIPTION: &str =
+        "A container's log, repeats collapsed. Picks the failing container unless one is named.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Self::Output, Failure> {
+        let filter = self.filter.as_ref();
+        let usual_tail = if filter.is_some() {
+            LONGEST_TAIL
+        } else {
+            USUAL_TAIL
+        };
+        let tail = self
+            .tail
+            .filter(|tail| *tail > 0)
+            .unwrap_or(usual_tail)
+            .min(LONGEST_TAIL);
+        let pod: Pod = sources.get(&self.namespace, &self.pod).await?;
+        let name = pod.name();
+        let (container, others) = choose_container(&pod, self.container.as_deref(), page.moment())?;
+        let asked = LogQuery {
+            container: Some(container.to_owned()),
+            previous: self.previous,
+            tail: Some(tail),
+            since: arguments::span("since", self.since.as_deref(), LONGEST_SINCE)?,
+            timestamps: false,
+        };
+        let (previous, log) = either_run(sources, &pod, &asked).await?;
+
+        let subject = format!(
+            "{} log of container {container} in Pod/{name}",
+            run_name(previous)
+        );
+        let mut lines = match log {
+            Ok(lines) => lines,
+            Err(why) => {
+                page.line(format!("There is no {subject}: {why}"));
+                page.headline("no log");
+                return Ok(Log {
+                    container: container.to_owned(),
+                    previous,
+                    lines: Vec::new(),
+                });
+            }
+        };
+        let read = lines.len();
+        let period = render::labelled(
+            " in the last",
+            asked.since.map(text::span).unwrap_or_default(),
+        );
+        let extent = if read >= tail as usize {
+            " (older ones were not read)"
+        } else {
+            ""
+        };
+        page.line(match read {
+            0 => format!("The {subject} is empty: the container printed nothing{period}"),
+            _ => format!(
+                "The {subject} has {}{period}{extent}",
+                text::count(read, "line")
+            ),
+        });
+        if previous != asked.previous {
+            page.line(format!(
+                "It is shown because the {} log is empty or gone",
+                run_name(asked.previous)
             ));
         }
-    };
-    let read = lines.len();
-    let period = render::labelled(
-        " in the last",
-        asked.since.map(text::span).unwrap_or_default(),
-    );
-    let extent = if read >= tail as usize {
-        " (older ones were not read)"
-    } else {
-        ""
-    };
-    page.line(match read {
-        0 => format!("The {subject} is empty: the container printed nothing{period}"),
-        _ => format!(
-            "The {subject} has {}{period}{extent}",
-            text::count(read, "line")
-        ),
-    });
-    if previous != asked.previous {
-        page.line(format!(
-            "It is shown because the {} log is empty or gone",
-            run_name(asked.previous)
-        ));
+        if !others.is_empty() {
+            page.line(format!("Other containers: {}", others.join(", ")));
+        }
+        if sources.recorded && (self.tail.is_some() || self.since.is_some() || filter.is_some()) {
+            page.line("[This is a recording, which holds only the end of each log]");
+        }
+        // After redaction, so that a filter cannot be used to guess at a secret.
+        if let Some(filter) = filter {
+            let wanted = filter.to_lowercase();
+            lines.retain(|line| contains_any(&line.to_lowercase(), &wanted));
+            page.line(format!(
+                "The filter matches {}",
+                text::count(lines.len(), "line")
+            ));
+        }
+        page.lines(text::digest_log(&lines, DIGEST_CHARS));
+        page.headline(text::count(lines.len(), "line"));
+        Ok(Log {
+            container: container.to_owned(),
+            previous,
+            lines,
+        })
     }
-    page.fact("Other containers", others.join(", "));
-    // After redaction, so that a filter cannot be used to guess at a secret.
-    if let Some(filter) = filter {
-        let wanted = filter.to_lowercase();
-        lines.retain(|line| contains_any(&line.to_lowercase(), &wanted));
-        page.line(format!(
-            "The filter matches {}",
-            text::count(lines.len(), "line")
-        ));
+
+    fn supply(log: &Log, cited: &Cited) -> Option<String> {
+        log_line(&log.lines, cited)
     }
-    page.lines(text::digest_log(&lines, DIGEST_CHARS));
-    let headline = text::count(lines.len(), "line");
-    Ok(page.finish(
-        headline,
-        json!({"container": container, "previous": previous, "lines": lines}),
-    ))
+
+    fn json(output: &Self::Output) -> serde_json::Value {
+        super::render::json(output)
+    }
+}
+
+/// The cited line, if the log has it.
+pub(super) fn log_line(lines: &[String], cited: &Cited) -> Option<String> {
+    let Field::Log(wanted) = cited.field else {
+        return None;
+    };
+    lines
+        .iter()
+        .find(|line| line.trim() == wanted.trim())
+        .cloned()
 }
 
 fn run_name(previous: bool) -> &'static str {
@@ -124,22 +177,26 @@ fn contains_any(line: &str, words: &str) -> bool {
 }
 
 /// The container to read, and the others.
-pub(super) fn choose_container(
-    pod: &Value,
-    named: Option<String>,
-) -> Result<(&str, Vec<&str>), Failure> {
-    let mut names: Vec<&str> = pod_spec::containers(pod.at("/spec"))
-        .map(|(_, one)| one.text("/name"))
-        .collect();
+pub(super) fn choose_container<'a>(
+    pod: &'a Pod,
+    named: Option<&str>,
+    moment: Moment,
+) -> Result<(&'a str, Vec<&'a str>), Failure> {
+    let containers = pod.spec.iter().flat_map(pod_spec::containers);
+    let mut names: Vec<&str> = containers.map(|(_, one)| one.name.as_str()).collect();
     let position = |wanted: &str| names.iter().position(|name| *name == wanted);
-    let chosen = match &named {
+    let annotated = || {
+        pod.metadata
+            .annotations
+            .as_ref()?
+            .get("kubectl.kubernetes.io/default-container")
+    };
+    let chosen = match named {
         Some(named) => position(named),
-        None => pod_status::failing_container(pod)
-            .and_then(|status| position(status.text("/name")))
-            .or(position(pod.text(
-                "/metadata/annotations/kubectl.kubernetes.io~1default-container",
-            )))
-            .or(position(pod.text("/spec/containers/0/name"))),
+        None => pod::failing_container(pod, moment)
+            .and_then(|status| position(&status.name))
+            .or_else(|| position(annotated()?))
+            .or_else(|| position(&pod.spec.as_ref()?.containers.first()?.name)),
     };
     let Some(chosen) = chosen else {
         let (pod, named) = (render::title(pod), named.unwrap_or_default());
@@ -152,18 +209,18 @@ pub(super) fn choose_container(
 }
 
 /// Cleaned lines, or the server's reason for having none.
-type Log = Result<Vec<String>, String>;
+type Lines = Result<Vec<String>, String>;
 
 /// Between restarts the last run's log may be the current one or the previous one, so the other is
 /// tried when the one asked for has nothing. Says whether the answer is the previous one.
 async fn either_run(
     sources: &Sources,
-    pod: &Value,
+    pod: &Pod,
     asked: &LogQuery,
-) -> Result<(bool, Log), Failure> {
-    let has_lines = |log: &Log| log.as_ref().is_ok_and(|lines| !lines.is_empty());
+) -> Result<(bool, Lines), Failure> {
+    let has_lines = |log: &Lines| log.as_ref().is_ok_and(|lines| !lines.is_empty());
     let first = read(sources, pod, asked).await?;
-    if !has_lines(&first) && (asked.previous || pod_status::restarts(pod) > 0) {
+    if !has_lines(&first) && (asked.previous || pod::restarts(pod) > 0) {
         let other = LogQuery {
             previous: !asked.previous,
             ..asked.clone()
@@ -177,16 +234,16 @@ async fn either_run(
     Ok((asked.previous, first))
 }
 
-async fn read(sources: &Sources, pod: &Value, query: &LogQuery) -> Result<Log, Failure> {
-    if pod.text("/spec/nodeName").is_empty()
-        && pod.text("/status/phase") == "Pending"
-        && pod_status::statuses(pod).next().is_none()
+async fn read(sources: &Sources, pod: &Pod, query: &LogQuery) -> Result<Lines, Failure> {
+    if pod::node(pod).is_empty()
+        && pod::phase(pod) == "Pending"
+        && pod::statuses(pod).next().is_none()
     {
         return Ok(Err("the pod is on no node, so it has not started".into()));
     }
     match sources
         .reader
-        .logs(pod.text("/metadata/namespace"), render::name(pod), query)
+        .logs(render::text(&pod.metadata.namespace), pod.name(), query)
         .await
     {
         Ok(log) => Ok(Ok(text::clean(&log)

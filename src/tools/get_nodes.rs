@@ -1,136 +1,123 @@
 //! Nodes: their health, taints, labels and room.
 
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::page::Page;
-use super::render;
-use super::tool::{Outcome, Parameter, Tool};
-use super::{Arguments, Sources};
+use super::render::{self, node, pod};
+use super::sources::bare;
+use super::{Cited, Failure, Field, Page, Sources, Tool};
 use crate::cluster::{Scope, Selector};
-use crate::text::{self, Json};
-
-pub(super) const TOOL: Tool = Tool {
-    name: "get_nodes",
-    description: "Nodes: conditions, taints, labels and capacity.",
-    parameters: &[Parameter::text("name")],
-    needs: None,
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
+use crate::k8s::core::{Node, Pod};
+use crate::{k8s, text};
 
 const MOST_DETAILED: usize = 5;
-const MOST_SHOWN: usize = 50;
+const PAGE_SIZE: usize = 50;
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let named = arguments.name("name").ok();
-    let mut nodes = match &named {
-        Some(name) => vec![sources.get("Node", "", name).await?],
-        None => sources.list("Node", "", &Selector::default()).await?,
-    };
-    nodes.sort_by_cached_key(|node| (is_ready(node), troubles(node).is_empty()));
-    let ready = nodes.iter().filter(|node| is_ready(node)).count();
-    let tally = format!("{}, {ready} Ready", text::count(nodes.len(), "node"));
-    let mut page = Page::default();
-    page.line(&tally);
-    page.lines(nodes.iter().take(MOST_SHOWN).map(summary));
-    page.rest(nodes.len(), MOST_SHOWN, "node");
-    for node in nodes.iter().take(MOST_DETAILED) {
-        render::conditions(&mut page, sources, node);
-        page.fact(
-            format!("{} labels", render::title(node)),
-            render::pairs(node.at("/metadata/labels")),
-        );
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetNodes {
+    pub name: Option<String>,
+    pub selector: Option<String>,
+    pub page: Option<u32>,
+}
+
+impl GetNodes {
+    pub fn all() -> Self {
+        Self::default()
     }
-    if nodes.len() > MOST_DETAILED {
-        page.line("[name a node to see its conditions and labels]");
-    }
-    // Within a narrower scope the sum would leave pods out.
-    if let (Some(name), Scope::All) = (named, &sources.scope) {
-        let on_node = Selector::fields(format!("spec.nodeName={name}"));
-        if let Ok(pods) = sources.list_raw("Pod", "", &on_node).await {
-            page.line(format!("Node/{name} {}", requested(&pods)));
+
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: Some(name.to_owned()),
+            ..Self::default()
         }
     }
-    Ok(page.finish(tally, nodes.into()))
+
+    async fn nodes(&self, sources: &Sources) -> Result<Vec<Node>, Failure> {
+        match &self.name {
+            Some(name) => Ok(vec![sources.get("", name).await?]),
+            None => {
+                sources
+                    .list("", &Selector::labels(render::text(&self.selector)))
+                    .await
+            }
+        }
+    }
+
+    /// The named node's pods. Within a narrower scope their sum would leave some out.
+    async fn pods(&self, sources: &Sources) -> Option<Vec<Pod>> {
+        let name = self.name.as_ref().filter(|_| sources.scope == Scope::All)?;
+        let on_node = Selector::fields(format!("spec.nodeName={}", bare(name)));
+        sources.list("", &on_node).await.ok()
+    }
 }
 
-fn holds(node: &Value, condition: &str) -> bool {
-    node.list("/status/conditions")
+impl Tool for GetNodes {
+    type Output = Vec<Node>;
+
+    const NAME: &str = "get_nodes";
+    const DESCRIPTION: &str = "Nodes: conditions, taints, labels and capacity.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Vec<Node>, Failure> {
+        let (nodes, pods) = tokio::join!(self.nodes(sources), self.pods(sources));
+        let mut nodes = nodes?;
+        nodes.sort_by_cached_key(|one| (node::is_ready(one), node::problems(one).is_empty()));
+        let ready = nodes.iter().filter(|one| node::is_ready(one)).count();
+        let which = render::labelled(" with labels", render::text(&self.selector));
+        let tally = format!("{}{which}, {ready} Ready", text::count(nodes.len(), "node"));
+        page.line(&tally);
+        page.headline(tally);
+        let shown = page.turn_to(&nodes, self.page, PAGE_SIZE);
+        page.lines(shown.iter().map(node::summary));
+        for one in shown.iter().take(MOST_DETAILED) {
+            node::describe(page, one);
+        }
+        if shown.len() > MOST_DETAILED {
+            page.line("[name a node to see its conditions and labels]");
+        }
+        if let (Some(pods), [one]) = (pods, shown) {
+            page.show(
+                Field::Selected,
+                format!("{} {}", render::title(one), requested(&pods)),
+            );
+        }
+        Ok(nodes)
+    }
+
+    fn supply(nodes: &Vec<Node>, cited: &Cited) -> Option<String> {
+        render::supply_listed(nodes, cited, |_, one| node::summary(one))
+    }
+
+    fn json(output: &Self::Output) -> serde_json::Value {
+        render::json(output)
+    }
+}
+
+fn requested(pods: &[Pod]) -> String {
+    let running = pods
         .iter()
-        .any(|one| one.text("/type") == condition && one.text("/status") == "True")
-}
-
-fn is_ready(node: &Value) -> bool {
-    holds(node, "Ready")
-}
-
-fn troubles(node: &Value) -> String {
-    let conditions = [
-        "MemoryPressure",
-        "DiskPressure",
-        "PIDPressure",
-        "NetworkUnavailable",
-    ];
-    let cordoned = node.flag("/spec/unschedulable").then_some("cordoned");
-    render::joined(
-        conditions
-            .into_iter()
-            .filter(|condition| holds(node, condition))
-            .chain(cordoned),
-        ", ",
-    )
-}
-
-fn summary(node: &Value) -> String {
-    let taint = |taint: &Value| {
-        format!(
-            "{}:{}",
-            render::joined([taint.text("/key"), taint.text("/value")], "="),
-            taint.text("/effect")
-        )
-    };
-    let allocatable =
-        render::entries(node.at("/status/allocatable")).filter(|(_, amount)| *amount != "0");
-    let allocatable = allocatable.map(|(resource, amount)| {
-        let is_bytes = matches!(resource.as_str(), "memory" | "ephemeral-storage");
-        let bytes = text::quantity(amount.text(""))
-            .filter(|_| is_bytes)
-            .map(text::bytes_quantity);
-        format!(
-            "{resource}={}",
-            bytes.unwrap_or_else(|| render::plain(amount))
-        )
-    });
-    let parts = [
-        if is_ready(node) { "Ready" } else { "NotReady" }.to_owned(),
-        troubles(node),
-        render::or_else(
-            render::labelled(
-                "taints",
-                render::joined(node.list("/spec/taints").iter().map(taint), " "),
-            ),
-            "no taints",
-        ),
-        render::labelled("allocatable", render::joined(allocatable, " ")),
-        render::labelled("kubelet", node.text("/status/nodeInfo/kubeletVersion")),
-    ];
-    format!("{}: {}", render::title(node), render::joined(parts, ", "))
-}
-
-fn requested(pods: &[Value]) -> String {
-    let running: Vec<&Value> = pods
-        .iter()
-        .filter(|pod| !matches!(pod.text("/status/phase"), "Succeeded" | "Failed"))
-        .collect();
+        .filter(|one| !matches!(pod::phase(one), "Succeeded" | "Failed"));
     let sum = |resource: &str| {
-        let containers = running.iter().flat_map(|pod| pod.list("/spec/containers"));
-        let amounts = containers
-            .filter_map(|one| text::quantity(one["resources"]["requests"][resource].text("")));
+        let containers = running
+            .clone()
+            .flat_map(|one| &one.spec)
+            .flat_map(|spec| &spec.containers);
+        let amounts = containers.filter_map(|container| {
+            k8s::quantity(
+                &container
+                    .resources
+                    .as_ref()?
+                    .requests
+                    .as_ref()?
+                    .get(resource)?
+                    .0,
+            )
+        });
         amounts.fold(0.0, |sum, amount| sum + amount)
     };
     format!(
         "runs {}, whose containers request cpu={:.0}m memory={}",
-        text::count(running.len(), "pod"),
+        text::count(running.clone().count(), "pod"),
         sum("cpu") * 1000.0,
-        text::bytes_quantity(sum("memory")),
+        k8s::bytes_quantity(sum("memory")),
     )
 }

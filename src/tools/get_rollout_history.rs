@@ -1,53 +1,93 @@
 //! A workload's revisions.
 
-use serde_json::json;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::page::Page;
 use super::render::{self, pod_spec};
-use super::sources::cleaned;
-use super::tool::{NAMESPACE, Outcome, Tool, WORKLOAD};
-use super::{Arguments, Sources};
-use crate::text::{self, Json};
-
-pub(super) const TOOL: Tool = Tool {
-    name: "get_rollout_history",
-    description: "Revisions of a workload, with age and images.",
-    parameters: &[NAMESPACE, WORKLOAD],
-    needs: None,
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
+use super::{Failure, Field, Page, Sources, Tool, parse};
+use crate::k8s::Target;
+use crate::k8s::core::PodTemplateSpec;
+use crate::text;
 
 const MOST_SHOWN: usize = 20;
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let workload = sources.workload(arguments).await?;
-    let revisions = sources.reader.revisions(&workload).await?;
-    let (title, tally) = (
-        render::title(&workload),
-        text::count(revisions.len(), "revision"),
-    );
-    let mut page = Page::default();
-    page.line(match revisions.len() {
-        0 => format!("{title} keeps no revision history"),
-        1 => format!("{title} has 1 revision, and no earlier one to return to"),
-        _ => format!("{title} has {tally}, newest first"),
-    });
-    for (age, revision) in revisions.iter().rev().take(MOST_SHOWN).enumerate() {
-        let images = pod_spec::containers(revision.template.at("/spec"))
-            .map(|(_, container)| container.text("/image"));
-        page.line(format!(
-            "revision {}{}: image {}, created {} as {}{}",
-            revision.number,
-            if age == 0 { " (current)" } else { "" },
-            render::joined(images, " and "),
-            sources.ago(revision.created),
-            revision.name,
-            render::labelled(", change cause:", &revision.change_cause),
-        ));
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetRolloutHistory {
+    pub namespace: String,
+    /// Kind/name
+    pub workload: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Revision {
+    pub number: i64,
+    pub created: Option<Timestamp>,
+    /// Of the ReplicaSet or ControllerRevision that holds it.
+    pub name: String,
+    pub change_cause: String,
+    pub template: PodTemplateSpec,
+}
+
+impl GetRolloutHistory {
+    pub fn of(workload: &Target) -> Self {
+        Self {
+            namespace: workload.namespace.clone(),
+            workload: super::sources::spelled(workload),
+        }
     }
-    page.rest(revisions.len(), MOST_SHOWN, "revision");
-    let data = revisions.into_iter().map(|revision| {
-        json!({"number": revision.number, "created": revision.created, "name": revision.name, "template": revision.template})
-    });
-    Ok(page.finish(tally, cleaned(data.collect()).into()))
+}
+
+impl Tool for GetRolloutHistory {
+    /// Oldest first.
+    type Output = Vec<Revision>;
+
+    const NAME: &str = "get_rollout_history";
+    const DESCRIPTION: &str = "Revisions of a workload, with age and images.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Self::Output, Failure> {
+        let target = sources.target(&self.workload, &self.namespace)?;
+        let mut revisions = Vec::new();
+        for mut raw in sources
+            .reader
+            .revisions(&sources.object(&target).await?)
+            .await?
+        {
+            text::clean_object(&mut raw.template);
+            revisions.push(Revision {
+                number: raw.number,
+                created: raw.created,
+                name: text::clean(&raw.name),
+                change_cause: text::clean(&raw.change_cause),
+                template: parse(&raw.template)?,
+            });
+        }
+        let tally = text::count(revisions.len(), "revision");
+        page.line(match revisions.len() {
+            0 => format!("{target} keeps no revision history"),
+            1 => format!("{target} has 1 revision, and no earlier one to return to"),
+            _ => format!("{target} has {tally}, newest first"),
+        });
+        for (age, revision) in revisions.iter().rev().enumerate() {
+            let containers = revision.template.spec.iter().flat_map(pod_spec::containers);
+            let line = format!(
+                "revision {}{}: image {}, created {} as {}{}",
+                revision.number,
+                render::when(age == 0, " (current)"),
+                render::joined(containers.map(|(_, one)| render::text(&one.image)), " and "),
+                page.ago(revision.created),
+                revision.name,
+                render::labelled(", change cause:", &revision.change_cause),
+            );
+            page.hold(Field::Revision(revision.number), &line);
+            page.lines((age < MOST_SHOWN).then_some(line));
+        }
+        page.rest(revisions.len(), MOST_SHOWN, "revision");
+        page.headline(tally);
+        Ok(revisions)
+    }
+
+    fn json(output: &Self::Output) -> serde_json::Value {
+        render::json(output)
+    }
 }

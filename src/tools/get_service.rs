@@ -2,107 +2,150 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::page::Page;
-use super::render::{self, pod_spec, pod_status};
-use super::sources::cleaned;
-use super::tool::{NAMESPACE, Outcome, Parameter, Tool};
-use super::{Arguments, Sources};
-use crate::cluster::{Selector, selector_text};
-use crate::text::{self, Json};
-
-pub(super) const TOOL: Tool = Tool {
-    name: "get_service",
-    description: "A Service: selector, ports, endpoints and selected pods.",
-    parameters: &[NAMESPACE, Parameter::text("name").required()],
-    needs: None,
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
+use super::render::{self, pod, pod_spec, service};
+use super::sources::bare;
+use super::{Cited, Failure, Field, Page, Sources, Tool};
+use crate::cluster::Selector;
+use crate::k8s::core::{Pod, Service};
+use crate::k8s::discovery::EndpointSlice;
+use crate::text;
 
 const MOST_PODS_SHOWN: usize = 10;
-const MOST_PODS_IN_DATA: usize = 200;
 /// Labels that controllers make up, and that would make every pod's set look different.
 const GENERATED_LABELS: [&str; 4] = ["hash", "controller-uid", "pod-name", "pod-index"];
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let (namespace, name) = (sources.namespace(arguments)?, arguments.name("name")?);
-    let service = sources.get("Service", &namespace, &name).await?;
-    let (title, selector) = (
-        render::title(&service),
-        selector_text(service.at("/spec/selector")),
-    );
-    let of_service = Selector::labels(format!("kubernetes.io/service-name={name}"));
-    let (slices, pods) = tokio::join!(
-        sources.list("EndpointSlice", &namespace, &of_service),
-        sources.reader.pods_of(&service)
-    );
-
-    let mut page = Page::default();
-    render::identity(&mut page, sources, &service);
-    describe_spec(&mut page, &title, &service);
-    page.fact(
-        format!("{title} selector"),
-        render::or_else(selector.clone(), "none"),
-    );
-    let endpoints = match &slices {
-        Ok(slices) => endpoint_tally(slices),
-        Err(failure) => format!("endpoints that could not be read: {failure}"),
-    };
-    page.line(format!("{title} has {endpoints}"));
-    match &pods {
-        Err(error) => page.line(format!("The pods of {title} could not be read: {error}")),
-        Ok(_) if selector.is_empty() => {}
-        Ok(pods) => page.line(format!(
-            "{title} selects {} with {selector}",
-            text::count(pods.len(), "pod")
-        )),
-    }
-    let mut pods = pods.unwrap_or_default();
-    let total = pods.len();
-    pods.sort_by_cached_key(pod_status::is_healthy);
-    pods.truncate(MOST_PODS_IN_DATA);
-    let pods = cleaned(pods);
-    page.lines(pods.iter().take(MOST_PODS_SHOWN).map(pod_line));
-    page.rest(total, MOST_PODS_SHOWN, "pod");
-    if pods.is_empty() && !selector.is_empty() {
-        describe_other_pods(&mut page, sources, &namespace).await;
-    }
-    Ok(page.finish(
-        endpoints,
-        json!({"service": service, "slices": slices.ok(), "pods": pods}),
-    ))
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetService {
+    pub namespace: String,
+    pub name: String,
 }
 
-fn describe_spec(page: &mut Page, title: &str, service: &Value) {
-    let kind = [
-        service.text("/spec/type").to_owned(),
-        render::labelled("cluster IP", service.text("/spec/clusterIP")),
-        render::labelled("external name", service.text("/spec/externalName")),
-    ];
-    page.fact(format!("{title} type"), render::joined(kind, ", "));
-    for port in service.list("/spec/ports") {
-        let target = port.get("targetPort").unwrap_or(port.at("/port"));
-        let details = render::joined(
-            [
-                port.text("/name"),
-                port.get("protocol").map_or("TCP", |set| set.text("")),
-            ],
-            ", ",
+/// `None` is what could not be read.
+#[derive(Debug, Clone, Serialize)]
+pub struct ServiceView {
+    pub service: Service,
+    pub slices: Option<Vec<EndpointSlice>>,
+    pub pods: Option<Vec<Pod>>,
+    /// The namespace's pods, when the selector matches none of them.
+    pub unselected: Vec<Pod>,
+}
+
+impl GetService {
+    pub fn new(namespace: &str, name: &str) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        }
+    }
+
+    async fn with_pods(
+        &self,
+        sources: &Sources,
+    ) -> Result<(Service, Result<Vec<Pod>, Failure>), Failure> {
+        let service = sources.get(&self.namespace, &self.name).await?;
+        let pods = match service::selector(&service).as_str() {
+            "" => Ok(Vec::new()),
+            labels => {
+                sources
+                    .list(&self.namespace, &Selector::labels(labels))
+                    .await
+            }
+        };
+        Ok((service, pods))
+    }
+}
+
+impl Tool for GetService {
+    type Output = ServiceView;
+
+    const NAME: &str = "get_service";
+    const DESCRIPTION: &str = "A Service: selector, ports, endpoints and selected pods.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<ServiceView, Failure> {
+        let of_service =
+            Selector::labels(format!("kubernetes.io/service-name={}", bare(&self.name)));
+        let (found, slices) = tokio::join!(
+            self.with_pods(sources),
+            sources.list(&self.namespace, &of_service)
         );
-        page.line(format!(
-            "{title} port {} -> targetPort {} ({details})",
-            port.at("/port"),
-            render::plain(target)
-        ));
+        let (service, mut pods) = found?;
+        let (title, selector) = (render::title(&service), service::selector(&service));
+        service::describe(page, &service);
+        match &slices {
+            Ok(slices) => {
+                page.show(
+                    Field::Status,
+                    format!("{title} has {}", endpoint_tally(slices)),
+                );
+                page.headline(endpoint_tally(slices));
+            }
+            Err(failure) => {
+                page.unread(&format!("The endpoints of {title}"), failure);
+                page.headline("endpoints unknown");
+            }
+        }
+        let mut unselected = Vec::new();
+        match &mut pods {
+            Err(failure) => page.unread(&format!("The pods of {title}"), failure),
+            Ok(_) if selector.is_empty() => {}
+            Ok(pods) => {
+                let tally = text::count(pods.len(), "pod");
+                page.show(
+                    Field::Selected,
+                    format!("{title} selects {tally} with {selector}"),
+                );
+                pods.sort_by_cached_key(|pod| pod::rank(pod, page.moment()));
+                for pod in pods.iter().take(MOST_PODS_SHOWN) {
+                    page.line(pod_line(page, pod));
+                }
+                page.rest(pods.len(), MOST_PODS_SHOWN, "pod");
+                if pods.is_empty() {
+                    match sources.list(&self.namespace, &Selector::default()).await {
+                        Ok(others) => unselected = others,
+                        Err(failure) => page.unread("The other pods", &failure),
+                    }
+                }
+            }
+        }
+        describe_unselected(page, &unselected);
+        Ok(ServiceView {
+            service,
+            slices: slices.ok(),
+            pods: pods.ok(),
+            unselected,
+        })
+    }
+
+    fn supply(view: &ServiceView, cited: &Cited) -> Option<String> {
+        render::supply(&view.service, cited)
+            .or_else(|| {
+                cited
+                    .object
+                    .and(render::supply_listed(view.pods.as_ref()?, cited, pod_line))
+            })
+            .or_else(|| {
+                cited
+                    .object
+                    .and(render::supply_listed(&view.unselected, cited, |_, pod| {
+                        unselected_line(pod)
+                    }))
+            })
+    }
+
+    fn json(output: &Self::Output) -> serde_json::Value {
+        render::json(output)
     }
 }
 
-fn endpoint_tally(slices: &[Value]) -> String {
-    let endpoints = slices.iter().flat_map(|slice| slice.list("/endpoints"));
+fn endpoint_tally(slices: &[EndpointSlice]) -> String {
+    let endpoints = slices.iter().flat_map(|slice| &slice.endpoints);
     // The API says that an unknown readiness counts as ready.
-    let (unready, ready): (Vec<_>, Vec<_>) =
-        endpoints.partition(|endpoint| endpoint.at("/conditions/ready") == false);
+    let (unready, ready): (Vec<_>, Vec<_>) = endpoints.partition(|endpoint| {
+        endpoint.conditions.as_ref().and_then(|all| all.ready) == Some(false)
+    });
     format!(
         "{}, {} not ready",
         text::count(ready.len(), "ready endpoint"),
@@ -110,35 +153,41 @@ fn endpoint_tally(slices: &[Value]) -> String {
     )
 }
 
-fn pod_line(pod: &Value) -> String {
-    let ports =
-        pod_spec::containers(pod.at("/spec")).map(|(_, container)| pod_spec::ports(container));
-    let ports = render::or_else(render::joined(ports, ", "), "none declared");
+fn pod_line(page: &Page, pod: &Pod) -> String {
+    let containers = pod.spec.iter().flat_map(pod_spec::containers);
+    let ports = render::joined(containers.map(|(_, one)| pod_spec::ports(one)), ", ");
+    let ports = render::or_else(ports, "none declared");
     format!(
         "{}: {}, container ports {ports}",
         render::title(pod),
-        pod_status::summary(pod)
+        pod::summary(pod, page.moment())
     )
 }
 
 /// What the selector could have matched instead.
-async fn describe_other_pods(page: &mut Page, sources: &Sources, namespace: &str) {
-    let pods = sources
-        .list_raw("Pod", namespace, &Selector::default())
-        .await
-        .unwrap_or_default();
+fn describe_unselected(page: &mut Page, pods: &[Pod]) {
     let mut seen = BTreeSet::new();
-    for pod in &pods {
-        let chosen = render::entries(pod.at("/metadata/labels"))
-            .filter(|(key, _)| !GENERATED_LABELS.iter().any(|end| key.ends_with(end)))
-            .map(|(key, value)| format!("{key}={}", render::plain(value)));
-        let labels = render::or_else(render::joined(chosen, ","), "none");
-        if seen.insert(labels.clone()) && seen.len() <= MOST_PODS_SHOWN {
-            page.line(format!(
-                "{} is not selected, and has labels {labels}",
-                render::title(pod)
-            ));
+    for pod in pods {
+        if seen.insert(chosen_labels(pod)) && seen.len() <= MOST_PODS_SHOWN {
+            page.line(unselected_line(pod));
         }
     }
     page.rest(seen.len(), MOST_PODS_SHOWN, "label set");
+}
+
+fn unselected_line(pod: &Pod) -> String {
+    format!(
+        "{} is not selected, and has labels {}",
+        render::title(pod),
+        chosen_labels(pod)
+    )
+}
+
+fn chosen_labels(pod: &Pod) -> String {
+    let labels = pod.metadata.labels.iter().flatten();
+    let chosen = labels.filter(|(key, _)| !GENERATED_LABELS.iter().any(|end| key.ends_with(end)));
+    render::or_else(
+        render::joined(chosen.map(|(key, value)| format!("{key}={value}")), ","),
+        "none",
+    )
 }

@@ -2,42 +2,48 @@
 
 use std::cmp::Reverse;
 
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::page::Page;
-use super::render;
-use super::tool::{Outcome, Parameter, Tool};
-use super::{Arguments, Sources};
+use super::{Failure, Page, Sources, Tool, render};
 use crate::telemetry::{Source, Span};
 use crate::text;
 
-pub(super) const TOOL: Tool = Tool {
-    name: "get_trace",
-    description: "The failed and the slowest spans of one trace.",
-    parameters: &[Parameter::text("id").required()],
-    needs: Some(Source::Tempo),
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
-
 const MOST_SHOWN: usize = 30;
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let mut spans = sources.telemetry.trace(&arguments.required("id")?).await?;
-    let answered = spans.len();
-    spans.retain(|span| sources.scope.contains(&span.namespace));
-    let failed = spans.iter().filter(|span| span.error.is_some()).count();
-    let tally = format!("{}, {failed} failed", text::count(spans.len(), "span"));
-    let mut telling: Vec<&Span> = spans.iter().collect();
-    telling.sort_by_key(|span| Reverse((span.error.is_some(), span.duration)));
-    telling.truncate(MOST_SHOWN);
-    telling.sort_by_key(|span| span.start_nanos);
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetTrace {
+    pub id: String,
+}
 
-    let mut page = Page::default();
-    page.line(format!("The trace has {tally}"));
-    page.rest(answered, spans.len(), "out-of-scope span");
-    page.lines(telling.into_iter().map(|span| line(span, &spans)));
-    page.rest(spans.len(), MOST_SHOWN, "span");
-    Ok(page.finish(tally, Value::Null))
+impl Tool for GetTrace {
+    type Output = ();
+
+    const NAME: &str = "get_trace";
+    const DESCRIPTION: &str = "The failed and the slowest spans of one trace.";
+
+    fn offered(sources: &Sources) -> bool {
+        sources.telemetry.has(Source::Tempo)
+    }
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Self::Output, Failure> {
+        let mut spans = sources.telemetry.trace(&self.id).await?;
+        let answered = spans.len();
+        spans.retain(|span| sources.scope.contains(&span.namespace));
+        let failed = spans.iter().filter(|span| span.error.is_some()).count();
+        let tally = format!("{}, {failed} failed", text::count(spans.len(), "span"));
+        let mut telling: Vec<&Span> = spans.iter().collect();
+        telling.sort_by_key(|span| Reverse((span.error.is_some(), span.duration)));
+        telling.truncate(MOST_SHOWN);
+        telling.sort_by_key(|span| span.start_nanos);
+
+        page.line(format!("The trace has {tally}"));
+        page.rest(answered, spans.len(), "out-of-scope span");
+        page.lines(telling.into_iter().map(|span| line(span, &spans)));
+        page.rest(spans.len(), MOST_SHOWN, "span");
+        page.headline(tally);
+        Ok(())
+    }
 }
 
 fn line(span: &Span, all: &[Span]) -> String {

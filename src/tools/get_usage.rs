@@ -2,104 +2,119 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::page::Page;
-use super::render::{self, pod_spec};
-use super::tool::{Failure, NAMESPACE, Outcome, Parameter, Tool};
-use super::{Arguments, Sources};
-use super::{Observation, query_metrics};
+use super::render::{self, pod, pod_spec};
+use super::{Failure, Field, Page, Sources, Tool, query_metrics};
 use crate::incident::Series;
+use crate::k8s::core::Pod;
+use crate::k8s::{self, Meta};
 use crate::telemetry::{Source, quoted};
 use crate::text::{self, Json};
 
-pub(super) const TOOL: Tool = Tool {
-    name: "get_usage",
-    description: "A pod's CPU, memory and volume use against its limits.",
-    parameters: &[NAMESPACE, Parameter::text("pod").required()],
-    needs: None,
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
-
 const HISTORY: Duration = Duration::from_secs(3600);
 
+#[derive(Debug, Clone, Serialize)]
+pub struct Usage {
+    pub containers: Vec<ContainerUse>,
+    pub volumes: Vec<VolumeUse>,
+}
+
 /// Cores and bytes.
-#[derive(Serialize)]
-struct ContainerUse {
-    name: String,
-    cpu: Option<f64>,
-    memory: Option<f64>,
+#[derive(Debug, Clone, Serialize)]
+pub struct ContainerUse {
+    pub name: String,
+    pub cpu: Option<f64>,
+    pub memory: Option<f64>,
 }
 
-#[derive(Serialize)]
-struct VolumeUse {
-    name: String,
-    used: f64,
-    capacity: f64,
-    inodes_free: Option<i64>,
+#[derive(Debug, Clone, Serialize)]
+pub struct VolumeUse {
+    pub name: String,
+    pub used: f64,
+    pub capacity: f64,
+    pub inodes_free: Option<i64>,
 }
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let pod = sources
-        .get(
-            "Pod",
-            &sources.namespace(arguments)?,
-            &arguments.name("pod")?,
-        )
-        .await?;
-    let (measured, stats, history) = tokio::join!(
-        from_metrics_api(sources, &pod),
-        from_kubelet(sources, &pod),
-        memory_history(sources, &pod)
-    );
-    let volumes = stats.as_ref().map(volumes).unwrap_or_default();
-    let mut page = Page::default();
-    let containers = match (measured, stats) {
-        (Some(containers), Ok(_)) => containers,
-        (None, Ok(stats)) => containers(&stats),
-        (None, Err(failure)) if history.is_empty() => return Err(failure),
-        (measured, Err(failure)) => {
-            page.line(format!(
-                "The kubelet's figures, which cover volumes, could not be read: {failure}"
-            ));
-            measured.unwrap_or_default()
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetUsage {
+    pub namespace: String,
+    pub pod: String,
+}
+
+impl GetUsage {
+    pub fn new(namespace: &str, pod: &str) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            pod: pod.to_owned(),
         }
-    };
-    if containers.is_empty() {
-        page.line(format!(
-            "No container of {} is being measured: none has run for long enough",
-            render::title(&pod)
-        ));
     }
-    page.lines(
-        containers
-            .iter()
-            .flat_map(|container| container_lines(&pod, container)),
-    );
-    page.lines(volumes.iter().map(|volume| volume_line(&pod, volume)));
-    page.lines(
-        history
-            .iter()
-            .map(|series| format!("{} {}", series.label, query_metrics::course(series))),
-    );
-    let memory = containers
-        .iter()
-        .filter_map(|container| container.memory)
-        .reduce(|sum, more| sum + more);
-    let headline = memory.map_or("not measured".into(), |bytes| {
-        format!("memory {}", text::bytes_quantity(bytes))
-    });
-    Ok(Observation {
-        series: history,
-        ..page.finish(
-            headline,
-            json!({"containers": containers, "volumes": volumes}),
-        )
-    })
 }
 
-pub(super) async fn fullest_memory(sources: &Sources, pod: &Value) -> Option<(f64, Option<f64>)> {
+impl Tool for GetUsage {
+    type Output = Usage;
+
+    const NAME: &str = "get_usage";
+    const DESCRIPTION: &str = "A pod's CPU, memory and volume use against its limits.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Self::Output, Failure> {
+        let pod = sources.get(&self.namespace, &self.pod).await?;
+        let (measured, stats, history) = tokio::join!(
+            from_metrics_api(sources, &pod),
+            from_kubelet(sources, &pod),
+            memory_history(sources, &pod)
+        );
+        let volumes = stats.as_ref().map(volumes).unwrap_or_default();
+        let containers = match (measured, stats) {
+            (Some(containers), Ok(_)) => containers,
+            (None, Ok(stats)) => containers(&stats),
+            (None, Err(failure)) if history.is_empty() => return Err(failure),
+            (measured, Err(failure)) => {
+                page.unread("The kubelet's figures, which cover volumes,", &failure);
+                measured.unwrap_or_default()
+            }
+        };
+        if containers.is_empty() {
+            page.line(format!(
+                "No container of {} is being measured: none has run for long enough",
+                render::title(&pod)
+            ));
+        }
+        for container in &containers {
+            describe_container(page, &pod, container);
+        }
+        for volume in &volumes {
+            page.show(Field::VolumeUse(&volume.name), volume_line(&pod, volume));
+        }
+        for (index, series) in history.into_iter().enumerate() {
+            page.show(
+                Field::Item(index),
+                format!("{} {}", series.label, query_metrics::course(&series)),
+            );
+            page.chart(series);
+        }
+        let memory = containers
+            .iter()
+            .filter_map(|container| container.memory)
+            .reduce(|sum, more| sum + more);
+        let headline = memory.map_or("not measured".into(), |bytes| {
+            format!("memory {}", k8s::bytes_quantity(bytes))
+        });
+        page.headline(headline);
+        Ok(Usage {
+            containers,
+            volumes,
+        })
+    }
+
+    fn json(output: &Self::Output) -> serde_json::Value {
+        super::render::json(output)
+    }
+}
+
+pub(super) async fn fullest_memory(sources: &Sources, pod: &Pod) -> Option<(f64, Option<f64>)> {
     let containers = match from_metrics_api(sources, pod).await {
         Some(containers) => containers,
         None => containers(&from_kubelet(sources, pod).await.ok()?),
@@ -107,7 +122,7 @@ pub(super) async fn fullest_memory(sources: &Sources, pod: &Value) -> Option<(f6
     let with_limit = |container: &ContainerUse| {
         Some((
             container.memory?,
-            text::quantity(limit(pod, &container.name, "memory")),
+            k8s::quantity(limit(pod, &container.name, "memory")),
         ))
     };
     let fullness = |(used, limit): &(f64, Option<f64>)| {
@@ -122,14 +137,14 @@ pub(super) async fn fullest_memory(sources: &Sources, pod: &Value) -> Option<(f6
         .max_by_key(fullness)
 }
 
-async fn from_metrics_api(sources: &Sources, pod: &Value) -> Option<Vec<ContainerUse>> {
-    let (namespace, name) = (pod.text("/metadata/namespace"), render::name(pod));
+async fn from_metrics_api(sources: &Sources, pod: &Pod) -> Option<Vec<ContainerUse>> {
+    let (namespace, name) = (render::text(&pod.metadata.namespace), pod.name());
     let path = format!("/apis/metrics.k8s.io/v1beta1/namespaces/{namespace}/pods/{name}");
     let answer = sources.reader.get_path(&path).await.ok()?;
     let read = |container: &Value| ContainerUse {
         name: text::clean(container.text("/name")),
-        cpu: text::quantity(container.text("/usage/cpu")),
-        memory: text::quantity(container.text("/usage/memory")),
+        cpu: k8s::quantity(container.text("/usage/cpu")),
+        memory: k8s::quantity(container.text("/usage/memory")),
     };
     Some(
         answer
@@ -142,8 +157,8 @@ async fn from_metrics_api(sources: &Sources, pod: &Value) -> Option<Vec<Containe
 }
 
 /// The pod's own part of its node's summary, or null.
-async fn from_kubelet(sources: &Sources, pod: &Value) -> Result<Value, Failure> {
-    let node = pod.text("/spec/nodeName");
+async fn from_kubelet(sources: &Sources, pod: &Pod) -> Result<Value, Failure> {
+    let node = pod::node(pod);
     if node.is_empty() {
         return Ok(Value::Null);
     }
@@ -152,9 +167,13 @@ async fn from_kubelet(sources: &Sources, pod: &Value) -> Result<Value, Failure> 
         .get_path(&format!("/api/v1/nodes/{node}/proxy/stats/summary"))
         .await?;
     let is_ours = |stats: &&Value| {
-        ["name", "namespace", "uid"]
-            .iter()
-            .all(|key| stats["podRef"][key] == pod["metadata"][key])
+        let own = [
+            ("name", &pod.metadata.name),
+            ("namespace", &pod.metadata.namespace),
+            ("uid", &pod.metadata.uid),
+        ];
+        own.iter()
+            .all(|(key, value)| stats["podRef"][key].as_str() == value.as_deref())
     };
     Ok(summary
         .list("/pods")
@@ -196,13 +215,13 @@ fn volumes(stats: &Value) -> Vec<VolumeUse> {
 }
 
 /// Each container's memory over the last hour, where Prometheus has it.
-async fn memory_history(sources: &Sources, pod: &Value) -> Vec<Series> {
+async fn memory_history(sources: &Sources, pod: &Pod) -> Vec<Series> {
     if !sources.telemetry.has(Source::Prometheus) {
         return Vec::new();
     }
     let (namespace, name) = (
-        quoted(pod.text("/metadata/namespace")),
-        quoted(render::name(pod)),
+        quoted(render::text(&pod.metadata.namespace)),
+        quoted(pod.name()),
     );
     let query = format!(
         r#"max by (container) (container_memory_working_set_bytes{{namespace={namespace},pod={name},container!="",container!="POD"}})"#
@@ -217,56 +236,59 @@ async fn memory_history(sources: &Sources, pod: &Value) -> Vec<Series> {
         Some(Series {
             label: format!("container {container} memory"),
             points: query_metrics::finite_points(metric),
-            limit: text::quantity(limit(pod, container, "memory")),
+            limit: k8s::quantity(limit(pod, container, "memory")),
             bytes: true,
         })
     });
     charted.filter(|series| !series.points.is_empty()).collect()
 }
 
-fn limit<'a>(pod: &'a Value, container: &str, resource: &str) -> &'a str {
-    let spec =
-        pod_spec::containers(pod.at("/spec")).find(|(_, spec)| spec.text("/name") == container);
-    spec.map_or("", |(_, spec)| {
-        spec["resources"]["limits"][resource].text("")
-    })
+fn limit<'a>(pod: &'a Pod, container: &str, resource: &str) -> &'a str {
+    let spec = pod
+        .spec
+        .iter()
+        .flat_map(pod_spec::containers)
+        .find(|(_, spec)| spec.name == container);
+    let limit = spec.and_then(|(_, spec)| spec.resources.as_ref()?.limits.as_ref()?.get(resource));
+    limit.map_or("", |limit| &limit.0)
 }
 
-fn container_lines(pod: &Value, container: &ContainerUse) -> impl Iterator<Item = String> {
-    let line = |resource: &str, used: f64, shown: String| {
+fn describe_container(page: &mut Page, pod: &Pod, container: &ContainerUse) {
+    let mut show = |resource: &str, used: f64, shown: String| {
         let limit = limit(pod, &container.name, resource);
-        let against = match text::quantity(limit).filter(|limit| *limit > 0.0) {
+        let against = match k8s::quantity(limit).filter(|limit| *limit > 0.0) {
             Some(ceiling) => format!("of its {limit} limit ({:.0}%)", used / ceiling * 100.0),
             None => "with no limit".to_owned(),
         };
-        format!(
+        let line = format!(
             "container {} uses {resource} {shown} {against}",
             container.name
-        )
+        );
+        page.show(Field::Usage(&container.name, resource), line);
     };
-    let memory = container
-        .memory
-        .map(|bytes| line("memory", bytes, text::bytes_quantity(bytes)));
-    let cpu = container
-        .cpu
-        .map(|cores| line("cpu", cores, format!("{:.0}m", cores * 1000.0)));
-    memory.into_iter().chain(cpu)
+    if let Some(bytes) = container.memory {
+        show("memory", bytes, k8s::bytes_quantity(bytes));
+    }
+    if let Some(cores) = container.cpu {
+        show("cpu", cores, format!("{:.0}m", cores * 1000.0));
+    }
 }
 
-fn volume_line(pod: &Value, volume: &VolumeUse) -> String {
+fn volume_line(pod: &Pod, volume: &VolumeUse) -> String {
     // The kubelet gives an emptyDir the size of the whole disk, whatever its own limit.
     let spec = pod
-        .list("/spec/volumes")
+        .spec
         .iter()
-        .find(|spec| spec.text("/name") == volume.name);
+        .flat_map(|spec| render::items(&spec.volumes))
+        .find(|spec| spec.name == volume.name);
     let size = spec
-        .and_then(|spec| text::quantity(spec.text("/emptyDir/sizeLimit")))
+        .and_then(|spec| k8s::quantity(&spec.empty_dir.as_ref()?.size_limit.as_ref()?.0))
         .unwrap_or(volume.capacity);
     format!(
         "volume {} uses {} of {} ({:.0}%){}",
         volume.name,
-        text::bytes_quantity(volume.used),
-        text::bytes_quantity(size),
+        k8s::bytes_quantity(volume.used),
+        k8s::bytes_quantity(size),
         volume.used / size.max(1.0) * 100.0,
         if volume.inodes_free == Some(0) {
             ", and has no inodes left"

@@ -1,109 +1,130 @@
 //! The objects of any kind but Secret, in brief.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::page::Page;
-use super::sources::cleaned;
-use super::tool::{Outcome, Parameter, Tool};
-use super::{Arguments, Sources};
-use super::{get_object, get_workload, render};
-use crate::cluster::{Selector, selector_text};
-use crate::text::{self, Json};
+use super::render::{self, object, plain, service, workload};
+use super::{Cited, Failure, Field, Page, Sources, Tool, parse};
+use crate::cluster::Selector;
+use crate::k8s::Workload;
+use crate::text;
 
-pub(super) const TOOL: Tool = Tool {
-    name: "list_objects",
-    description: "Objects of any kind but Secret, e.g. ConfigMap, Service, ResourceQuota, NetworkPolicy.",
-    parameters: &[
-        Parameter::text("kind").required(),
-        Parameter::text("namespace"),
-        Parameter::text("selector"),
-    ],
-    needs: None,
-    run: |sources, arguments| Box::pin(run(sources, arguments)),
-};
-
-const MOST_SHOWN: usize = 150;
-const MOST_IN_DATA: usize = 2_000;
+const PAGE_SIZE: usize = 150;
 /// The room that all summaries share, so that a long list still names every object.
 const SUMMARY_CHARS: usize = 6_000;
 
-async fn run(sources: &Sources, arguments: Arguments<'_>) -> Outcome {
-    let (kind, namespace) = (arguments.required("kind")?, sources.namespace(arguments)?);
-    let labels = arguments.optional("selector")?.unwrap_or_default();
-    let resource = sources.reader.resource(&kind).await?;
-    let mut objects = sources
-        .list_raw(&kind, &namespace, &Selector::labels(&labels))
-        .await?;
-    let total = objects.len();
-    objects.truncate(MOST_IN_DATA);
-    let objects = cleaned(objects);
-
-    let mut page = Page::default();
-    let place = if resource.namespaced {
-        sources.place(&namespace)
-    } else {
-        "in the cluster".into()
-    };
-    let which = render::joined([render::labelled("with labels", labels), place], " ");
-    let tally = text::count(total, &resource.kind);
-    page.line(match total {
-        0 => format!("There is no {} {which}", resource.kind),
-        _ => format!("{tally} {which}"),
-    });
-    let room = SUMMARY_CHARS / total.clamp(1, MOST_SHOWN);
-    for object in objects.iter().take(MOST_SHOWN) {
-        let home = if namespace.is_empty() {
-            object.text("/metadata/namespace")
-        } else {
-            ""
-        };
-        let mut lines = get_object::digest(object);
-        if lines.is_empty() {
-            lines.push(render::joined(
-                [
-                    render::title(object),
-                    text::clip(&summary(sources, object), room),
-                ],
-                ": ",
-            ));
-        }
-        page.lines(lines.iter().map(|line| render::joined([home, line], "/")));
-    }
-    page.rest(total, MOST_SHOWN, "object");
-    Ok(page.finish(tally, objects.into()))
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ListObjects {
+    pub kind: String,
+    #[serde(default)]
+    pub namespace: String,
+    pub selector: Option<String>,
+    pub page: Option<u32>,
 }
 
-fn summary(sources: &Sources, object: &Value) -> String {
-    match object.text("/kind") {
-        "Pod" | "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" | "Job" | "CronJob" => {
-            let labels = render::pairs(object.at("/spec/template/metadata/labels"));
-            render::joined(
-                [
-                    get_workload::progress(sources, object),
-                    render::labelled("pod labels", labels),
-                ],
-                ", ",
-            )
-        }
-        "Service" => {
-            let ports = object
-                .list("/spec/ports")
-                .iter()
-                .map(|port| port.at("/port").to_string());
-            let selector = render::or_else(selector_text(object.at("/spec/selector")), "none");
-            render::joined(
-                [
-                    render::labelled("ports", render::joined(ports, " ")),
-                    format!("selector {selector}"),
-                ],
-                ", ",
-            )
-        }
-        _ => {
-            let pair = |(path, value): (String, String)| {
-                format!("{}={value}", path.trim_start_matches("spec."))
-            };
-            render::joined(get_object::content(object).into_iter().map(pair), ", ")
+impl ListObjects {
+    /// An empty namespace means the whole scope.
+    pub fn new(kind: &str, namespace: &str) -> Self {
+        Self {
+            kind: kind.to_owned(),
+            namespace: namespace.to_owned(),
+            ..Self::default()
         }
     }
+}
+
+impl Tool for ListObjects {
+    type Output = Vec<Value>;
+
+    const NAME: &str = "list_objects";
+    const DESCRIPTION: &str =
+        "Objects of any kind but Secret, e.g. ConfigMap, Service, ResourceQuota, NetworkPolicy.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Vec<Value>, Failure> {
+        let (namespace, labels) = (&self.namespace, render::text(&self.selector));
+        let resource = sources.reader.resource(&self.kind).await?;
+        let mut objects = sources
+            .list_raw(&self.kind, namespace, &Selector::labels(labels))
+            .await?;
+        objects.iter_mut().for_each(text::clean_object);
+
+        let place = match resource.namespaced {
+            true => sources.place(namespace),
+            false => "in the cluster".into(),
+        };
+        let which = render::joined([render::labelled("with labels", labels), place], " ");
+        let tally = text::count(objects.len(), &resource.kind);
+        page.line(match objects.len() {
+            0 => format!("There is no {} {which}", resource.kind),
+            _ => format!("{tally} {which}"),
+        });
+        page.headline(tally);
+        let shown = page.turn_to(&objects, self.page, PAGE_SIZE);
+        for object in shown {
+            let home = plain(&object["metadata"]["namespace"]);
+            for line in lines(page, object, SUMMARY_CHARS / shown.len()) {
+                page.line(render::joined(
+                    [render::when(namespace.is_empty(), &home), &line],
+                    "/",
+                ));
+            }
+        }
+        Ok(objects)
+    }
+
+    fn supply(objects: &Vec<Value>, cited: &Cited) -> Option<String> {
+        let name = cited.object?.name.as_deref()?;
+        let mut namesakes = objects
+            .iter()
+            .filter(|object| object["metadata"]["name"] == name);
+        let object = namesakes
+            .find(|object| parse(&object["metadata"]).is_ok_and(|own| cited.names(&own)))?;
+        match cited.field {
+            Field::Summary => lines(&Page::new(cited.now), object, SUMMARY_CHARS)
+                .into_iter()
+                .next(),
+            _ => render::supply(object, cited),
+        }
+    }
+
+    fn json(output: &Self::Output) -> serde_json::Value {
+        render::json(output)
+    }
+}
+
+fn lines(page: &Page, object: &Value, room: usize) -> Vec<String> {
+    let mut facts = Vec::new();
+    object::digest(object, |_, fact| facts.push(fact));
+    if facts.is_empty() {
+        facts.push(text::clip(&summary(page, object), room));
+    }
+    let title = format!(
+        "{}/{}",
+        plain(&object["kind"]),
+        plain(&object["metadata"]["name"])
+    );
+    facts
+        .iter()
+        .map(|fact| render::joined([&title, fact], ": "))
+        .collect()
+}
+
+fn summary(page: &Page, object: &Value) -> String {
+    if object["kind"] == "Service"
+        && let Ok(service) = parse(object)
+    {
+        return service::summary(&service);
+    }
+    if object["kind"] == "Pod"
+        || object["spec"]["template"]["spec"].is_object()
+        || object["kind"] == "CronJob"
+    {
+        let workload = Workload::new(object.clone());
+        let labels = render::labelled("pod labels", workload::pod_labels(&workload));
+        return render::joined([workload::progress(page, &workload), labels], ", ");
+    }
+    let pair =
+        |(path, value): (String, String)| format!("{}={value}", path.trim_start_matches("spec."));
+    render::joined(object::content(object).into_iter().map(pair), ", ")
 }

@@ -1,11 +1,11 @@
 //! The read-only tools that both investigators call, one a file.
 //!
-//! A result is text in which each fact stands on a line that can be quoted by itself, and the
-//! cleaned objects behind that text.
+//! A result is a typed value, and text in which each fact stands on a line that knows its [`Field`].
 
 mod arguments;
 pub mod browse;
 mod describe_pod;
+mod field;
 mod get_changes;
 mod get_claims;
 mod get_events;
@@ -24,6 +24,7 @@ mod page;
 mod query_logs;
 mod query_metrics;
 mod render;
+mod result;
 mod search_traces;
 mod sources;
 #[cfg(test)]
@@ -32,59 +33,55 @@ mod tool;
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use self::arguments::Arguments;
-use self::sources::Sources;
-pub use self::sources::connect_telemetry;
-use self::tool::{Failure, Tool};
-use crate::cluster::Cluster;
-use crate::incident::Series;
+pub use self::arguments::without_empty;
+pub use self::describe_pod::DescribePod;
+pub use self::field::{Cited, Field, Part};
+pub use self::get_changes::GetChanges;
+pub use self::get_claims::{Claims, GetClaims};
+pub use self::get_events::{GetEvents, last_seen};
+pub use self::get_logs::{GetLogs, Log};
+pub use self::get_nodes::GetNodes;
+pub use self::get_object::GetObject;
+pub use self::get_rollout_history::{GetRolloutHistory, Revision};
+pub use self::get_service::{GetService, ServiceView};
+pub use self::get_usage::{ContainerUse, GetUsage, Usage, VolumeUse};
+pub use self::get_workload::GetWorkload;
+pub use self::list_objects::ListObjects;
+pub use self::list_pods::ListPods;
+pub use self::page::Page;
+pub use self::query_logs::QueryLogs;
+pub use self::query_metrics::{MetricLine, QueryMetrics};
+pub use self::result::{Outcome, ToolResult};
+pub use self::sources::{Object, Sources, kind_of, parse};
+use self::tool::Entry;
+pub use self::tool::{Failure, Tool, ToolSpec};
+use crate::cluster::{Cluster, Source};
 use crate::telemetry::Telemetry;
-use crate::text::{self, Clean};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 
-const TOOLS: &[Tool] = &[
-    list_pods::TOOL,
-    describe_pod::TOOL,
-    get_logs::TOOL,
-    get_events::TOOL,
-    get_workload::TOOL,
-    get_rollout_history::TOOL,
-    get_changes::TOOL,
-    get_service::TOOL,
-    get_nodes::TOOL,
-    get_claims::TOOL,
-    get_object::TOOL,
-    list_objects::TOOL,
-    get_usage::TOOL,
-    query_metrics::TOOL,
-    list_metrics::TOOL,
-    query_logs::TOOL,
-    search_traces::TOOL,
-    get_trace::TOOL,
+const TOOLS: &[Entry] = &[
+    Entry::of::<ListPods>(),
+    Entry::of::<DescribePod>(),
+    Entry::of::<GetLogs>(),
+    Entry::of::<GetEvents>(),
+    Entry::of::<GetWorkload>(),
+    Entry::of::<GetRolloutHistory>(),
+    Entry::of::<GetChanges>(),
+    Entry::of::<GetService>(),
+    Entry::of::<GetNodes>(),
+    Entry::of::<GetClaims>(),
+    Entry::of::<GetObject>(),
+    Entry::of::<ListObjects>(),
+    Entry::of::<GetUsage>(),
+    Entry::of::<QueryMetrics>(),
+    Entry::of::<list_metrics::ListMetrics>(),
+    Entry::of::<QueryLogs>(),
+    Entry::of::<search_traces::SearchTraces>(),
+    Entry::of::<get_trace::GetTrace>(),
 ];
-
-/// What a model is told about a tool.
-#[derive(Debug, Clone, PartialEq)]
-pub struct ToolSpec {
-    pub name: &'static str,
-    pub description: &'static str,
-    pub schema: Value,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Observation {
-    pub result: Clean,
-    /// The result in a few words.
-    pub headline: String,
-    /// The result is an error, and so no evidence. An object's absence is a fact, not an error.
-    pub failed: bool,
-    /// The cleaned objects behind the text.
-    pub data: Value,
-    pub series: Vec<Series>,
-}
 
 #[derive(Clone)]
 pub struct Toolbox {
@@ -96,58 +93,47 @@ impl Toolbox {
     pub fn new(cluster: &Cluster, telemetry: Telemetry) -> Self {
         Self {
             sources: Sources {
-                reader: cluster.reader(),
                 scope: cluster.scope().clone(),
                 telemetry,
+                recorded: cluster.source() != Source::Live,
+                ..Sources::unscoped(&cluster.reader())
             },
         }
     }
 
-    pub fn specs(&self) -> Vec<ToolSpec> {
-        self.offered().map(Tool::spec).collect()
+    /// The same tools for one pass of investigations, in which identical requests are made once.
+    pub fn sharing(&self) -> Self {
+        let mut tools = self.clone();
+        tools.sources.reader = self.sources.reader.sharing();
+        tools
     }
 
-    pub async fn call(&self, name: &str, arguments: &Value) -> Observation {
-        let outcome = match self.offered().find(|tool| tool.name == name) {
+    pub fn specs(&self) -> Vec<ToolSpec> {
+        self.offered().map(Entry::spec).collect()
+    }
+
+    pub async fn call(&self, name: &str, arguments: &Value) -> ToolResult {
+        let sources = &self.sources;
+        let failure = match self.offered().find(|tool| tool.name == name) {
             Some(tool) => {
-                tokio::time::timeout(DEADLINE, (tool.run)(&self.sources, Arguments(arguments)))
-                    .await
-                    .unwrap_or(Err(Failure::TimedOut(DEADLINE)))
+                match tokio::time::timeout(DEADLINE, (tool.run)(sources, arguments)).await {
+                    Ok(Ok(result)) => return result,
+                    Ok(Err(failure)) => failure,
+                    Err(_) => Failure::TimedOut(DEADLINE),
+                }
             }
             None => {
                 let names: Vec<&str> = self.offered().map(|tool| tool.name).collect();
-                Err(Failure::Usage(format!(
+                Failure::Usage(format!(
                     "there is no tool {name:?}; the tools are {}",
                     names.join(", ")
-                )))
+                ))
             }
         };
-        outcome.unwrap_or_else(observe_failure)
+        ToolResult::of_failure(sources, &failure)
     }
 
-    fn offered(&self) -> impl Iterator<Item = &'static Tool> {
-        TOOLS.iter().filter(|tool| {
-            tool.needs
-                .is_none_or(|source| self.sources.telemetry.has(source))
-        })
-    }
-}
-
-fn observe_failure(failure: Failure) -> Observation {
-    let mut page = page::Page::default();
-    page.line(failure.to_string());
-    if let Failure::Absent(_) = failure {
-        return page.finish("does not exist", json!({"not_found": true}));
-    }
-    let data = match &failure {
-        Failure::Cluster(error) => {
-            json!({"not_found": error.is_not_found(), "forbidden": error.is_forbidden()})
-        }
-        Failure::OutOfScope { .. } => json!({"forbidden": true}),
-        _ => json!({}),
-    };
-    Observation {
-        failed: true,
-        ..page.finish(text::clean(&failure.to_string()), data)
+    fn offered(&self) -> impl Iterator<Item = &'static Entry> {
+        TOOLS.iter().filter(|tool| (tool.offered)(&self.sources))
     }
 }

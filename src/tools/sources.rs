@@ -3,67 +3,114 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
 use futures::future::try_join_all;
 use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Arguments, Failure};
-use crate::cluster::{Reader, Scope, Selector};
-use crate::config;
-use crate::incident::Target;
-use crate::telemetry::{Labels, Telemetry, Window};
+use super::{Failure, Page, arguments};
+use crate::cluster::{self, Reader, Scope, Selector, Typed};
+use crate::k8s::{Resource, Target};
+use crate::telemetry::{self, Labels, Telemetry, Window};
 use crate::text;
 
-/// The labels in which metrics and logs name a Kubernetes namespace.
-const NAMESPACE_LABELS: [&str; 4] = [
-    "namespace",
-    "exported_namespace",
-    "k8s_namespace_name",
-    "kubernetes_namespace",
-];
 const USUAL_LOOKBACK: Duration = Duration::from_secs(3600);
 
+/// A built-in kind.
+pub trait Object: Typed + Serialize {}
+
+impl<K: Typed + Serialize> Object for K {}
+
+/// With its group, where another API could have a kind of the same name.
+pub fn kind_of<K: Object>() -> String {
+    match Resource::built_in(K::KIND) {
+        Some(_) => K::KIND.to_owned(),
+        None if K::GROUP.is_empty() => K::KIND.to_owned(),
+        None => format!("{}.{}", K::KIND, K::GROUP),
+    }
+}
+
+/// Reads a cleaned object as its type.
+pub fn parse<K: DeserializeOwned>(object: &Value) -> Result<K, Failure> {
+    // A mask is no base64, so the fields that hold bytes are read as empty.
+    K::deserialize(object)
+        .or_else(|_| K::deserialize(without_bytes(object.clone())))
+        .map_err(|error| cluster::Error::Malformed(text::clean(&error.to_string())).into())
+}
+
+fn without_bytes(mut value: Value) -> Value {
+    match &mut value {
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| *item = without_bytes(item.take())),
+        Value::Object(fields) => {
+            for (key, inner) in fields {
+                match (key.as_str(), inner) {
+                    ("binaryData", Value::Object(files)) => {
+                        files.values_mut().for_each(|bytes| *bytes = "".into())
+                    }
+                    ("caBundle", inner) => *inner = "".into(),
+                    (_, inner) => *inner = without_bytes(inner.take()),
+                }
+            }
+        }
+        _ => {}
+    }
+    value
+}
+
+/// Cleans objects as the reader gave them, and reads them as their type.
+pub(super) fn typed<K: DeserializeOwned>(objects: Vec<Value>) -> Result<Vec<K>, Failure> {
+    let read = |mut object: Value| {
+        text::clean_object(&mut object);
+        parse(&object)
+    };
+    objects.into_iter().map(read).collect()
+}
+
+/// A cleaned copy.
+pub(super) fn cleaned<K: Object>(object: &K) -> Result<K, Failure> {
+    let mut object = super::render::json(object);
+    text::clean_object(&mut object);
+    parse(&object)
+}
+
+/// `Kind/name`, with the group of a custom kind.
+pub(super) fn spelled(target: &Target) -> String {
+    format!("{}/{}", target.api_kind(), target.name)
+}
+
 #[derive(Clone)]
-pub(super) struct Sources {
+pub struct Sources {
     pub reader: Reader,
     pub scope: Scope,
     pub telemetry: Telemetry,
-}
-
-/// The configured telemetry, with this cluster as the way to any source that is named as a Service.
-pub fn connect_telemetry(settings: &config::Telemetry, reader: Reader) -> Telemetry {
-    let proxy = move |path: String| {
-        let reader = reader.clone();
-        async move {
-            reader
-                .get_path(&path)
-                .await
-                .map_err(|error| (error.status(), error.message()))
-        }
-        .boxed()
-    };
-    Telemetry::new(settings, Arc::new(proxy))
-}
-
-pub(super) fn cleaned(mut objects: Vec<Value>) -> Vec<Value> {
-    objects.iter_mut().for_each(text::clean_object);
-    objects
+    /// The cluster is a recording.
+    pub recorded: bool,
 }
 
 impl Sources {
-    /// The call's namespace, or the scope's when it has only one. Empty means the whole scope.
-    pub fn namespace(&self, arguments: Arguments) -> Result<String, Failure> {
-        Ok(
-            match (
-                arguments.optional("namespace")?,
-                self.scope.parts().as_slice(),
-            ) {
-                (Some(given), _) => given,
-                (None, [Some(only)]) => (*only).to_owned(),
-                (None, _) => String::new(),
-            },
-        )
+    /// The scope limits investigators. This is for an object that the operator names.
+    pub(super) fn unscoped(reader: &Reader) -> Self {
+        Self {
+            reader: reader.clone(),
+            scope: Scope::All,
+            telemetry: Telemetry::default(),
+            recorded: false,
+        }
+    }
+
+    pub(super) fn page(&self) -> Page {
+        Page::new(self.reader.now())
+    }
+
+    /// The scope's namespace when it has only one, and else nothing, which means the whole scope.
+    pub(super) fn only_namespace(&self) -> &str {
+        match self.scope.parts().as_slice() {
+            [Some(only)] => only,
+            _ => "",
+        }
     }
 
     pub fn admit(&self, namespace: &str) -> Result<(), Failure> {
@@ -78,10 +125,7 @@ impl Sources {
 
     /// Whether a series or a stream names no namespace, or one within the scope.
     pub fn admits_labels(&self, labels: &Labels) -> bool {
-        let mut named = NAMESPACE_LABELS
-            .iter()
-            .filter_map(|label| labels.get(*label))
-            .peekable();
+        let mut named = telemetry::namespaces_in(labels).peekable();
         named.peek().is_none() || named.any(|namespace| self.scope.contains(namespace))
     }
 
@@ -93,7 +137,23 @@ impl Sources {
         }
     }
 
-    pub async fn get(&self, kind: &str, namespace: &str, name: &str) -> Result<Value, Failure> {
+    /// Reads an argument that is given as `Kind/name`.
+    pub fn target(&self, given: &str, namespace: &str) -> Result<Target, Failure> {
+        Target::parse(given, namespace).map_err(|error| Failure::Usage(error.to_string()))
+    }
+
+    pub async fn get<K: Object>(&self, namespace: &str, name: &str) -> Result<K, Failure> {
+        parse(&self.named(&kind_of::<K>(), namespace, name).await?)
+    }
+
+    pub async fn object(&self, target: &Target) -> Result<Value, Failure> {
+        self.named(&target.api_kind(), &target.namespace, &target.name)
+            .await
+    }
+
+    /// The name may have its kind in front.
+    pub async fn named(&self, kind: &str, namespace: &str, name: &str) -> Result<Value, Failure> {
+        let name = bare(name);
         let resource = self.reader.resource(kind).await?;
         if resource.namespaced {
             self.admit(namespace)?;
@@ -118,43 +178,49 @@ impl Sources {
         }
     }
 
-    /// The object that the `workload` argument names.
-    pub async fn workload(&self, arguments: Arguments<'_>) -> Result<Value, Failure> {
-        let target = arguments.target("workload", &self.namespace(arguments)?)?;
-        let usage =
-            || Failure::Usage("give `workload` as Kind/name, such as Deployment/web".into());
-        self.fetch(&target.ok_or_else(usage)?).await
-    }
-
-    pub async fn fetch(&self, target: &Target) -> Result<Value, Failure> {
-        self.get(&target.kind, &target.namespace, &target.name)
-            .await
-    }
-
-    pub async fn list(
+    pub async fn list<K: Object>(
         &self,
-        kind: &str,
         namespace: &str,
         selector: &Selector,
-    ) -> Result<Vec<Value>, Failure> {
-        self.list_raw(kind, namespace, selector).await.map(cleaned)
+    ) -> Result<Vec<K>, Failure> {
+        let lists = self.lists::<K>(namespace, selector).await?;
+        lists
+            .iter()
+            .flat_map(|list| list.iter())
+            .map(cleaned)
+            .collect()
     }
 
-    /// For a tool that keeps few of many objects, and passes those to [`cleaned`] itself.
+    /// Shared and not yet cleaned, for a tool that keeps few of many objects. There is a list a namespace.
+    pub async fn lists<K: Object>(
+        &self,
+        namespace: &str,
+        selector: &Selector,
+    ) -> Result<Vec<Arc<Vec<K>>>, Failure> {
+        let parts = self.parts(&K::resource(), namespace)?.into_iter();
+        Ok(try_join_all(parts.map(|part| self.reader.list_as(part, selector))).await?)
+    }
+
+    fn parts<'a>(
+        &'a self,
+        resource: &Resource,
+        namespace: &'a str,
+    ) -> Result<Vec<Option<&'a str>>, Failure> {
+        match namespace {
+            _ if !resource.namespaced => Ok(vec![None]),
+            "" => Ok(self.scope.parts()),
+            _ => self.admit(namespace).map(|()| vec![Some(namespace)]),
+        }
+    }
+
+    /// Of any kind, and not yet cleaned.
     pub async fn list_raw(
         &self,
         kind: &str,
         namespace: &str,
         selector: &Selector,
     ) -> Result<Vec<Value>, Failure> {
-        let parts = if !self.reader.resource(kind).await?.namespaced {
-            vec![None]
-        } else if namespace.is_empty() {
-            self.scope.parts()
-        } else {
-            self.admit(namespace)?;
-            vec![Some(namespace)]
-        };
+        let parts = self.parts(&self.reader.resource(kind).await?, namespace)?;
         let lists = parts
             .into_iter()
             .map(|part| self.reader.list(kind, part, selector));
@@ -163,23 +229,12 @@ impl Sources {
 
     /// `6m ago`.
     pub fn ago(&self, time: Option<Timestamp>) -> String {
-        let Some(time) = time else {
-            return "at an unknown time".into();
-        };
-        let elapsed = self
-            .reader
-            .now()
-            .duration_since(time)
-            .try_into()
-            .unwrap_or_default();
-        format!("{} ago", text::span(elapsed))
+        self.page().ago(time)
     }
 
-    /// The time that the `since` argument asks for, and its length in words.
-    pub fn lookback(&self, arguments: Arguments) -> Result<(Window, String), Failure> {
-        let length = arguments
-            .span("since", Window::LONGEST)?
-            .unwrap_or(USUAL_LOOKBACK);
+    /// The time that a `since` argument asks for, and its length in words.
+    pub fn lookback(&self, since: Option<&str>) -> Result<(Window, String), Failure> {
+        let length = arguments::span("since", since, Window::LONGEST)?.unwrap_or(USUAL_LOOKBACK);
         Ok((self.window(length), text::span(length)))
     }
 
@@ -187,4 +242,9 @@ impl Sources {
         // Windows are in whole seconds, and the newest sample must fall inside.
         Window::ending(Timestamp::now() + Duration::from_secs(1), length)
     }
+}
+
+/// `web` for both `web` and `pod/web`.
+pub(super) fn bare(name: &str) -> &str {
+    name.split_once('/').map_or(name, |(_, name)| name)
 }

@@ -3,101 +3,94 @@
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use serde_json::{Map, Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::{Arguments, Observation, Sources, ToolSpec};
+use super::{Cited, Page, Sources, ToolResult, arguments};
 use crate::cluster::{self, Scope};
-use crate::telemetry::{self, Source};
-use crate::text;
+use crate::{telemetry, text};
 
-pub(super) type Outcome = Result<Observation, Failure>;
+/// Implemented by a tool's arguments. The doc comments of their fields are the schema's hints.
+pub trait Tool: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    type Output: Send + Sync + 'static;
 
-pub(super) struct Tool {
-    pub name: &'static str,
+    const NAME: &str;
     /// One short sentence: a small model's whole window must hold all of them.
+    const DESCRIPTION: &str;
+
+    fn offered(_sources: &Sources) -> bool {
+        true
+    }
+
+    fn run(
+        &self,
+        sources: &Sources,
+        page: &mut Page,
+    ) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
+
+    /// The line for a part of the result that the page has none for. It is made only when cited.
+    fn supply(_output: &Self::Output, _cited: &Cited) -> Option<String> {
+        None
+    }
+
+    /// For the causes that still read results by string paths.
+    fn json(_output: &Self::Output) -> Value {
+        Value::Null
+    }
+}
+
+/// What a model is told about a tool.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ToolSpec {
+    pub name: &'static str,
     pub description: &'static str,
-    pub parameters: &'static [Parameter],
-    /// It is offered only when this source is configured.
-    pub needs: Option<Source>,
-    pub run: for<'a> fn(&'a Sources, Arguments<'a>) -> BoxFuture<'a, Outcome>,
+    pub schema: Value,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Parameter {
-    name: &'static str,
-    json_type: &'static str,
-    hint: &'static str,
-    required: bool,
+type Running<'a> = BoxFuture<'a, Result<ToolResult, Failure>>;
+
+/// A tool with its types erased, so that it can be found by name.
+pub(super) struct Entry {
+    pub name: &'static str,
+    description: &'static str,
+    schema: fn() -> Value,
+    pub offered: fn(&Sources) -> bool,
+    pub run: for<'a> fn(&'a Sources, &'a Value) -> Running<'a>,
 }
 
-pub(super) const NAMESPACE: Parameter = Parameter::text("namespace").required();
-pub(super) const WORKLOAD: Parameter = Parameter::text("workload").hint("Kind/name").required();
-pub(super) const SINCE: Parameter = Parameter::text("since").hint("e.g. 15m");
-
-impl Parameter {
-    pub const fn text(name: &'static str) -> Self {
+impl Entry {
+    pub const fn of<T: Tool>() -> Self {
         Self {
-            name,
-            json_type: "string",
-            hint: "",
-            required: false,
+            name: T::NAME,
+            description: T::DESCRIPTION,
+            schema: arguments::schema::<T>,
+            offered: T::offered,
+            run: run::<T>,
         }
     }
 
-    pub const fn integer(name: &'static str) -> Self {
-        Self {
-            json_type: "integer",
-            ..Self::text(name)
-        }
-    }
-
-    pub const fn switch(name: &'static str) -> Self {
-        Self {
-            json_type: "boolean",
-            ..Self::text(name)
-        }
-    }
-
-    pub const fn hint(self, hint: &'static str) -> Self {
-        Self { hint, ..self }
-    }
-
-    pub const fn required(self) -> Self {
-        Self {
-            required: true,
-            ..self
-        }
-    }
-
-    fn schema(&self) -> Value {
-        match self.hint {
-            "" => json!({"type": self.json_type}),
-            hint => json!({"type": self.json_type, "description": hint}),
-        }
-    }
-}
-
-impl Tool {
     pub fn spec(&self) -> ToolSpec {
-        let parameters = self.parameters.iter();
-        let properties: Map<_, _> = parameters
-            .clone()
-            .map(|one| (one.name.to_owned(), one.schema()))
-            .collect();
-        let required: Vec<&str> = parameters
-            .filter(|one| one.required)
-            .map(|one| one.name)
-            .collect();
         ToolSpec {
             name: self.name,
             description: self.description,
-            schema: json!({"type": "object", "properties": properties, "required": required}),
+            schema: (self.schema)(),
         }
     }
 }
 
+fn run<'a, T: Tool>(sources: &'a Sources, given: &'a Value) -> Running<'a> {
+    Box::pin(async move {
+        let call: T = arguments::read(given, sources.only_namespace())?;
+        let mut page = sources.page();
+        let output = call.run(sources, &mut page).await?;
+        Ok(ToolResult::of::<T>(page, output))
+    })
+}
+
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Failure {
+pub enum Failure {
     #[error("{0}")]
     Usage(String),
     /// The object that was asked for is not there, which is worth quoting.
@@ -113,4 +106,27 @@ pub(super) enum Failure {
     Cluster(#[from] cluster::Error),
     #[error(transparent)]
     Telemetry(#[from] telemetry::Error),
+}
+
+impl Failure {
+    pub fn is_forbidden(&self) -> bool {
+        match self {
+            Self::Cluster(error) => error.is_forbidden(),
+            other => matches!(other, Self::OutOfScope { .. }),
+        }
+    }
+
+    /// Something that is there could not be read. A bad call is not that, nor is an API that the cluster lacks.
+    pub fn is_failed_read(&self) -> bool {
+        match self {
+            Self::Usage(_) | Self::Absent(_) | Self::OutOfScope { .. } => false,
+            Self::Cluster(
+                cluster::Error::Secret
+                | cluster::Error::UnknownKind { .. }
+                | cluster::Error::BadRequest(_),
+            ) => false,
+            Self::Cluster(error) => !error.is_not_found(),
+            Self::TimedOut(_) | Self::Telemetry(_) => true,
+        }
+    }
 }

@@ -14,7 +14,7 @@ async fn no_tool_reads_outside_the_scope_or_writes() {
     for spec in tools.specs() {
         let outside = tools.call(spec.name, &aimed_at(Some("shop"), "Pod")).await;
         assert!(
-            spec.name == "get_nodes" || outside.result.contains("outside the scope"),
+            spec.name == "get_nodes" || outside.text.contains("outside the scope"),
             "{}",
             spec.name
         );
@@ -52,9 +52,9 @@ async fn a_secret_is_never_requested() {
         )
         .await;
         assert!(
-            seen.failed && seen.result.contains("never reads Secrets"),
+            seen.failed() && seen.text.contains("never reads Secrets"),
             "{}",
-            seen.result
+            seen.text
         );
     }
     assert_eq!(fake.requests(), [""; 0]);
@@ -81,11 +81,7 @@ async fn a_bad_call_says_how_to_make_a_good_one() {
         ("get_nodes", json!({}), "forbidden"),
     ] {
         let seen = call(&fake, tool, arguments).await;
-        assert!(
-            seen.failed && seen.result.contains(advice),
-            "{}",
-            seen.result
-        );
+        assert!(seen.failed() && seen.text.contains(advice), "{}", seen.text);
     }
 }
 
@@ -96,8 +92,8 @@ async fn a_large_result_is_capped_and_says_so() {
         .collect();
     let fake = Fake::new([object("ConfigMap", "big", json!({"data": data}))]);
     let seen = call(&fake, "get_object", json!({"kind": "cm", "name": "big"})).await;
-    assert!(seen.result.len() < MAX_RESULT_BYTES + 100);
-    assert!(seen.result.ends_with("more lines omitted: ask for less]"));
+    assert!(seen.text.len() < MAX_RESULT_BYTES + 100);
+    assert!(seen.text.ends_with("more lines omitted: ask for less]"));
 }
 
 #[tokio::test]

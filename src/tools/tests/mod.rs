@@ -6,7 +6,7 @@ mod telemetry;
 
 use serde_json::{Value, json};
 
-use super::{Observation, Toolbox};
+use super::{ToolResult, Toolbox};
 use crate::cluster::Fake;
 use crate::telemetry::Telemetry;
 
@@ -57,7 +57,7 @@ fn crashing_pod() -> Value {
 }
 
 /// Calls a tool in the namespace `shop`.
-async fn call(fake: &Fake, tool: &str, mut arguments: Value) -> Observation {
+async fn call(fake: &Fake, tool: &str, mut arguments: Value) -> ToolResult {
     arguments["namespace"] = "shop".into();
     Toolbox::new(&fake.cluster, Telemetry::default())
         .call(tool, &arguments)
@@ -65,14 +65,10 @@ async fn call(fake: &Fake, tool: &str, mut arguments: Value) -> Observation {
 }
 
 #[track_caller]
-fn assert_says(seen: &Observation, facts: &[&str]) {
-    assert!(!seen.failed, "{}", seen.result);
+fn assert_says(seen: &ToolResult, facts: &[&str]) {
+    assert!(!seen.failed(), "{}", seen.text);
     for fact in facts {
-        assert!(
-            seen.result.contains(fact),
-            "no {fact:?} in:\n{}",
-            seen.result
-        );
+        assert!(seen.text.contains(fact), "no {fact:?} in:\n{}", seen.text);
     }
     assert!(!format!("{seen:?}").contains("hunter2"), "{seen:?}");
 }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::incident::Target;
-use crate::tools::browse;
+use crate::tools::{GetLogs, Outcome, browse};
 
 fn owned_by(kind: &str, name: &str) -> Value {
     json!([{"kind": kind, "name": name, "controller": true, "apiVersion": "apps/v1"}])
@@ -49,7 +49,7 @@ async fn a_pod_is_described_in_lines_that_stand_alone() {
             "container app env NOTE=a step_id: s9",
         ],
     );
-    assert_eq!(seen.headline, "OOMKilled, 4 restarts");
+    assert_eq!(seen.headline(), "OOMKilled, 4 restarts");
 }
 
 #[tokio::test]
@@ -73,8 +73,8 @@ async fn logs_come_from_the_failing_container_and_the_run_that_has_any() {
         ],
     );
     assert_eq!(
-        seen.data["lines"],
-        json!(["token=<REDACTED>", "panic: boom"])
+        seen.output::<GetLogs>().unwrap().lines,
+        ["token=<REDACTED>", "panic: boom"]
     );
 
     let guessed = call(
@@ -181,7 +181,7 @@ async fn a_class_is_absent_only_if_classes_can_be_read() {
     fake.forbid("StorageClass");
     let seen = call(&fake, "get_claims", json!({})).await;
     assert_says(&seen, &["The storage classes could not be read"]);
-    assert!(!seen.result.contains(absent));
+    assert!(!seen.text.contains(absent));
 }
 
 #[tokio::test]
@@ -226,7 +226,7 @@ async fn other_kinds_are_read_by_their_structure() {
 
     let absent = call(&fake, "get_object", json!({"kind": "cm", "name": "ap"})).await;
     assert_says(&absent, &["ConfigMap/ap does not exist in namespace shop"]);
-    assert_eq!(absent.data["not_found"], true);
+    assert_eq!(absent.outcome, Outcome::Absent);
 }
 
 #[tokio::test]

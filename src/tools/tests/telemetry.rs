@@ -4,7 +4,7 @@ use super::*;
 use crate::telemetry::tests::Mock;
 
 /// Calls a tool with the scope `shop`, and gives the request that the source received too.
-async fn ask(source: &str, answer: Value, tool: &str, arguments: Value) -> (Observation, String) {
+async fn ask(source: &str, answer: Value, tool: &str, arguments: Value) -> (ToolResult, String) {
     let server = Mock::answering(answer).await;
     let cluster = Fake::new([crashing_pod()])
         .cluster
@@ -52,7 +52,7 @@ async fn series_are_digested_charted_and_kept_within_the_scope() {
             "[1 series outside the scope omitted]",
         ],
     );
-    let chart = &seen.series[0];
+    let chart = &seen.series()[0];
     assert_eq!(
         (chart.label.as_str(), chart.points.len(), chart.limit),
         (r#"depth{queue="a"}"#, 2, Some(0.5))
@@ -68,7 +68,7 @@ async fn memory_is_charted_against_its_limit() {
     )]));
     let (seen, request) = ask("prometheus", answer, "get_usage", json!({"pod": "web-1"})).await;
     assert_says(&seen, &["container app memory is 47Mi, rising from 12Mi"]);
-    assert_eq!(seen.series[0].limit, Some(48.0 * 1024.0 * 1024.0));
+    assert_eq!(seen.series()[0].limit, Some(48.0 * 1024.0 * 1024.0));
     assert!(
         request.contains(r#"namespace="shop",pod="web-1""#),
         "{request}"
