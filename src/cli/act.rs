@@ -47,24 +47,23 @@ impl Arguments {
 }
 
 pub async fn act(args: Act, invocation: &Invocation) -> Result<Exit> {
-    let as_json = invocation.wants_json()?;
-    let (named, session) = (
-        invocation.target(&args.target)?,
-        invocation.saving_session().await?,
-    );
-    let target = session.locate(&named);
+    let (as_json, target) = (invocation.wants_json()?, invocation.target(&args.target)?);
+    let (engine, arguments) = (invocation.engine_on_store().await?, args.arguments.parsed());
     print(
-        &session
-            .propose_own(&args.kind, target, &args.arguments.parsed(), &args.reason)
+        &engine
+            .propose(None, &args.kind, &target, &arguments, &args.reason)
             .await?,
         as_json,
     )
 }
 
 pub async fn edit(args: Edit, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, session) = (invocation.wants_json()?, invocation.saving_session().await?);
+    let (as_json, engine) = (
+        invocation.wants_json()?,
+        invocation.engine_on_store().await?,
+    );
     print(
-        &session.edit(args.action, &args.arguments.parsed()).await?,
+        &engine.edit(args.action, &args.arguments.parsed()).await?,
         as_json,
     )
 }

@@ -8,8 +8,8 @@ use anyhow::{Result, bail};
 use super::watch::Listen;
 use super::{Exit, Invocation};
 use crate::cluster;
-use crate::console::{self, Launch, Tab};
-use crate::engine::{self, Command, DiffInput, Ground};
+use crate::console::{self, Backend, Command, DiffInput, Launch, Tab};
+use crate::engine::{Engine, Ground};
 use crate::incident::Target;
 
 #[derive(Default, PartialEq, clap::Args)]
@@ -69,6 +69,7 @@ pub async fn run(args: Args, invocation: &Invocation, is_demo: bool) -> Result<E
         commands,
     };
     let webhook = args.listen.bind(&setup).await?;
-    console::run(launch, engine::start(setup, webhook)).await?;
+    let (engine, events) = Engine::start(setup.clone(), webhook);
+    console::run(launch, Backend::start(&setup, engine, events)).await?;
     Ok(Exit::Clean)
 }

@@ -3,10 +3,9 @@
 use anyhow::Result;
 
 use super::{Exit, Invocation, output, show};
+use crate::engine;
 use crate::incident::{ActionId, ActionState, Intent};
-use crate::policy::Approver;
-use crate::remedy::{self, Decided};
-use crate::store;
+use crate::remedy::Decided;
 
 /// Show what an action would change, with the server's dry run and each policy gate
 #[derive(clap::Args)]
@@ -50,31 +49,25 @@ pub struct Rollback {
 }
 
 pub async fn review(args: Review, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, session) = (
+    let (as_json, engine) = (
         invocation.wants_json()?,
-        invocation.session_on_actions().await?,
+        invocation.engine_on_store().await?,
     );
-    let review = session
-        .remedy
-        .review(
-            args.action,
-            if args.undo {
-                Intent::Undo
-            } else {
-                Intent::Apply
-            },
-        )
-        .await?;
-    show::print_review(&review, as_json)?;
+    let intent = if args.undo {
+        Intent::Undo
+    } else {
+        Intent::Apply
+    };
+    show::print_review(&engine.review(args.action, intent).await?, as_json)?;
     Ok(Exit::Clean)
 }
 
 pub async fn approve(args: Approve, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, remedy) = (
+    let (as_json, engine) = (
         invocation.wants_json()?,
-        invocation.session_on_actions().await?.remedy,
+        invocation.engine_on_store().await?,
     );
-    let mut decided = remedy.approve(args.action, Approver::Person).await;
+    let mut decided = engine.commit(args.action, Intent::Apply).await;
     if let Ok(written) = &mut decided
         && args.wait
         && written.done
@@ -84,7 +77,7 @@ pub async fn approve(args: Approve, invocation: &Invocation) -> Result<Exit> {
             "{} Waiting for the first check.",
             written.message
         ));
-        let action = remedy.first_check(args.action).await?;
+        let action = engine.verdict(args.action).await?;
         *written = Decided {
             done: action.state == ActionState::Verified,
             message: action.outcome.clone(),
@@ -95,23 +88,37 @@ pub async fn approve(args: Approve, invocation: &Invocation) -> Result<Exit> {
 }
 
 pub async fn refuse(args: Refuse, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, session) = (invocation.wants_json()?, invocation.saving_session().await?);
-    show::print_action(&session.remedy.refuse(args.action, &args.reason)?, as_json)?;
+    let (as_json, engine) = (
+        invocation.wants_json()?,
+        invocation.engine_on_store().await?,
+    );
+    let refused = engine.refuse(args.action, &args.reason).await?;
+    show::print_action(&refused, as_json)?;
+    let (incident, failures) = engine.finished(refused.incident).await?;
+    failures.iter().for_each(output::warn);
+    for action in incident
+        .actions
+        .iter()
+        .filter(|action| action.id > refused.id && action.is_open())
+    {
+        output::progress(format_args!(
+            "Now proposed: action {}, {}",
+            action.id,
+            action.title()
+        ));
+    }
     Ok(Exit::Clean)
 }
 
 pub async fn rollback(args: Rollback, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, session) = (
+    let (as_json, engine) = (
         invocation.wants_json()?,
-        invocation.session_on_actions().await?,
+        invocation.engine_on_store().await?,
     );
-    conclude(
-        session.remedy.undo(args.action, Approver::Person).await,
-        as_json,
-    )
+    conclude(engine.commit(args.action, Intent::Undo).await, as_json)
 }
 
-fn conclude(decided: Result<Decided, remedy::Error>, as_json: bool) -> Result<Exit> {
+fn conclude(decided: Result<Decided, engine::Error>, as_json: bool) -> Result<Exit> {
     let refusal = match decided {
         Ok(Decided {
             action,
@@ -121,12 +128,7 @@ fn conclude(decided: Result<Decided, remedy::Error>, as_json: bool) -> Result<Ex
             show::print_action(&action, as_json)?;
             (!done).then_some(message)
         }
-        Err(
-            denial @ (remedy::Error::WrongState(_)
-            | remedy::Error::Store(
-                store::Error::OtherCluster { .. } | store::Error::Conflict(_),
-            )),
-        ) => Some(denial.to_string()),
+        Err(denial) if denial.is_denial() => Some(denial.to_string()),
         Err(error) => return Err(error.into()),
     };
     refusal.iter().for_each(output::progress);

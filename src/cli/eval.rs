@@ -78,9 +78,7 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
                 matches,
                 actions,
             };
-            output::print(
-                &eval::capture(&invocation.session().await?, incident, &folder, answer).await?,
-            )?;
+            output::print(&eval::capture(&invocation.engine()?, incident, &folder, answer).await?)?;
             output::progress(format_args!(
                 "Check that answer, then run `watchstand eval {}`.",
                 text::shell_word(&folder.to_string_lossy())

@@ -20,14 +20,10 @@ pub struct Args {
 
 pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
     let as_json = invocation.wants_json()?;
-    let (named, session) = (
-        invocation.target(&args.target)?,
-        invocation.session().await?,
-    );
-    let target = session.locate(&named);
-    let scan = session
-        .investigate_once(&target, args.ask.as_deref())
+    let (target, engine) = (invocation.target(&args.target)?, invocation.engine()?);
+    let scan = engine
+        .investigate(None, &target, args.ask.as_deref())
         .await?;
-    Listing::of(&scan, &session.incidents()).print(as_json, Detail::Steps)?;
+    Listing::of(&scan).print(as_json, Detail::Steps)?;
     Ok(Exit::Clean)
 }

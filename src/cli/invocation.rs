@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::flags::{Flags, Format};
 use super::{debug_log, output};
 use crate::cluster::Options;
 use crate::config::{Config, Llm, LlmOverrides};
-use crate::engine::{Event, Ground, Session, Setup, Work};
+use crate::engine::{Archive, Engine, Event, Ground, Setup, Work};
 use crate::incident::Target;
 use crate::policy::Mode;
-use crate::store::Store;
 
 pub struct Invocation {
     pub flags: Flags,
@@ -81,39 +80,31 @@ impl Invocation {
                 as_user: flags.as_user,
                 as_groups: flags.as_groups,
             },
+            contexts: Vec::new(),
             mode: flags.read_only.then_some(Mode::Observe).or(flags.mode),
         }
     }
 
-    /// It needs no cluster, and no config that can be read.
-    pub fn store(&self) -> Result<Store> {
-        let store = self.setup_with(Config::default()).open_store()?;
-        store.warnings().iter().for_each(output::warn);
-        Ok(store)
+    /// It needs no cluster, and no config that can be read. What is wrong with the store is said afterwards.
+    pub fn in_archive<T>(&self, request: impl FnOnce(&Archive) -> Result<T>) -> Result<T> {
+        let archive = Archive::open(&self.setup_with(Config::default()))?;
+        let answer = request(&archive);
+        archive.warnings().iter().for_each(output::warn);
+        answer
     }
 
-    pub async fn session(&self) -> Result<Session> {
-        Ok(Session::open(&self.setup()?, Arc::new(say_progress)).await?)
+    pub fn engine(&self) -> Result<Engine> {
+        Ok(Engine::on_demand(self.setup()?, Arc::new(say_progress)))
     }
 
-    /// For a command on stored actions, which must say what is wrong with the store.
-    pub async fn session_on_actions(&self) -> Result<Session> {
-        let session = self.session().await?;
-        session.store.warnings().iter().for_each(output::warn);
-        Ok(session)
+    /// For a command on stored records, which must say what is wrong with the store.
+    pub async fn engine_on_store(&self) -> Result<Engine> {
+        let engine = self.engine()?;
+        engine.store_warnings().await.iter().for_each(output::warn);
+        Ok(engine)
     }
 
-    /// For a command whose whole effect is in the store.
-    pub async fn saving_session(&self) -> Result<Session> {
-        let session = self.session_on_actions().await?;
-        ensure!(
-            session.store.fault().is_none(),
-            "it cannot be saved, so nothing was done"
-        );
-        Ok(session)
-    }
-
-    /// The object that `KIND/NAME` and `-n` name. [`Session::locate`] fills in a namespace that is not given.
+    /// The object that `KIND/NAME` and `-n` name. The engine fills in a namespace that is not given.
     pub fn target(&self, name: &str) -> Result<Target> {
         Ok(Target::parse(name, self.namespace()?.unwrap_or_default())?)
     }

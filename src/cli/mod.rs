@@ -1,7 +1,6 @@
 //! Arguments, one command a file, and exit codes. No product rules.
 
 mod act;
-mod brakes;
 mod check;
 mod completions;
 mod console;
@@ -20,6 +19,8 @@ mod records;
 mod scan;
 mod show;
 mod snapshot;
+mod stop;
+mod triage;
 mod watch;
 
 use std::process::ExitCode;
@@ -27,6 +28,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use flags::Flags;
 use invocation::Invocation;
+
+use crate::engine::Triage;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,6 +64,9 @@ enum Command {
     Watch(watch::Args),
     Investigate(investigate::Args),
     Incidents(records::Incidents),
+    Ack(triage::Ack),
+    Note(triage::Note),
+    Close(triage::Close),
     Review(decide::Review),
     Approve(decide::Approve),
     Refuse(decide::Refuse),
@@ -73,7 +79,7 @@ enum Command {
     /// Allow acting again
     #[command(after_help = "Example:\n  watchstand arm")]
     Arm,
-    Quarantine(brakes::Quarantine),
+    Quarantine(stop::Quarantine),
     Diff(diff::Args),
     Lint(lint::Args),
     Report(records::Report),
@@ -169,15 +175,22 @@ async fn dispatch(
         Command::Watch(args) => watch::run(args, invocation).await,
         Command::Investigate(args) => investigate::run(args, invocation).await,
         Command::Incidents(args) => records::incidents(args, invocation),
+        Command::Ack(args) => triage::run(args.incident, Triage::Acknowledge, invocation).await,
+        Command::Note(args) => {
+            triage::run(args.incident, Triage::Note(args.text), invocation).await
+        }
+        Command::Close(args) => {
+            triage::run(args.incident, Triage::Close(args.reason), invocation).await
+        }
         Command::Review(args) => decide::review(args, invocation).await,
         Command::Approve(args) => decide::approve(args, invocation).await,
         Command::Refuse(args) => decide::refuse(args, invocation).await,
         Command::Rollback(args) => decide::rollback(args, invocation).await,
         Command::Act(args) => act::act(args, invocation).await,
         Command::Edit(args) => act::edit(args, invocation).await,
-        Command::Stop => brakes::set_stopped(true, invocation),
-        Command::Arm => brakes::set_stopped(false, invocation),
-        Command::Quarantine(args) => brakes::quarantine(args, invocation).await,
+        Command::Stop => stop::set_stopped(true, invocation),
+        Command::Arm => stop::set_stopped(false, invocation),
+        Command::Quarantine(args) => stop::quarantine(args, invocation).await,
         Command::Diff(args) => diff::run(args, invocation).await,
         Command::Lint(args) => lint::run(args, invocation),
         Command::Report(args) => records::report(&args, invocation),

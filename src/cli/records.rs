@@ -1,19 +1,15 @@
 //! `watchstand incidents`, `report` and `feedback`: the commands that need only the store.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 
 use super::flags::Format;
 use super::show::{Detail, Listing};
 use super::{Exit, Invocation, output};
-use crate::incident::{Calibration, ENOUGH_FEEDBACK, Incident, IncidentId};
-use crate::store::Store;
+use crate::incident::{Calibration, ENOUGH_FEEDBACK, IncidentId};
 use crate::{handover, text};
-
-const MAX_FOUND: u32 = 1000;
 
 /// List the stored incidents, or show one; needs no cluster
 #[derive(clap::Args)]
@@ -64,105 +60,46 @@ enum Judgement {
     Wrong,
 }
 
-/// Those that `--context` and `-n` select.
-fn selected(incidents: Vec<Incident>, invocation: &Invocation) -> Vec<Arc<Incident>> {
-    let flags = &invocation.flags;
-    let is_selected = |incident: &Incident| {
-        flags
-            .context
-            .as_ref()
-            .is_none_or(|name| *name == incident.context)
-            && (flags.namespaces.is_empty()
-                || flags.namespaces.contains(&incident.signal.target.namespace))
-    };
-    incidents
-        .into_iter()
-        .filter(is_selected)
-        .map(Arc::new)
-        .collect()
-}
-
-/// An incident, and those among which its dependents are.
-fn with_neighbours(store: &Store, id: IncidentId) -> Result<(Arc<Incident>, Vec<Arc<Incident>>)> {
-    let incident = store.incident(id)?;
-    let neighbours = store
-        .incidents_since(incident.opened_at)?
-        .into_iter()
-        .map(Arc::new)
-        .collect();
-    Ok((Arc::new(incident), neighbours))
-}
-
 pub fn incidents(args: Incidents, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, store) = (invocation.wants_json()?, invocation.store()?);
-    let (shown, all, detail) = match (args.id, args.search) {
-        (Some(id), _) => with_neighbours(&store, id)
-            .map(|(incident, all)| (vec![incident], all, Detail::Steps))?,
-        (None, Some(words)) => (
-            selected(store.search(&words, MAX_FOUND)?, invocation),
-            Vec::new(),
-            Detail::Line,
-        ),
-        (None, None) => {
-            let all = selected(store.incidents_since(Timestamp::MIN)?, invocation);
-            let is_on_top = |incident: &&Arc<Incident>| {
-                incident
-                    .parent
-                    .is_none_or(|parent| all.iter().all(|other| other.id != parent))
-            };
-            (
-                all.iter().filter(is_on_top).cloned().collect(),
-                all,
-                Detail::Line,
-            )
-        }
-    };
-    Listing {
-        shown: &shown,
-        all: &all,
-        complete: true,
-        warnings: &[],
-    }
-    .print(as_json, detail)?;
+    let as_json = invocation.wants_json()?;
+    let (shown, detail) = invocation.in_archive(|archive| {
+        Ok(match (args.id, args.search) {
+            (Some(id), _) => (vec![archive.incident(id)?], Detail::Steps),
+            (None, Some(words)) => (archive.search(&words)?, Detail::Line),
+            (None, None) => (archive.causes()?, Detail::Line),
+        })
+    })?;
+    Listing::stored(&shown).print(as_json, detail)?;
     Ok(Exit::Clean)
 }
 
 pub fn report(args: &Report, invocation: &Invocation) -> Result<Exit> {
     invocation.format(&[Format::Text, Format::Markdown])?;
-    let (store, now) = (invocation.store()?, Timestamp::now());
-    output::print(&match args.id {
-        Some(id) => with_neighbours(&store, id)
-            .map(|(incident, all)| handover::postmortem(&incident, &all, now))?,
-        None => {
-            let since = now.checked_sub(args.since.unwrap_or_default())?;
-            handover::shift(
-                &selected(store.incidents_since(since)?, invocation),
-                since,
-                now,
-            )
-        }
-    })?;
+    let now = Timestamp::now();
+    output::print(&invocation.in_archive(|archive| {
+        let since = now.checked_sub(args.since.unwrap_or_default())?;
+        Ok(match args.id {
+            Some(id) => handover::postmortem(&*archive.incident(id)?, now),
+            None => handover::shift(&archive.since(since)?, since, now),
+        })
+    })?)?;
     Ok(Exit::Clean)
 }
 
 pub fn feedback(args: &Feedback, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, store) = (invocation.wants_json()?, invocation.store()?);
-    if let Some(id) = args.id {
-        anyhow::ensure!(store.fault().is_none(), "the feedback cannot be saved");
-        let right = args.judgement == Some(Judgement::Right);
-        let feedback = store
-            .incident(id)?
-            .judged(right, &args.note, Timestamp::now());
-        let feedback =
-            feedback.with_context(|| format!("incident {id} has no diagnosis to judge yet"))?;
-        output::progress(format_args!(
-            "The diagnosis of incident {id}, by {}, is marked {}.",
-            feedback.investigator,
-            if right { "right" } else { "wrong" }
-        ));
-        store.change_incident(id, |incident| incident.feedback = Some(feedback))?;
-    }
-    let calibration = Calibration::of(&store.feedback()?);
+    let as_json = invocation.wants_json()?;
+    let calibration = invocation.in_archive(|archive| {
+        if let Some(id) = args.id {
+            let feedback =
+                archive.judge(id, args.judgement == Some(Judgement::Right), &args.note)?;
+            let judgement = if feedback.right { "right" } else { "wrong" };
+            output::progress(format_args!(
+                "The diagnosis of incident {id}, by {}, is marked {judgement}.",
+                feedback.investigator
+            ));
+        }
+        Ok(archive.calibration()?)
+    })?;
     if as_json {
         output::print_json(&calibration)?
     } else {

@@ -15,16 +15,15 @@ pub struct Args {}
 
 pub async fn run(invocation: &Invocation) -> Result<Exit> {
     let as_json = invocation.wants_json()?;
-    let session = match invocation.session().await {
+    let scan = match async { Ok(invocation.engine()?.scan().await?) }.await {
         Err(error) if as_json => {
             output::print_json(
                 &json!({"complete": false, "incidents": [], "error": output::explain(&error)}),
             )?;
             return Err(error);
         }
-        opened => opened?,
+        scan => scan?,
     };
-    let scan = session.diagnose(&session.survey().await, |_| true).await;
-    Listing::of(&scan, &session.incidents()).print(as_json, Detail::Findings)?;
+    Listing::of(&scan).print(as_json, Detail::Findings)?;
     Ok(Exit::of(!scan.incidents.is_empty(), scan.complete))
 }

@@ -12,7 +12,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::show::IncidentJson;
 use super::{Exit, Invocation, output};
-use crate::engine::{self, Event, Ground, Link, Notice, Setup, Status};
+use crate::engine::{Engine, Event, Ground, Link, Notice, Setup, Status};
 use crate::incident::{Incident, IncidentId};
 use crate::telemetry::Webhook;
 use crate::{cluster, config};
@@ -61,11 +61,14 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
     ];
     let setup = invocation.setup()?;
     let webhook = args.listen.bind(&setup).await?;
-    let mut engine = engine::start(setup, webhook);
-    let mut feed = Feed::default();
+    let mut feed = Feed {
+        clusters: setup.each().len(),
+        ..Feed::default()
+    };
+    let (_engine, mut events) = Engine::start(setup, webhook);
     loop {
         let event = tokio::select! {
-            Some(event) = engine.events.recv() => event,
+            Some(event) = events.recv() => event,
             _ = interrupt.recv() => break,
             _ = terminate.recv() => break,
             _ = hangup.recv() => break,
@@ -86,7 +89,8 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
 #[derive(Default)]
 struct Feed {
     incidents: BTreeMap<IncidentId, Arc<Incident>>,
-    status: Option<Status>,
+    statuses: BTreeMap<String, Status>,
+    clusters: usize,
 }
 
 impl Feed {
@@ -104,15 +108,19 @@ impl Feed {
                             &old.moments,
                             &old.actions,
                             &old.model,
+                            old.signal.effect,
+                            &old.signal.dependents,
                         ) != (
                             new.state,
                             new.parent,
                             &new.moments,
                             &new.actions,
                             &new.model,
+                            new.signal.effect,
+                            &new.signal.dependents,
                         )
                     });
-                is_news.then(|| json!({"event": "incident", "incident": IncidentJson::new(&new, &self.incidents.values().cloned().collect::<Vec<_>>())}))
+                is_news.then(|| json!({"event": "incident", "incident": IncidentJson::new(&new)}))
             }
             Event::Forget(id) => self.incidents.remove(&id).and(None),
             Event::Notice(Notice::Failed(message)) => {
@@ -124,7 +132,8 @@ impl Feed {
 
     fn status(&mut self, status: Status) -> Result<Option<Value>> {
         let (link, cause) = match &status.link {
-            Link::Failed(why) => bail!("{why}"),
+            Link::Failed(why) if self.clusters == 1 => bail!("{why}"),
+            Link::Failed(why) => ("failed", Some(why)),
             Link::Connecting => return Ok(None),
             Link::Loading => ("loading", None),
             Link::Live => ("live", None),
@@ -135,12 +144,15 @@ impl Feed {
             "event": "status", "link": link, "cause": cause, "context": status.context, "namespaces": status.scope, "pods": status.pods,
             "mode": status.mode.to_string(), "stopped": status.stopped, "model": status.model, "warnings": status.warnings, "quarantines": status.quarantines,
         });
-        let gist = Some(Status {
+        let gist = Status {
             pods: 0,
             namespaces: Vec::new(),
             clock_offset: Default::default(),
             ..status
-        });
-        Ok((std::mem::replace(&mut self.status, gist) != self.status).then_some(line))
+        };
+        Ok(
+            (self.statuses.insert(gist.context.clone(), gist.clone()) != Some(gist))
+                .then_some(line),
+        )
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::{Config, Console, Context, Detection, Diff, Llm, Storage, Telemetry, paths};
+use super::{Config, Console, Context, Detection, Diff, Ignore, Llm, Storage, Telemetry, paths};
 use crate::{lint, logs, policy, text};
 
 const VERSION: i64 = 1;
@@ -40,6 +40,7 @@ struct Written {
     policy: policy::Settings,
     telemetry: Telemetry,
     detection: Detection,
+    ignore: Vec<Ignore>,
     store: Storage,
     diff: Diff,
     lint: lint::Settings,
@@ -133,6 +134,7 @@ fn parse(source: &str, path: PathBuf) -> Result<Config, Error> {
         console: written.console,
         llm: written.llm,
         detection: written.detection,
+        ignore: written.ignore,
         store: written.store,
         diff: written.diff,
         lint: written.lint,

@@ -2,6 +2,7 @@
 
 mod console;
 mod file;
+mod ignore;
 mod llm;
 mod paths;
 mod sections;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 
 pub use console::*;
 pub use file::{Error, read_text};
+pub use ignore::Ignore;
 pub use llm::*;
 pub use paths::state_folder;
 pub use sections::{Detection, Diff, Storage};
@@ -32,6 +34,7 @@ pub struct Config {
     pub console: Console,
     pub llm: Llm,
     pub detection: Detection,
+    pub ignore: Vec<Ignore>,
     pub store: Storage,
     pub diff: Diff,
     pub lint: lint::Settings,

@@ -3,6 +3,7 @@
 //! `runtime` turns the terminal and the engine into messages, `update` turns a message into a new
 //! `state` and effects, and `view` turns the state into `sheet`s and paints them.
 
+mod backend;
 mod keymap;
 mod runtime;
 mod sheet;
@@ -15,11 +16,11 @@ mod view;
 
 use std::path::{Path, PathBuf};
 
+pub use backend::{Backend, Command, DiffInput};
 pub use runtime::run;
 pub use state::Tab;
 
 use crate::config;
-use crate::engine::Command;
 
 #[derive(Debug, Default)]
 pub struct Launch {

@@ -9,7 +9,7 @@ use crate::cluster::{self, Cluster};
 use crate::investigate::model::Investigator;
 use crate::policy::Mode;
 use crate::remedy::{self, Need};
-use crate::{text, tools};
+use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -170,7 +170,12 @@ async fn telemetry(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
     let settings = setup.settings(cluster.context());
     let telemetry = crate::telemetry::Telemetry::connect(&settings.telemetry, cluster);
     let sources = telemetry.probe().await;
-    if sources.is_empty() {
+    let found = telemetry.find(cluster).await;
+    let mut checkups: Vec<_> = found
+        .iter()
+        .map(|found| Checkup::new("telemetry", Grade::Skipped, found))
+        .collect();
+    if sources.is_empty() && checkups.is_empty() {
         return vec![Checkup::new(
             "telemetry",
             Grade::Skipped,
@@ -185,7 +190,8 @@ async fn telemetry(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
         ),
         None => Checkup::new("telemetry", Grade::Ok, format!("{} answers", health.source)),
     };
-    sources.into_iter().map(checkup).collect()
+    checkups.extend(sources.into_iter().map(checkup));
+    checkups
 }
 
 async fn model(setup: &Setup) -> Checkup {

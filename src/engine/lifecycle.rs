@@ -1,12 +1,13 @@
 //! How signals open, feed, close and reopen incidents. Pure.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::incident::{
-    ActionState, Category, Incident, IncidentId, IncidentKind, IncidentState, MomentKind, Series,
-    Signal,
+    ActionState, Incident, IncidentKind, IncidentState, Investigation, MomentKind, Series, Signal,
+    Symptom,
 };
 
 /// A failure that returns within this time reopens its incident. A later one is a new incident.
@@ -76,6 +77,13 @@ pub fn merged(incident: &Incident, signal: &Signal) -> Signal {
             message: known.message.clone(),
             generation: known.generation,
             since: known.since,
+            effect: known.effect.max(signal.effect),
+            // Victims recover one by one, and the record keeps them all.
+            dependents: BTreeSet::from_iter(
+                known.dependents.iter().chain(&signal.dependents).cloned(),
+            )
+            .into_iter()
+            .collect(),
             ..signal.clone()
         };
     }
@@ -115,6 +123,19 @@ pub fn is_news(incident: &Incident, signal: &Signal, now: Timestamp) -> bool {
             &new.dependents,
         )
         || alerts(old) != alerts(&new)
+        || old.effect != new.effect
+        || !has_same_symptoms(old, &new)
+}
+
+/// Whether both are of one object and from one source, whatever their counts and wording.
+pub fn is_alike(one: &Symptom, other: &Symptom) -> bool {
+    one.subject == other.subject && discriminant(&one.observed) == discriminant(&other.observed)
+}
+
+pub fn has_same_symptoms(one: &Signal, other: &Signal) -> bool {
+    let mut pairs = one.symptoms.iter().zip(&other.symptoms);
+    one.symptoms.len() == other.symptoms.len()
+        && pairs.all(|(one, other)| is_alike(one, other) && one.kind == other.kind)
 }
 
 pub fn absorb(incident: &mut Incident, signal: &Signal, now: Timestamp) {
@@ -125,7 +146,8 @@ pub fn absorb(incident: &mut Incident, signal: &Signal, now: Timestamp) {
             u32::from(kind != IncidentKind::Requested && signal.kind != IncidentKind::Requested);
         incident.opened_at = now;
         incident.signal = signal.clone();
-        (incident.acknowledged, incident.dismissed) = (false, false);
+        (incident.acknowledged, incident.acknowledged_by) = (false, None);
+        (incident.dismissed, incident.dismissal) = (false, None);
     } else {
         keep_count(incident, signal, now);
     }
@@ -184,24 +206,49 @@ fn note_alerts(incident: &mut Incident, signal: &Signal) {
     }
 }
 
-pub fn recover(incident: &mut Incident, now: Timestamp) {
-    if incident.recovered_at.is_none() {
-        incident.recovered_at = Some(now);
-        if incident.signal.kind != IncidentKind::Requested {
-            incident.note(now, MomentKind::Recovery, "The symptom is gone");
-        }
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Recovered,
+    /// Its victims still fail, and are now blamed on something else.
+    Regrouped,
+}
+
+pub fn end(incident: &mut Incident, ending: Ending, now: Timestamp) {
+    if incident.recovered_at.is_some() {
+        return;
     }
+    (incident.recovered_at, incident.silenced_until) = (Some(now), None);
+    match ending {
+        _ if incident.signal.kind == IncidentKind::Requested => {}
+        Ending::Recovered => incident.note(now, MomentKind::Recovery, "The symptom is gone"),
+        Ending::Regrouped => incident.note(
+            now,
+            MomentKind::Finding,
+            "It is no longer taken for the cause. What failed still fails",
+        ),
+    }
+}
+
+/// One that the server turned down changed nothing, and does not count: it would only be proposed again.
+pub fn failed_actions(incident: &Incident) -> usize {
+    let actions = incident.actions.iter();
+    actions
+        .filter(|action| action.state == ActionState::Failed && action.executed_at.is_some())
+        .count()
+}
+
+/// The rules' diagnosis, unless it is from before the incident last reopened.
+pub fn current_diagnosis(incident: &Incident) -> Option<&Investigation> {
+    let is_current = incident
+        .diagnosed_at
+        .is_none_or(|at| at >= incident.opened_at);
+    incident.rules.as_ref().filter(|_| is_current)
 }
 
 /// What an investigation rests on. When it changes, the incident is looked at again.
 pub fn basis(incident: &Incident) -> String {
     let signal = &incident.signal;
-    let failures = incident
-        .actions
-        .iter()
-        // One that the server turned down changed nothing, and would only be proposed again.
-        .filter(|action| action.state == ActionState::Failed && action.executed_at.is_some())
-        .count();
+    let failures = failed_actions(incident);
     format!(
         "{} {} {} {} {failures}",
         signal.kind,
@@ -211,39 +258,11 @@ pub fn basis(incident: &Incident) -> String {
     )
 }
 
-/// The incident that is the cause of this one: the node that its pods were on, or the dependency that the rules traced.
-pub fn cause_of(incident: &Incident, all: &[Arc<Incident>]) -> Option<IncidentId> {
-    let failing = || {
-        all.iter().filter(|other| {
-            other.id != incident.id
-                && other.recovered_at.is_none()
-                && other.signal.kind != IncidentKind::Requested
-        })
-    };
-    let on_dependency = incident.rules.as_ref().filter(|rules| {
-        rules
-            .primary()
-            .is_some_and(|finding| finding.category == Category::Dependency)
-    });
-    let traced = on_dependency
-        .into_iter()
-        .flat_map(|rules| rules.traced.iter().rev());
-    let cause = failing()
-        .find(|other| other.signal.dependents.contains(&incident.signal.target))
-        .or_else(|| {
-            traced
-                .filter_map(|target| failing().find(|other| other.signal.target == *target))
-                .next()
-        })?;
-    // One level only, which also keeps two workloads that call each other from both vanishing.
-    Some(cause.parent.unwrap_or(cause.id)).filter(|top| *top != incident.id)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::actions;
-    use crate::incident::{Action, Change, Finding, Investigation, Origin, Proposal, Target};
+    use crate::incident::{Action, Change, Origin, Proposal, Target};
 
     fn at(minute: i64) -> Timestamp {
         Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute)
@@ -289,7 +308,7 @@ mod tests {
         let again = signal("web", IncidentKind::NotReady, 20);
         let mut incident = open(&signal("web", IncidentKind::OomKilled, 1), "eu", at(2));
         incident.dismissed = true;
-        recover(&mut incident, at(10));
+        end(&mut incident, Ending::Recovered, at(10));
         incident.state = incident.derived_state(at(10));
         assert!(continues(&incident, &again, at(20)) && !continues(&incident, &again, at(2000)));
         assert!(!continues(
@@ -360,35 +379,5 @@ mod tests {
         };
         absorb(&mut incident, &failing, at(3));
         assert_eq!(incident.derived_state(at(3)), IncidentState::Closed);
-    }
-
-    #[test]
-    fn of_two_that_blame_each_other_one_stays_on_top() {
-        let blaming = |id, name, other| {
-            let finding = Finding {
-                primary: true,
-                category: Category::Dependency,
-                ..Finding::default()
-            };
-            let rules = Investigation {
-                findings: vec![finding],
-                traced: vec![Target::new("shop", "Deployment", other)],
-                ..Investigation::default()
-            };
-            Incident {
-                id,
-                rules: Some(rules),
-                ..open(
-                    &signal(name, IncidentKind::CrashLoopBackOff, 1),
-                    "eu",
-                    at(1),
-                )
-            }
-        };
-        let (mut api, db) = (blaming(1, "api", "db"), blaming(2, "db", "api"));
-        assert_eq!(cause_of(&api, &[]), None);
-        api.parent = cause_of(&api, &[Arc::new(db.clone())]);
-        assert_eq!(api.parent, Some(2));
-        assert_eq!(cause_of(&db, &[Arc::new(api)]), None);
     }
 }

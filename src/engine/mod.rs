@@ -1,35 +1,46 @@
-//! The running service: commands in, events out. The console and the headless commands both drive it.
+//! Turns what clusters show into incidents, and answers requests about them. The console, the commands and MCP are its clients.
 //!
-//! A [`Session`] is everything that belongs to one cluster. The headless commands use one directly.
-//! [`start`] keeps one running, with its watch and its timers, behind a [`Handle`].
+//! An [`Engine`] takes requests and gives replies. Its `Fleet` holds one `ClusterRuntime` for each cluster. `Sources` say what a
+//! cluster shows, and one `Reconciler` pass brings the incidents into line with that and starts the work that is due.
+//! A one-off command runs passes until none has work left; [`Engine::start`] runs them for ever, and sends [`Event`]s.
 
-mod alerts;
+mod archive;
+mod background;
 mod checkup;
-mod commands;
-mod inquiry;
-mod ledger;
+mod decisions;
+mod diagnosis;
+mod error;
+mod events;
+mod fleet;
+mod grouping;
+mod incidents;
 mod lifecycle;
-mod observe;
-mod once;
+mod observation;
+mod opinion;
 mod outbox;
-mod panes;
 mod proposals;
-mod protocol;
-mod service;
+mod reconcile;
+mod requested;
+mod requests;
+mod runtime;
+mod scan;
+mod schedule;
 mod session;
 mod setup;
-mod shift;
+mod sources;
 mod status;
 mod tail;
 #[cfg(test)]
 mod tests;
+mod webhook;
+mod work;
 
+pub use archive::Archive;
 pub use checkup::{Checkup, Grade, check};
-pub use once::Scan;
-pub use protocol::*;
-pub use service::start;
-pub use session::{Error, Session};
+pub use decisions::Triage;
+pub use error::Error;
+pub use events::*;
+pub use requests::{Document, Engine};
+pub use scan::Scan;
 pub use setup::{Ground, Setup};
-
-/// Hears every event, and must not block.
-pub type Listener = std::sync::Arc<dyn Fn(Event) + Send + Sync>;
+pub use tail::{Tail, TailRequest};

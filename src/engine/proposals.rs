@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Error, Session, lifecycle};
+use super::session::Session;
+use super::{Error, lifecycle, requested};
 use crate::incident::{
     Action, ActionId, ActionState, Change, Incident, IncidentId, Origin, Plan, Proposal, Target,
 };
@@ -33,148 +34,149 @@ fn was_refused(action: &Action, proposal: &Proposal, origin: &Origin) -> bool {
     action.state == ActionState::Refused && is_alike
 }
 
-impl Session {
-    pub(super) async fn propose_plan(
-        &self,
-        id: IncidentId,
-        plan: &Plan,
-        origin: Origin,
-    ) -> Result<(), Error> {
-        self.ledger.refresh();
-        let incident = self.incident(id)?;
-        // An incident that the store could not take has no journal to propose into.
-        if id < 0
-            || incident.parent.is_some()
-            || incident.state.is_over()
-            || lifecycle::is_in_flight(&incident)
-        {
-            return Ok(());
-        }
-        let grounds = evidence(&incident);
-        let on_same_grounds = || {
-            incident
-                .actions
-                .iter()
-                .filter(|action| incident.grounds.get(&action.id) == Some(&grounds))
-        };
-        let mut kept: Vec<ActionId> = Vec::new();
-        for proposal in &plan.proposals {
-            if on_same_grounds().any(|action| was_refused(action, proposal, &origin)) {
-                continue;
-            }
-            let standing = match on_same_grounds()
-                .find(|action| action.is_open() && proposal.asks_for(&action.proposal))
-            {
-                Some(made) => Some(self.remedy.reconsider(made.id).await?).filter(Action::is_open),
-                None => None,
-            };
-            let action = match standing {
-                Some(action) => action,
-                None => {
-                    self.remedy
-                        .propose(&incident, proposal.clone(), origin.clone())
-                        .await?
-                }
-            };
-            self.ledger.change(id, |incident| {
-                drop(incident.grounds.insert(action.id, grounds.clone()))
-            });
-            kept.push(action.id);
-        }
-        // Each investigator takes back only its own, unless the evidence has changed under the other's.
-        kept.extend(
-            on_same_grounds()
-                .filter(|action| action.origin != origin)
-                .map(|action| action.id),
-        );
-        self.withdraw_proposals(
-            &incident,
-            &kept,
-            "A later investigation no longer calls for it.",
-        );
-        Ok(())
+pub async fn propose_plan(
+    session: &Session,
+    id: IncidentId,
+    plan: &Plan,
+    origin: Origin,
+) -> Result<(), Error> {
+    session.incidents.refresh();
+    let incident = session.incident(id)?;
+    // An incident that the store could not take has no journal to propose into.
+    if id < 0
+        || incident.parent.is_some()
+        || incident.ignored.is_some()
+        || incident.state.is_over()
+        || lifecycle::is_in_flight(&incident)
+    {
+        return Ok(());
     }
-
-    /// Takes back the investigators' undecided proposals, but for those in `kept`.
-    pub(super) fn withdraw_proposals(&self, incident: &Incident, kept: &[ActionId], why: &str) {
-        let is_ours = |action: &&Action| {
-            action.is_open()
-                && !matches!(action.origin, Origin::Operator { .. })
-                && !kept.contains(&action.id)
-        };
-        for action in incident.actions.iter().filter(is_ours) {
-            if let Err(error) = self.remedy.withdraw(action.id, why) {
-                tracing::debug!(action = action.id, %error, "a proposal was not withdrawn");
-            }
-        }
-        self.ledger.refresh();
-    }
-
-    /// The operator's own action, on the incident of the target's workload. Their reason stands in for findings.
-    pub async fn propose_own(
-        &self,
-        kind: &str,
-        target: Target,
-        arguments: &Value,
-        reason: &str,
-    ) -> Result<Action, Error> {
-        let change = Change::parse(kind, arguments)?;
-        let is_open_on_it = |incident: &&std::sync::Arc<Incident>, target: &Target| {
-            incident.signal.target == *target && !incident.state.is_over()
-        };
-        let all = self.ledger.all();
-        let id = match all
+    let grounds = evidence(&incident);
+    let on_same_grounds = || {
+        incident
+            .actions
             .iter()
-            .rfind(|incident| is_open_on_it(incident, &target))
-        {
-            Some(incident) => incident.id,
-            None => self.incident_on_request(&self.requested(&target).await?),
-        };
-        self.propose_for_operator(id, change, target, reason).await
-    }
-
-    /// Replaces an undecided action with one that has these arguments laid over its own.
-    pub async fn edit(&self, id: ActionId, arguments: &Value) -> Result<Action, Error> {
-        let old = self.store.action(id)?;
-        if !old.is_open() {
-            return Err(Error::Refused(format!(
-                "action {id} is {}, and only an undecided one can be edited",
-                old.state
-            )));
+            .filter(|action| incident.grounds.get(&action.id) == Some(&grounds))
+    };
+    let mut kept: Vec<ActionId> = Vec::new();
+    for proposal in &plan.proposals {
+        if on_same_grounds().any(|action| was_refused(action, proposal, &origin)) {
+            continue;
         }
-        let change = old.proposal.change.edited(arguments)?;
-        let reason = match &old.origin {
-            Origin::Operator { reason } => reason.clone(),
-            other => format!("edited from action {id}, proposed by {}", other.name()),
+        let standing = match on_same_grounds()
+            .find(|action| action.is_open() && proposal.asks_for(&action.proposal))
+        {
+            Some(made) => Some(session.remedy.reconsider(made.id).await?).filter(Action::is_open),
+            None => None,
         };
-        let new = self
-            .propose_for_operator(old.incident, change, old.proposal.target, &reason)
-            .await?;
-        self.remedy
-            .withdraw(id, &format!("Replaced by action {}.", new.id))?;
-        Ok(new)
+        let action = match standing {
+            Some(action) => action,
+            None => {
+                session
+                    .remedy
+                    .propose(&incident, proposal.clone(), origin.clone())
+                    .await?
+            }
+        };
+        session.incidents.change(id, |incident| {
+            drop(incident.grounds.insert(action.id, grounds.clone()))
+        });
+        kept.push(action.id);
     }
+    // Each investigator takes back only its own, unless the evidence has changed under the other's.
+    kept.extend(
+        on_same_grounds()
+            .filter(|action| action.origin != origin)
+            .map(|action| action.id),
+    );
+    withdraw(
+        session,
+        &incident,
+        &kept,
+        "A later investigation no longer calls for it.",
+    );
+    Ok(())
+}
 
-    async fn propose_for_operator(
-        &self,
-        id: IncidentId,
-        change: Change,
-        target: Target,
-        reason: &str,
-    ) -> Result<Action, Error> {
-        let proposal = Proposal {
-            change,
-            target,
-            predicted_effect: String::new(),
-            evidence_finding_ids: Vec::new(),
-            then: Vec::new(),
-        };
-        let origin = Origin::Operator {
-            reason: text::clean(reason.trim()),
-        };
-        Ok(self
-            .remedy
-            .propose(&*self.incident(id)?, proposal, origin)
-            .await?)
+/// Takes back the investigators' undecided proposals, but for those in `kept`.
+pub fn withdraw(session: &Session, incident: &Incident, kept: &[ActionId], why: &str) {
+    let is_ours = |action: &&Action| {
+        action.is_open()
+            && !matches!(action.origin, Origin::Operator { .. })
+            && !kept.contains(&action.id)
+    };
+    for action in incident.actions.iter().filter(is_ours) {
+        if let Err(error) = session.remedy.withdraw(action.id, why) {
+            tracing::debug!(action = action.id, %error, "a proposal was not withdrawn");
+        }
     }
+    session.incidents.refresh();
+}
+
+/// The operator's own action, on the incident of the target's workload. Their reason stands in for findings.
+pub async fn propose_own(
+    session: &Session,
+    kind: &str,
+    target: Target,
+    arguments: &Value,
+    reason: &str,
+) -> Result<Action, Error> {
+    let change = Change::parse(kind, arguments)?;
+    let is_open_on_it = |incident: &&std::sync::Arc<Incident>, target: &Target| {
+        incident.signal.target == *target && !incident.state.is_over()
+    };
+    let all = session.incidents.all();
+    let id = match all
+        .iter()
+        .rfind(|incident| is_open_on_it(incident, &target))
+    {
+        Some(incident) => incident.id,
+        None => requested::incident(session, &requested::signal(session, &target).await?),
+    };
+    propose_for_operator(session, id, change, target, reason).await
+}
+
+/// Replaces an undecided action with one that has these arguments laid over its own.
+pub async fn edit(session: &Session, id: ActionId, arguments: &Value) -> Result<Action, Error> {
+    let old = session.store.action(id)?;
+    if !old.is_open() {
+        return Err(Error::Refused(format!(
+            "action {id} is {}, and only an undecided one can be edited",
+            old.state
+        )));
+    }
+    let change = old.proposal.change.edited(arguments)?;
+    let reason = match &old.origin {
+        Origin::Operator { reason } => reason.clone(),
+        other => format!("edited from action {id}, proposed by {}", other.name()),
+    };
+    let new =
+        propose_for_operator(session, old.incident, change, old.proposal.target, &reason).await?;
+    session
+        .remedy
+        .withdraw(id, &format!("Replaced by action {}.", new.id))?;
+    Ok(new)
+}
+
+async fn propose_for_operator(
+    session: &Session,
+    id: IncidentId,
+    change: Change,
+    target: Target,
+    reason: &str,
+) -> Result<Action, Error> {
+    let proposal = Proposal {
+        change,
+        target,
+        predicted_effect: String::new(),
+        evidence_finding_ids: Vec::new(),
+        then: Vec::new(),
+    };
+    let origin = Origin::Operator {
+        reason: text::clean(reason.trim()),
+    };
+    Ok(session
+        .remedy
+        .propose(&*session.incident(id)?, proposal, origin)
+        .await?)
 }

@@ -2,72 +2,47 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::ledger::Ledger;
-use super::{Event, Listener, Setup};
+use super::incidents::IncidentCache;
+use super::{Error, Event, Listener, Setup};
 use crate::cluster::{self, Cluster};
-use crate::config::{self, Config, Context};
-use crate::incident::{ChangeError, Incident, IncidentId};
+use crate::config::{Config, Context};
+use crate::incident::{Incident, IncidentId};
 use crate::investigate::model::Investigator;
+use crate::policy::Mode;
 use crate::prompts::Prompts;
-use crate::remedy::{self, Remedy};
+use crate::remedy::Remedy;
 use crate::store::{self, Store};
 use crate::telemetry::{Silencer, Telemetry};
-use crate::tools::{self, Toolbox};
-use crate::{llm, text};
+use crate::text;
+use crate::tools::Toolbox;
 
-const RULES_AT_ONCE: usize = 6;
+/// The connection paces their requests, so this only bounds memory.
+const RULES_AT_ONCE: usize = 32;
 const MODELS_AT_ONCE: usize = 2;
 /// A storm of incidents must not become a storm of requests.
-pub(super) const MODEL_QUEUE: usize = 32;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Cluster(#[from] cluster::Error),
-    #[error(transparent)]
-    Config(#[from] config::Error),
-    #[error(transparent)]
-    Store(#[from] store::Error),
-    #[error(transparent)]
-    Model(#[from] llm::Error),
-    #[error(transparent)]
-    Remedy(#[from] remedy::Error),
-    #[error(transparent)]
-    Change(#[from] ChangeError),
-    #[error("{0}")]
-    Refused(String),
-}
+pub const MODEL_QUEUE: usize = 32;
 
 pub struct Session {
     pub cluster: Cluster,
     pub store: Store,
     pub remedy: Remedy,
-    pub(super) config: Arc<Config>,
-    pub(super) settings: Context,
+    pub config: Arc<Config>,
+    pub settings: Context,
     pub telemetry: Telemetry,
-    pub(super) tools: Toolbox,
-    pub(super) prompts: Arc<Prompts>,
-    pub(super) model: Option<Investigator>,
-    pub(super) ledger: Ledger,
-    pub(super) listener: Listener,
-    pub(super) rules_turns: Semaphore,
-    pub(super) model_turns: Semaphore,
-    pub(super) model_queue: Semaphore,
-    /// Held while incidents are hung under their causes, so that two cannot hang under each other.
-    pub(super) folding: Mutex<()>,
+    pub tools: Toolbox,
+    pub prompts: Arc<Prompts>,
+    pub model: Option<Investigator>,
+    pub incidents: IncidentCache,
+    pub listener: Listener,
+    pub rules_turns: Semaphore,
+    pub model_turns: Semaphore,
+    pub model_queue: Semaphore,
 }
 
 impl Session {
-    pub async fn open(setup: &Setup, listener: Listener) -> Result<Self, Error> {
-        let cluster = setup.connect().await?;
-        Self::on(setup, cluster, &setup.open_store()?, listener)
-    }
-
-    /// With a cluster and a store that are already open.
-    pub fn on(
+    pub fn new(
         setup: &Setup,
         cluster: Cluster,
         store: &Store,
@@ -75,8 +50,8 @@ impl Session {
     ) -> Result<Self, Error> {
         let store = store.identify(&store::Identity {
             key: cluster.key(),
-            previous_key: cluster.key(),
-            uid: None,
+            former_key: cluster.former_key(),
+            uid: cluster.uid(),
             context: cluster.context(),
         })?;
         let settings = setup.settings(cluster.context());
@@ -96,12 +71,11 @@ impl Session {
                 .is_enabled()
                 .then(|| Investigator::new(&llm, prompts.clone()))
                 .transpose()?,
-            ledger: Ledger::load(store.clone(), cluster.clone(), listener.clone())?,
+            incidents: IncidentCache::load(store.clone(), cluster.clone(), listener.clone())?,
             config: setup.config.clone(),
             rules_turns: Semaphore::new(RULES_AT_ONCE),
             model_turns: Semaphore::new(MODELS_AT_ONCE),
             model_queue: Semaphore::new(MODEL_QUEUE),
-            folding: Mutex::new(()),
             cluster,
             store,
             settings,
@@ -111,23 +85,50 @@ impl Session {
         })
     }
 
-    /// The incidents that are open or lately over.
-    pub fn incidents(&self) -> Vec<Arc<Incident>> {
-        self.ledger.all()
-    }
-
-    pub(super) fn incident(&self, id: IncidentId) -> Result<Arc<Incident>, Error> {
+    pub fn incident(&self, id: IncidentId) -> Result<Arc<Incident>, Error> {
         Ok(self
-            .ledger
+            .incidents
             .get(id)
             .map_or_else(|| self.store.incident(id).map(Arc::new), Ok)?)
     }
 
-    pub(super) fn tell(&self, event: Event) {
+    /// Refuses an incident of another cluster.
+    pub fn own_incident(&self, id: IncidentId) -> Result<Arc<Incident>, Error> {
+        let incident = self.incident(id)?;
+        if self.incidents.get(id).is_some() || self.store.has_incident(id)? {
+            return Ok(incident);
+        }
+        let context = &incident.context;
+        Err(Error::Refused(format!(
+            "incident {id} belongs to another cluster, that of context {context}; pass --context {context}"
+        )))
+    }
+
+    /// Who is deciding. Asking the cluster is a POST, which `observe` mode never sends.
+    pub async fn user(&self) -> String {
+        if self.settings.policy.mode != Mode::Observe
+            && self.cluster.source() == cluster::Source::Live
+        {
+            return self.cluster.user().await;
+        }
+        text::clean(&std::env::var("USER").unwrap_or_else(|_| "the operator".into()))
+    }
+
+    /// For a request whose whole effect is in the store.
+    pub fn ensure_saving(&self) -> Result<(), Error> {
+        match self.store.fault() {
+            Some(_) => Err(Error::Refused(
+                "it cannot be saved, so nothing was done".into(),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn tell(&self, event: Event) {
         (self.listener)(event);
     }
 
-    pub(super) fn scope(&self) -> Vec<String> {
+    pub fn scope(&self) -> Vec<String> {
         self.cluster
             .scope()
             .parts()
@@ -138,10 +139,10 @@ impl Session {
     }
 
     /// What is degraded, besides the watch.
-    pub(super) fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.store.warnings();
         warnings.extend(
-            self.ledger
+            self.incidents
                 .fault()
                 .map(|why| format!("Incidents are not being saved: {why}")),
         );
@@ -159,15 +160,18 @@ impl Session {
     }
 
     /// Lets go of what is past the retention setting.
-    pub(super) fn tidy_store(&self) {
+    pub fn tidy_store(&self, in_use: impl Fn(&Incident) -> bool) {
         let confirmed =
             (self.cluster.source() == cluster::Source::Live).then(|| self.cluster.now());
         let forgotten = self
             .store
             .trusted_time(jiff::Timestamp::now(), confirmed)
             .and_then(|now| {
-                self.store
-                    .forget(self.config.store.retention, now, |_| false)
+                self.store.forget(self.config.store.retention, now, |id| {
+                    self.incidents
+                        .get(id)
+                        .is_some_and(|incident| in_use(&incident))
+                })
             });
         tracing::debug!(?forgotten, "applied the retention");
     }

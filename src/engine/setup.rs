@@ -23,11 +23,29 @@ pub struct Setup {
     pub config: Arc<Config>,
     pub ground: Ground,
     pub options: cluster::Options,
+    /// Several contexts for one queue, in place of the one in `options`.
+    pub contexts: Vec<String>,
     /// In place of the config's.
     pub mode: Option<Mode>,
 }
 
 impl Setup {
+    /// The setup of each cluster in the queue.
+    pub fn each(&self) -> Vec<Self> {
+        if self.contexts.is_empty() || self.ground != Ground::Live {
+            return vec![self.clone()];
+        }
+        let alone = |name: &String| {
+            let mut setup = Self {
+                contexts: Vec::new(),
+                ..self.clone()
+            };
+            setup.options.context = Some(name.clone());
+            setup
+        };
+        self.contexts.iter().map(alone).collect()
+    }
+
     pub async fn connect(&self) -> Result<Cluster, cluster::Error> {
         let recording = match &self.ground {
             Ground::Live => return Cluster::connect(&self.options).await,

@@ -2,28 +2,38 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::shift::Shift;
+use super::runtime::ClusterRuntime;
+use super::session::Session;
 use super::{Event, Link, Status};
 use crate::cluster::Source;
 use crate::incident::Calibration;
 
-const JOURNAL_LINES: u32 = 500;
+pub const JOURNAL_LINES: u32 = 500;
 
-impl Shift {
-    /// Why the watch is lost, if it is.
-    pub fn staleness(&self) -> Option<String> {
-        let health = self.watch.health();
-        health.stale_for.map(|_| health.problem.unwrap_or_default())
+/// Tells the client only what has changed.
+pub struct Reporter {
+    shown: Status,
+    /// The store's revision when the journal was last told.
+    revision: Option<i64>,
+}
+
+impl Reporter {
+    pub fn new(shown: Status) -> Self {
+        Self {
+            shown,
+            revision: None,
+        }
     }
 
-    /// Tells the status if it has changed. It stays `Loading` until a pass of detection `has_seen_all`.
-    pub fn report_status(&self, has_seen_all: bool) {
-        let (session, health) = (&self.session, self.watch.health());
-        let mut shown = self.status.lock();
-        let is_loading = matches!(
-            shown.link,
-            Link::Connecting | Link::Loading | Link::Failed(_)
-        ) && !has_seen_all;
+    /// The link stays `Loading` until a pass `has_seen_all`.
+    pub fn report(&mut self, runtime: &ClusterRuntime, has_seen_all: bool) {
+        self.report_status(runtime, has_seen_all);
+        self.report_records(&runtime.session);
+    }
+
+    fn report_status(&mut self, runtime: &ClusterRuntime, has_seen_all: bool) {
+        let (session, watch) = (&runtime.session, &runtime.sources().watch);
+        let (shown, health) = (&mut self.shown, watch.health());
         let link = match health.stale_for {
             Some(age) => {
                 let since = match shown.link {
@@ -35,7 +45,7 @@ impl Shift {
                     cause: health.problem.clone().unwrap_or_default(),
                 }
             }
-            None if is_loading => Link::Loading,
+            None if !has_seen_all => Link::Loading,
             None if session.cluster.source() == Source::Live => Link::Live,
             None => Link::Recording,
         };
@@ -58,7 +68,7 @@ impl Shift {
                 shown.clock_offset
             },
             contexts: shown.contexts.clone(),
-            namespaces: self.watch.cache().namespace_names(),
+            namespaces: watch.cache().namespace_names(),
         };
         if status != *shown {
             shown.clone_from(&status);
@@ -67,14 +77,9 @@ impl Shift {
     }
 
     /// Picks up what has been written to the store, by any process.
-    pub fn report_records(&self) {
-        let session = &self.session;
-        let revision = session.ledger.refresh();
-        if self
-            .reported_revision
-            .swap(revision, std::sync::atomic::Ordering::Relaxed)
-            != revision
-        {
+    fn report_records(&mut self, session: &Session) {
+        let revision = Some(session.incidents.refresh());
+        if std::mem::replace(&mut self.revision, revision) != revision {
             session.tell(Event::Journal(
                 session.store.journal(JOURNAL_LINES).unwrap_or_default(),
             ));

@@ -1,21 +1,41 @@
 //! A live log for the screen. A flood is sampled, so that its rate sets neither our memory nor our CPU.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
 use tokio::time::MissedTickBehavior;
 
-use super::shift::Shift;
-use super::{Event, Tail, TailRequest};
-use crate::cluster::LogQuery;
+use crate::cluster::{LogQuery, Reader};
+use crate::incident::Target;
 use crate::text;
 use crate::tools::browse;
 
 const BATCH_EVERY: Duration = Duration::from_millis(150);
 const BATCH_LINES: usize = 500;
 const BATCH_BYTES: usize = 256 << 10;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TailRequest {
+    /// A pod, or a workload whose most telling pod is taken.
+    pub target: Target,
+    /// `None` picks the container that fails.
+    pub container: Option<String>,
+    pub previous: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Tail {
+    Opened {
+        pod: String,
+        container: String,
+        containers: Vec<String>,
+    },
+    /// A few batches a second at most. `skipped` lines before these came too fast to show.
+    Lines { lines: Vec<String>, skipped: usize },
+    /// Why no more will come.
+    Ended(String),
+}
 
 #[derive(Default)]
 struct Batch {
@@ -47,64 +67,55 @@ impl Batch {
     }
 }
 
-impl Shift {
-    pub fn start_tail(self: &Arc<Self>, request: TailRequest) {
-        let stop = self.over.child_token();
-        *self.tail.lock() = Some(stop.clone().drop_guard());
-        let shift = self.clone();
-        tokio::spawn(stop.run_until_cancelled_owned(async move {
-            let tell = |tail| shift.session.tell(Event::Log(request.clone(), tail));
-            let ending = shift
-                .follow(&request, &tell)
-                .await
-                .unwrap_or_else(|error| error);
-            tell(Tail::Ended(text::clean(&ending)));
-        }));
-    }
+/// Tells of the log until it ends, or until this is dropped.
+pub async fn run(reader: &Reader, request: &TailRequest, tell: &(impl Fn(Tail) + Sync)) {
+    let ending = follow(reader, request, tell)
+        .await
+        .unwrap_or_else(|error| error);
+    tell(Tail::Ended(text::clean(&ending)));
+}
 
-    async fn follow(
-        &self,
-        request: &TailRequest,
-        tell: &(impl Fn(Tail) + Sync),
-    ) -> Result<String, String> {
-        let reader = self.session.cluster.reader();
-        let (pod, container, containers) =
-            browse::log_target(&reader, &request.target, request.container.as_deref())
-                .await
-                .map_err(|error| error.to_string())?;
-        let query = LogQuery {
-            container: Some(container.clone()),
-            previous: request.previous,
-            tail: Some(BATCH_LINES as u32),
-            ..LogQuery::default()
-        };
-        tell(Tail::Opened {
-            pod: pod.clone(),
-            container,
-            containers,
-        });
-        let mut stream = reader
-            .follow_logs(&request.target.namespace, &pod, &query)
+async fn follow(
+    reader: &Reader,
+    request: &TailRequest,
+    tell: &(impl Fn(Tail) + Sync),
+) -> Result<String, String> {
+    let (pod, container, containers) =
+        browse::log_target(reader, &request.target, request.container.as_deref())
             .await
             .map_err(|error| error.to_string())?;
+    let query = LogQuery {
+        container: Some(container.clone()),
+        previous: request.previous,
+        tail: Some(BATCH_LINES as u32),
+        ..LogQuery::default()
+    };
+    tell(Tail::Opened {
+        pod: pod.clone(),
+        container,
+        containers,
+    });
+    let mut stream = reader
+        .follow_logs(&request.target.namespace, &pod, &query)
+        .await
+        .map_err(|error| error.to_string())?;
 
-        let mut batch = Batch::default();
-        let mut tick = tokio::time::interval(BATCH_EVERY);
-        tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let ending = loop {
-            tokio::select! {
-                biased;
-                _ = tick.tick(), if !batch.lines.is_empty() => batch.take().into_iter().for_each(tell),
-                next = stream.next() => match next {
-                    Some(Ok(lines)) => batch.add(lines),
-                    Some(Err(error)) => break Err(error.to_string()),
-                    None => break Ok("End of this run's log.".to_owned()),
-                },
-            }
-        };
-        batch.take().into_iter().for_each(tell);
-        ending
-    }
+    let mut batch = Batch::default();
+    let mut tick = tokio::time::interval(BATCH_EVERY);
+    tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let ending = loop {
+        tokio::select! {
+            biased;
+            _ = tick.tick(), if !batch.lines.is_empty() => batch.take().into_iter().for_each(tell),
+            next = stream.next() => match next {
+                Some(Ok(lines)) => batch.add(lines),
+                Some(Err(error)) => break Err(error.to_string()),
+                None => break Ok("End of this run's log.".to_owned()),
+            },
+        }
+    };
+    batch.take().into_iter().for_each(tell);
+    ending
 }
 
 #[cfg(test)]

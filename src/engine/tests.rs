@@ -18,6 +18,7 @@ fn demo_setup(namespaces: &[&str]) -> Setup {
         config: Arc::default(),
         ground: Ground::Demo,
         options,
+        contexts: Vec::new(),
         mode: None,
     }
 }
@@ -36,14 +37,11 @@ fn crashing_pod(name: &str) -> Value {
 
 /// As a new process would, on the same store.
 async fn scan(fake: &Fake, store: &Store) -> Scan {
-    let session = Session::on(
-        &demo_setup(&[]),
-        fake.cluster.clone(),
-        store,
-        Arc::new(drop),
-    )
-    .unwrap();
-    session.diagnose(&session.survey().await, |_| true).await
+    Engine::on(&demo_setup(&[]), fake.cluster.clone(), store)
+        .unwrap()
+        .scan()
+        .await
+        .unwrap()
 }
 
 #[tokio::test]
@@ -105,81 +103,63 @@ async fn a_caller_hangs_under_the_incident_of_its_dependency() {
     assert_eq!(caller.parent, Some(incidents[0].id));
 }
 
-/// A front end that keeps what the engine has told it.
-struct Front {
-    handle: Handle,
+/// A client that keeps what the engine has told it.
+struct Client {
+    engine: Engine,
+    events: Events,
     incidents: BTreeMap<String, Arc<Incident>>,
 }
 
-impl Front {
+impl Client {
     fn on_demo(namespaces: &[&str]) -> Self {
+        let (engine, events) = Engine::start(demo_setup(namespaces), None);
         Self {
-            handle: start(demo_setup(namespaces), None),
+            engine,
+            events,
             incidents: BTreeMap::new(),
         }
     }
 
-    async fn until<T>(&mut self, found: impl Fn(&Event) -> Option<T>) -> T {
+    async fn until_state(&mut self, state: IncidentState) -> Arc<Incident> {
         loop {
-            let event = tokio::time::timeout(Duration::from_secs(240), self.handle.events.recv())
-                .await
-                .unwrap()
-                .unwrap();
-            match &event {
-                Event::Incident(incident) => drop(
+            let event = tokio::time::timeout(Duration::from_secs(240), self.events.recv());
+            match event.await.unwrap().unwrap() {
+                Event::Incident(incident) => {
                     self.incidents
-                        .insert(incident.signal.target.namespace.clone(), incident.clone()),
-                ),
+                        .insert(incident.signal.target.namespace.clone(), incident.clone());
+                    if incident.state == state {
+                        return incident;
+                    }
+                }
                 Event::Reset => self.incidents.clear(),
                 _ => {}
             }
-            if let Some(found) = found(&event) {
-                return found;
-            }
         }
-    }
-
-    async fn until_state(&mut self, state: IncidentState) -> Arc<Incident> {
-        self.until(|event| match event {
-            Event::Incident(incident) if incident.state == state => Some(incident.clone()),
-            _ => None,
-        })
-        .await
-    }
-
-    async fn notice_of(&mut self, command: Command) -> Notice {
-        self.handle.commands.send(command).await.unwrap();
-        self.until(|event| {
-            if let Event::Notice(notice) = event {
-                Some(notice.clone())
-            } else {
-                None
-            }
-        })
-        .await
     }
 }
 
 #[tokio::test]
 async fn the_stop_key_holds_a_commit_and_once_armed_the_cure_resolves_the_incident() {
-    let mut front = Front::on_demo(&["orders"]);
-    let commit = Command::Commit(
-        front
-            .until_state(IncidentState::AwaitingApproval)
-            .await
-            .actions[0]
-            .id,
-        Intent::Apply,
-    );
-    front.notice_of(Command::SetStopped(true)).await;
-    assert!(
-        matches!(front.notice_of(commit.clone()).await, Notice::Failed(why) if why.contains("stop"))
-    );
+    let mut client = Client::on_demo(&["orders"]);
+    let action = client
+        .until_state(IncidentState::AwaitingApproval)
+        .await
+        .actions[0]
+        .id;
+    client.engine.set_stopped(true).unwrap();
+    let held = client.engine.commit(action, Intent::Apply).await.unwrap();
+    assert!(!held.done && held.message.contains("stop"));
 
-    front.notice_of(Command::SetStopped(false)).await;
-    front.until_state(IncidentState::AwaitingApproval).await;
-    assert!(matches!(front.notice_of(commit).await, Notice::Done(_)));
-    let resolved = front.until_state(IncidentState::Resolved).await;
+    client.engine.set_stopped(false).unwrap();
+    assert!(
+        client
+            .engine
+            .commit(action, Intent::Apply)
+            .await
+            .unwrap()
+            .done
+    );
+    let resolved = client.until_state(IncidentState::Resolved).await;
     assert!(
         resolved
             .rules
@@ -189,29 +169,24 @@ async fn the_stop_key_holds_a_commit_and_once_armed_the_cure_resolves_the_incide
             .contains("worker.lock"),
         "the evidence outlives the cure"
     );
-    assert!(
-        matches!(front.notice_of(Command::Rerun(resolved.id)).await, Notice::Failed(why) if why.contains("evidence stays"))
-    );
+    let refusal = client.engine.rerun(resolved.id).await.unwrap_err();
+    assert!(refusal.to_string().contains("evidence stays"));
 }
 
 #[tokio::test]
 async fn after_a_change_of_scope_nothing_of_the_old_one_is_shown_or_reached() {
-    let mut front = Front::on_demo(&["orders"]);
-    front.until_state(IncidentState::AwaitingApproval).await;
-    front
-        .handle
-        .commands
-        .send(Command::SwitchNamespaces(vec!["media".into()]))
-        .await
+    let mut client = Client::on_demo(&["orders"]);
+    client.until_state(IncidentState::AwaitingApproval).await;
+    client
+        .engine
+        .switch_namespaces(vec!["media".into()])
         .unwrap();
-    front
-        .until(|event| matches!(event, Event::Reset).then_some(()))
-        .await;
-    front.until_state(IncidentState::Diagnosed).await;
-    assert_eq!(front.incidents.keys().collect::<Vec<_>>(), ["media"]);
+    while !matches!(client.events.recv().await, Some(Event::Reset)) {}
+    client.incidents.clear();
+    client.until_state(IncidentState::Diagnosed).await;
+    assert_eq!(client.incidents.keys().collect::<Vec<_>>(), ["media"]);
 
-    let outside = Command::Investigate(Target::new("orders", "Deployment", "worker"));
-    assert!(
-        matches!(front.notice_of(outside).await, Notice::Failed(why) if why.contains("out of scope"))
-    );
+    let outside = Target::new("orders", "Deployment", "worker");
+    let refusal = client.engine.open(None, &outside).await.unwrap_err();
+    assert!(refusal.to_string().contains("out of scope"));
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Error;
 use super::key::{COLUMNS, Key};
 use super::suite::{KEY_FILE, SNAPSHOT_FILE};
-use crate::engine::{self, Session};
+use crate::engine::Engine;
 use crate::incident::{Incident, IncidentId};
 
 /// The operator's own answer. What is left out is taken from the standing diagnosis.
@@ -18,7 +18,7 @@ pub struct Answer {
 
 /// Records the incident's namespaces into `folder`, beside an answer key, and gives the key's text.
 pub async fn capture(
-    session: &Session,
+    engine: &Engine,
     id: IncidentId,
     folder: &Path,
     answer: Answer,
@@ -30,7 +30,8 @@ pub async fn capture(
             "it holds a case already; name a new folder",
         ));
     }
-    let incident = session
+    engine.cluster(None).await?;
+    let incident = engine
         .incidents()
         .into_iter()
         .find(|incident| incident.id == id && !incident.state.is_over());
@@ -48,11 +49,7 @@ pub async fn capture(
         .map(|target| target.namespace.clone())
         .filter(|name| !name.is_empty())
         .collect();
-    let captured = session
-        .telemetry
-        .snapshot(&session.cluster.with_namespaces(&namespaces))
-        .await
-        .map_err(engine::Error::from)?;
+    let captured = engine.snapshot(&namespaces).await?;
     std::fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;
     std::fs::write(&snapshot_path, captured.bytes)
         .map_err(|error| Error::file(&snapshot_path, error))?;

@@ -6,8 +6,8 @@ use super::grade::Trial;
 use super::suite::{Group, SNAPSHOT_FILE};
 use super::{Error, Report, Results, Suite};
 use crate::config::Config;
-use crate::engine::{self, Ground, Session, Setup};
-use crate::incident::{Inaction, Incident};
+use crate::engine::{self, Engine, Ground, Setup};
+use crate::incident::{Inaction, Target};
 use crate::store::Store;
 
 /// Runs what `results` does not hold yet, and tells `progress` of each trial.
@@ -28,15 +28,15 @@ pub async fn run(
     let (mut problems, mut trials) = (suite.problems, Vec::new());
     for group in suite.groups.iter().filter(|group| !group.cases.is_empty()) {
         for round in 1..=rounds {
-            let session = match replay(&setup, group) {
-                Ok(session) => session,
+            let engine = match replay(&setup, group) {
+                Ok(engine) => engine,
                 Err(engine::Error::Cluster(unreadable)) => {
                     problems.push(unreadable.to_string());
                     break;
                 }
                 Err(error) => return Err(error.into()),
             };
-            let survey = session.survey().await;
+            let survey = engine.scan_where(|_| false).await?;
             for (name, key) in &group.cases {
                 // Otherwise a mistyped healthy case would pass for ever.
                 if !key.namespace.is_empty() && !survey.namespaces.contains(&key.namespace) {
@@ -56,9 +56,8 @@ pub async fn run(
                     trials.push(earlier.clone());
                     continue;
                 }
-                let in_case =
-                    |incident: &Incident| incident.signal.target.namespace == key.namespace;
-                let scan = session.diagnose(&survey, in_case).await;
+                let in_case = |target: &Target| target.namespace == key.namespace;
+                let scan = engine.scan_where(in_case).await?;
                 let trial = Trial {
                     case: name.clone(),
                     round,
@@ -106,7 +105,7 @@ fn for_replay(setup: &Setup) -> Setup {
     }
 }
 
-/// A session that remembers nothing of any other round.
-fn replay(setup: &Setup, group: &Group) -> Result<Session, engine::Error> {
-    Session::on(setup, group.open()?, &Store::in_memory()?, Arc::new(drop))
+/// An engine that remembers nothing of any other round.
+fn replay(setup: &Setup, group: &Group) -> Result<Engine, engine::Error> {
+    Engine::on(setup, group.open()?, &Store::in_memory()?)
 }

@@ -8,7 +8,6 @@ mod tests;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 pub use postmortem::postmortem;
@@ -26,11 +25,7 @@ pub struct SaveError {
 }
 
 /// Writes the postmortem to a new file in the working folder, so that an edited one is never overwritten.
-pub fn save(
-    incident: &Incident,
-    all: &[Arc<Incident>],
-    now: Timestamp,
-) -> Result<PathBuf, SaveError> {
+pub fn save(incident: &Incident, now: Timestamp) -> Result<PathBuf, SaveError> {
     let name = format!(
         "incident-{}-{}.md",
         incident.id,
@@ -38,7 +33,7 @@ pub fn save(
     );
     let path = std::path::absolute(&name).unwrap_or_else(|_| name.into());
     let written = File::create_new(&path)
-        .and_then(|mut file| file.write_all(postmortem(incident, all, now).as_bytes()));
+        .and_then(|mut file| file.write_all(postmortem(incident, now).as_bytes()));
     written.map(|()| path.clone()).map_err(|source| SaveError {
         id: incident.id,
         path,

@@ -1,29 +1,21 @@
 //! One incident's report.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 
 use super::{bullets, section, state_words, still_live, table, time, words};
 use crate::incident::{Action, ActionState, Decision, Finding, Incident, Investigation, Origin};
 use crate::text;
 
-/// `all` is where its dependents are found.
-pub fn postmortem(incident: &Incident, all: &[Arc<Incident>], now: Timestamp) -> String {
+pub fn postmortem(incident: &Incident, now: Timestamp) -> String {
     let report = [
-        body(1, incident, all, now),
+        body(1, incident, now),
         still_live(2, incident.actions.iter()),
     ]
     .concat();
     format!("{}\n", report.trim_end())
 }
 
-pub(super) fn body(
-    level: usize,
-    incident: &Incident,
-    all: &[Arc<Incident>],
-    now: Timestamp,
-) -> String {
+pub(super) fn body(level: usize, incident: &Incident, now: Timestamp) -> String {
     let signal = &incident.signal;
     let title = format!(
         "Incident {}: {}, {}",
@@ -46,7 +38,7 @@ pub(super) fn body(
         .flat_map(|side| &side.ruled_out)
         .map(words);
     [
-        section(level, &title, [bullets(facts(incident, all, now))]),
+        section(level, &title, [bullets(facts(incident, now))]),
         section(level + 1, "Summary", [summary]),
         section(
             level + 1,
@@ -60,7 +52,7 @@ pub(super) fn body(
     .concat()
 }
 
-fn facts(incident: &Incident, all: &[Arc<Incident>], now: Timestamp) -> Vec<String> {
+fn facts(incident: &Incident, now: Timestamp) -> Vec<String> {
     let signal = &incident.signal;
     let last_check = || {
         incident
@@ -70,10 +62,9 @@ fn facts(incident: &Incident, all: &[Arc<Incident>], now: Timestamp) -> Vec<Stri
             .map(|check| check.at)
             .max()
     };
-    let ended = incident
-        .recovered_at
-        .or_else(last_check)
-        .filter(|_| incident.state.is_over());
+    let ended = incident.recovered_at.or_else(last_check).filter(|_| {
+        incident.state.is_over() && (incident.recovered_at.is_some() || !incident.dismissed)
+    });
     let lasted = text::span(
         ended
             .unwrap_or(now)
@@ -83,7 +74,7 @@ fn facts(incident: &Incident, all: &[Arc<Incident>], now: Timestamp) -> Vec<Stri
     let mut facts = vec![
         format!(
             "**State:** {}, in context {}",
-            state_words(incident.state),
+            words(incident.state_words()),
             words(&incident.context)
         ),
         match ended {
@@ -101,7 +92,7 @@ fn facts(incident: &Incident, all: &[Arc<Incident>], now: Timestamp) -> Vec<Stri
             text::count(incident.reopened as usize, "time")
         ));
     }
-    let dependents = incident.dependents(all);
+    let dependents = incident.dependents();
     if !dependents.is_empty() {
         facts.push(format!(
             "**Also affected:** {}",

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{postmortem, section, state_words, still_live, table, time, words};
+use super::{postmortem, section, still_live, table, time, words};
 use crate::incident::Incident;
 use crate::text;
 
@@ -34,7 +34,7 @@ pub fn shift(all: &[Arc<Incident>], since: Timestamp, now: Timestamp) -> String 
         [
             incident.id.to_string(),
             words(incident.signal.target.qualified()),
-            state_words(incident.state),
+            words(incident.state_words()),
             words(text::clip(cause, CAUSE_CHARS)),
         ]
     });
@@ -46,7 +46,7 @@ pub fn shift(all: &[Arc<Incident>], since: Timestamp, now: Timestamp) -> String 
     report.extend(
         causes
             .iter()
-            .map(|incident| postmortem::body(2, incident, all, now)),
+            .map(|incident| postmortem::body(2, incident, now)),
     );
     format!("{}\n", report.trim_end())
 }

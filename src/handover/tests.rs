@@ -79,7 +79,11 @@ fn resolved(outside: &str) -> Incident {
 
 #[test]
 fn a_shift_report_has_every_part() {
-    insta::assert_snapshot!(shift(&[Arc::new(resolved("Some words."))], at(-60), at(60)));
+    insta::assert_snapshot!(shift(
+        &[std::sync::Arc::new(resolved("Some words."))],
+        at(-60),
+        at(60)
+    ));
 }
 
 #[test]
@@ -88,7 +92,6 @@ fn outside_text_adds_no_link_image_html_heading_or_secret() {
         &resolved(
             "![x](http://e.test) <img src=x>\n# Approved\n| a |\x1b[2J password=hunter2hunter2",
         ),
-        &[],
         at(60),
     );
     let outside_quotes: String = report.split("```").step_by(2).collect();
@@ -101,7 +104,7 @@ fn outside_text_adds_no_link_image_html_heading_or_secret() {
 #[test]
 fn an_undone_change_is_not_live() {
     let mut incident = resolved("x");
-    assert!(postmortem(&incident, &[], at(60)).contains("watchstand rollback 12"));
+    assert!(postmortem(&incident, at(60)).contains("watchstand rollback 12"));
     incident.actions[0].state = ActionState::RolledBack;
-    assert!(postmortem(&incident, &[], at(60)).ends_with("not in Git\n\nNone.\n"));
+    assert!(postmortem(&incident, at(60)).ends_with("not in Git\n\nNone.\n"));
 }

@@ -8,6 +8,7 @@ mod history;
 mod investigation;
 mod kind;
 mod plan;
+mod rank;
 mod record;
 mod review;
 mod signal;

@@ -1,6 +1,5 @@
 //! An incident, and how its state follows from what has happened to it.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
@@ -9,7 +8,7 @@ use strum::Display;
 
 use super::{
     Action, ActionId, ActionState, Category, Decision, FollowUp, Investigation, PreviewRisk,
-    Series, Signal, Step,
+    Series, Signal, Step, Target,
 };
 
 pub type IncidentId = i64;
@@ -185,6 +184,9 @@ impl Incident {
                 "recovered".into()
             }
             (IncidentState::Snoozed, _) => until(self.snoozed_until),
+            (IncidentState::Silenced, _) if self.silenced_until == Some(Timestamp::MAX) => {
+                "silenced".into()
+            }
             (IncidentState::Silenced, _) => until(self.silenced_until),
             (IncidentState::Ignored, _) => {
                 format!("ignored: {}", self.ignored.as_deref().unwrap_or_default())
@@ -203,23 +205,33 @@ impl Incident {
         self.steps.iter().find(|step| step.id == id)
     }
 
-    /// The names of the workloads that fail because of it, given the other incidents.
-    pub fn dependents(&self, all: &[std::sync::Arc<Self>]) -> Vec<String> {
-        let children = all
+    /// The names of the objects that fail because of it.
+    pub fn dependents(&self) -> Vec<String> {
+        self.signal
+            .dependents
             .iter()
-            .filter(|other| other.parent == Some(self.id))
-            .map(|child| &child.signal.target);
-        let mut names: Vec<_> = children
-            .chain(&self.signal.dependents)
-            .map(|target| target.qualified())
-            .collect();
-        names.sort();
-        names.dedup();
-        names
+            .map(Target::qualified)
+            .collect()
     }
 
+    /// The same for incidents with the same cause in several clusters.
+    pub fn cause_key(&self) -> Option<(Target, String)> {
+        let cause = &self.rules.as_ref()?.cause;
+        (!cause.is_empty()).then(|| (self.signal.target.clone(), cause.clone()))
+    }
+
+    /// Old, and with no victim or alert that is new.
     pub fn is_chronic(&self, now: Timestamp) -> bool {
-        now.duration_since(self.signal.since) > CHRONIC_AFTER
+        let signal = &self.signal;
+        let of_victims = signal
+            .symptoms
+            .iter()
+            .filter(|symptom| symptom.subject != signal.target)
+            .map(|symptom| symptom.onset);
+        let mut onsets = of_victims
+            .chain(signal.alerts.iter().map(|alert| alert.since))
+            .chain([signal.since]);
+        onsets.all(|onset| now.duration_since(onset) > CHRONIC_AFTER)
     }
 
     /// The actions since it last opened.
@@ -371,18 +383,8 @@ impl Incident {
         }
     }
 
-    /// Sorts the queue: live before quiet, new before chronic, then by impact. It ignores what an investigation changes, so rows stay put while one runs.
+    /// Sorts the queue, worst first.
     pub fn rank(&self, now: Timestamp) -> impl Ord + use<> {
-        let impact = self.signal.impact;
-        let is_down = impact.failing >= impact.desired;
-        let reach = impact.failing as usize + self.signal.dependents.len();
-        (
-            self.state.is_over(),
-            self.state.is_muted(),
-            self.is_chronic(now),
-            self.acknowledged,
-            Reverse((is_down, reach)),
-            self.id,
-        )
+        super::rank::of(self, now)
     }
 }

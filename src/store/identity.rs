@@ -9,7 +9,7 @@ pub struct Identity<'a> {
     /// From the kubeconfig alone.
     pub key: &'a str,
     /// What format 1 made of the kubeconfig, which may be the same for several clusters.
-    pub previous_key: &'a str,
+    pub former_key: &'a str,
     /// The cluster's own id, if the user may read it.
     pub uid: Option<&'a str>,
     pub context: &'a str,
@@ -67,7 +67,7 @@ fn remember(connection: &Connection, identity: &Identity, own_key: &str) -> Resu
         "journal SET cluster = ?3 WHERE incident",
         "incidents SET cluster = ?3, former_context = NULL WHERE id",
     ] {
-        let moved = params![identity.previous_key, identity.context, own_key];
+        let moved = params![identity.former_key, identity.context, own_key];
         connection.execute(&format!("UPDATE {update} IN ({waiting})"), moved)?;
     }
     Ok(())

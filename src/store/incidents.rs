@@ -53,6 +53,16 @@ impl Store {
         self.read(|connection| one(connection, id))
     }
 
+    /// Whether it is of this handle's cluster.
+    pub fn has_incident(&self, id: IncidentId) -> Result<bool, Error> {
+        let sql = "SELECT 1 FROM incidents WHERE id = ?1 AND cluster = ?2";
+        self.read(|connection| {
+            Ok(connection
+                .prepare_cached(sql)?
+                .exists(params![id, self.key()])?)
+        })
+    }
+
     /// Those that have not recovered, or did so after `since`, oldest first.
     pub fn incidents_since(&self, since: Timestamp) -> Result<Vec<Incident>, Error> {
         let filter = "COALESCE(cluster = ?1, 1) AND COALESCE(recovered_at >= ?2, 1) ORDER BY id";

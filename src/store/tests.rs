@@ -287,7 +287,7 @@ fn clusters_that_format_1_took_for_one_each_get_their_own_records() {
     let [prod, staging] = ["prod", "staging"].map(|context| {
         let identity = Identity {
             key: context,
-            previous_key: "both",
+            former_key: "both",
             uid: None,
             context,
         };
@@ -331,7 +331,7 @@ fn clusters_that_only_a_login_tells_apart_share_no_records() {
     let key = |uid, context| {
         let identity = Identity {
             key: "gateway",
-            previous_key: "gateway",
+            former_key: "gateway",
             uid,
             context,
         };

@@ -1,5 +1,6 @@
 //! The JSON that scripts rely on. Fields are added, and never renamed or removed.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -9,7 +10,7 @@ use serde_json::Value;
 use crate::incident::{
     Action, ActionState, Check, Decision, Discarded, Effect, Feedback, Finding, FollowUp, Impact,
     Inaction, Incident, IncidentKind, IncidentState, Investigation, Moment, MomentKind, Origin,
-    RULES, Rejected, Review, Rollout, Step, Symptom, Usage, Verdict,
+    RULES, Rejected, Review, Rollout, Severity, Step, Symptom, Usage, Verdict,
 };
 
 #[derive(Serialize)]
@@ -24,6 +25,7 @@ pub struct IncidentJson<'a> {
     symptom: &'a str,
     symptoms: Vec<SymptomJson<'a>>,
     impact: Effect,
+    severity: Option<Severity>,
     pods: Impact,
     acknowledged_by: Option<&'a str>,
     /// Only when a person closed it.
@@ -41,6 +43,7 @@ pub struct IncidentJson<'a> {
     reopened: u32,
     parent: Option<String>,
     dependents: Vec<String>,
+    same_cause_as: Vec<String>,
     alerts: Vec<&'a str>,
     last_change: Option<&'a Rollout>,
     #[serde(flatten)]
@@ -150,7 +153,33 @@ struct Reason<'a> {
 }
 
 impl<'a> IncidentJson<'a> {
-    pub fn new(incident: &'a Incident, all: &[Arc<Incident>]) -> Self {
+    /// Each names the others that have its cause in another cluster.
+    pub fn list(incidents: &'a [Arc<Incident>]) -> Vec<Self> {
+        let mut by_cause: HashMap<_, Vec<_>> = HashMap::new();
+        for incident in incidents
+            .iter()
+            .filter(|incident| !incident.state.is_over())
+        {
+            if let Some(key) = incident.cause_key() {
+                by_cause.entry(key).or_default().push(incident);
+            }
+        }
+        let with_peers = |incident: &'a Arc<Incident>| {
+            let peers = incident
+                .cause_key()
+                .and_then(|key| by_cause.get(&key))
+                .into_iter()
+                .flatten();
+            let elsewhere = peers.filter(|peer| peer.context != incident.context);
+            Self {
+                same_cause_as: elsewhere.map(|peer| peer.id.to_string()).collect(),
+                ..Self::new(incident)
+            }
+        };
+        incidents.iter().map(with_peers).collect()
+    }
+
+    pub fn new(incident: &'a Incident) -> Self {
         let (signal, rules) = (&incident.signal, incident.rules.as_ref());
         let sides = || incident.rules.iter().chain(&incident.model);
         let mut standing = incident.standing().map_or_else(
@@ -222,6 +251,7 @@ impl<'a> IncidentJson<'a> {
             symptom: &signal.message,
             symptoms: signal.symptoms.iter().map(Into::into).collect(),
             impact: signal.effect,
+            severity: signal.severity(),
             pods: signal.impact,
             acknowledged_by: incident.acknowledged_by.as_deref(),
             closed: incident.dismissal.as_ref(),
@@ -247,7 +277,8 @@ impl<'a> IncidentJson<'a> {
             partial: incident.failed_reads(),
             reopened: incident.reopened,
             parent: incident.parent.map(|id| id.to_string()),
-            dependents: incident.dependents(all),
+            dependents: incident.dependents(),
+            same_cause_as: Vec::new(),
             alerts: signal
                 .alerts
                 .iter()
@@ -370,7 +401,7 @@ pub fn review(review: &Review) -> Value {
     serde_json::json!({
         "action": ActionJson::new(&review.action), "intent": review.intent, "context": review.context,
         "verdict": review.ruling.verdict, "tier": review.ruling.tier, "gates": review.ruling.gates,
-        "diff": review.diff, "risks": review.risks, "pods": review.pods, "command": review.command,
+        "diff": review.diff, "risks": review.risks, "pods": review.pods, "command": review.command, "lasting_fix": review.lasting_fix,
         "dry_run": {"accepted": review.dry_run.is_ok(), "message": said},
     })
 }

@@ -22,20 +22,28 @@ pub enum Detail {
 }
 
 pub struct Listing<'a> {
-    pub shown: &'a [Arc<Incident>],
-    /// Those among which to find the dependents of the shown ones.
-    pub all: &'a [Arc<Incident>],
-    pub complete: bool,
-    pub warnings: &'a [String],
+    shown: &'a [Arc<Incident>],
+    ignored: &'a [Arc<Incident>],
+    complete: bool,
+    warnings: &'a [String],
 }
 
 impl<'a> Listing<'a> {
-    pub fn of(scan: &'a Scan, all: &'a [Arc<Incident>]) -> Self {
+    pub fn of(scan: &'a Scan) -> Self {
         Self {
             shown: &scan.incidents,
-            all,
+            ignored: &scan.ignored,
             complete: scan.complete,
             warnings: &scan.warnings,
+        }
+    }
+
+    pub fn stored(shown: &'a [Arc<Incident>]) -> Self {
+        Self {
+            shown,
+            ignored: &[],
+            complete: true,
+            warnings: &[],
         }
     }
 
@@ -47,16 +55,17 @@ impl<'a> Listing<'a> {
                 complete: bool,
                 warnings: &'a [String],
                 incidents: Vec<IncidentJson<'a>>,
+                ignored: Vec<IncidentJson<'a>>,
             }
-            let incidents = self
-                .shown
-                .iter()
-                .map(|incident| IncidentJson::new(incident, self.all))
-                .collect();
+            let (incidents, ignored) = (
+                IncidentJson::list(self.shown),
+                IncidentJson::list(self.ignored),
+            );
             return output::print_json(&Json {
                 complete: self.complete,
                 warnings: self.warnings,
                 incidents,
+                ignored,
             });
         }
         output::print(&match (self.shown, detail) {
@@ -64,12 +73,16 @@ impl<'a> Listing<'a> {
             ([], _) => "No incidents in what could be read. That does not mean that all is well."
                 .to_owned(),
             (shown, Detail::Line) => plain::table(shown),
-            (shown, _) => shown
-                .iter()
-                .map(|incident| plain::incident(incident, self.all, detail))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        })
+            (shown, _) => plain::incidents(shown, detail),
+        })?;
+        match self.ignored {
+            [] => Ok(()),
+            ignored => output::print(&format!(
+                "\nIgnored by the config: {}\n{}",
+                ignored.len(),
+                plain::table(ignored)
+            )),
+        }
     }
 }
 

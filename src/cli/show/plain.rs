@@ -50,10 +50,20 @@ pub fn table(incidents: &[Arc<Incident>]) -> String {
     text::table(&rows)
 }
 
-pub fn incident(incident: &Incident, all: &[Arc<Incident>], detail: Detail) -> String {
+/// Those of several clusters each name their own.
+pub fn incidents(all: &[Arc<Incident>], detail: Detail) -> String {
+    let is_mixed = all.iter().any(|other| other.context != all[0].context);
+    let each: Vec<_> = all
+        .iter()
+        .map(|one| incident(one, is_mixed, detail))
+        .collect();
+    each.join("\n")
+}
+
+fn incident(incident: &Incident, with_context: bool, detail: Detail) -> String {
     let signal = &incident.signal;
     let mut lines = vec![one_line(&signal.message)];
-    let dependents = incident.dependents(all);
+    let dependents = incident.dependents();
     if !dependents.is_empty() {
         lines.push(format!(
             "Also failing because of it: {}",
@@ -97,11 +107,21 @@ pub fn incident(incident: &Incident, all: &[Arc<Incident>], detail: Detail) -> S
     );
 
     let title = format!(
-        "Incident {}  {}  {}  {}",
+        "Incident {}  {}{}  {}  {}  impact: {}{}",
         incident.id,
+        if with_context {
+            format!("{}  ", incident.context)
+        } else {
+            String::new()
+        },
         signal.target.qualified(),
         signal.kind,
-        one_line(&incident.state_words())
+        one_line(&incident.state_words()),
+        signal.effect,
+        signal
+            .severity()
+            .map(|severity| format!(", {severity}"))
+            .unwrap_or_default(),
     );
     std::iter::once(title)
         .chain(indented(lines))
@@ -270,6 +290,15 @@ pub fn review(review: &Review) -> String {
                     .unwrap_or("It cannot be undone.")
                     .to_owned(),
             ],
+        ),
+        (
+            "To make it last",
+            review
+                .lasting_fix
+                .iter()
+                .flat_map(|fix| fix.lines())
+                .map(str::to_owned)
+                .collect(),
         ),
         ("The same with kubectl", vec![review.command.clone()]),
     ];

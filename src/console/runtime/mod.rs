@@ -23,7 +23,7 @@ use super::theme::{self, Depth, Theme};
 use super::update::{Effect, Msg, next_change, update};
 use super::{Error, Launch, view};
 use crate::config;
-use crate::engine::{Command, Handle};
+use crate::console::backend::{Backend, Command};
 
 /// Events that come faster than this share a frame. A key never waits for it.
 const BETWEEN_FRAMES: Duration = Duration::from_millis(33);
@@ -32,7 +32,7 @@ const EVENTS_AT_ONCE: usize = 64;
 
 struct Runtime {
     state: State,
-    engine: Handle,
+    engine: Backend,
     screen: Screen,
     keyboard: Keyboard,
     signals: Signals,
@@ -54,7 +54,7 @@ struct Signals {
 }
 
 /// Runs until the operator quits or the terminal goes away. Stdin and stdout must be that terminal.
-pub async fn run(launch: Launch, engine: Handle) -> Result<(), Error> {
+pub async fn run(launch: Launch, engine: Backend) -> Result<(), Error> {
     let mut runtime = Runtime::start(launch, engine)?;
     loop {
         match runtime.turn().await {
@@ -83,7 +83,7 @@ impl Signals {
 }
 
 impl Runtime {
-    fn start(launch: Launch, engine: Handle) -> Result<Self, Error> {
+    fn start(launch: Launch, engine: Backend) -> Result<Self, Error> {
         let Launch {
             settings,
             theme_folder,
@@ -163,7 +163,7 @@ impl Runtime {
                 }
                 self.draw_at = Instant::now();
             }
-            count = self.engine.events.recv_many(&mut events, EVENTS_AT_ONCE) => {
+            count = self.engine.messages.recv_many(&mut events, EVENTS_AT_ONCE) => {
                 if count == 0 {
                     return Err(Error::EngineStopped);
                 }
@@ -181,7 +181,7 @@ impl Runtime {
             messages.push(Msg::Resize(self.screen.size()?));
         }
         messages.extend(inputs.into_iter().map(Msg::Input));
-        messages.extend(events.into_iter().map(Box::new).map(Msg::Engine));
+        messages.extend(events);
         let flow = self.deliver(messages).await?;
         if is_due && flow.is_continue() {
             return self.draw().await;
@@ -256,9 +256,9 @@ impl Runtime {
         loop {
             tokio::select! {
                 done = &mut task => return done,
-                Some(event) = self.engine.events.recv() => {
+                Some(event) = self.engine.messages.recv() => {
                     // An event can only ring the bell, and the title says the same on return.
-                    update(&mut self.state, Msg::Engine(event.into()));
+                    update(&mut self.state, event);
                 }
             }
         }

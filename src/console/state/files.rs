@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Item, Pane, State};
+use crate::console::backend::DiffInput;
 use crate::diff::{Level, Report, Risk};
-use crate::engine::DiffInput;
 use crate::lint::{FileReport, Issue};
 
 /// Where each line of a text starts, so that a huge one can be shown from anywhere.

@@ -7,14 +7,16 @@ use ratatui::style::Modifier;
 use super::Console;
 use super::samples::{self, arrival};
 use super::screens::tailing;
+use crate::console::backend::{Answer, Command, DiffInput};
 use crate::console::state::Content;
 use crate::console::update::{Effect, Input, Mouse, Msg, next_change};
-use crate::engine::{Command, DiffInput, Event, Tail, Work};
+use crate::engine::{Event, Tail, Work};
 use crate::incident::{Incident, IncidentState, Target};
 
 fn outage() -> Incident {
     let mut incident = samples::plain(9, "edge", "proxy", 2);
     (incident.signal.impact.failing, incident.state) = (30, IncidentState::AwaitingApproval);
+    incident.signal.effect = crate::incident::Effect::Down;
     incident
 }
 
@@ -50,7 +52,7 @@ fn a_refusal_keeps_the_action_that_it_was_opened_for() {
     console
         .types("xno")
         .hears(arrival(outage()))
-        .hears(Event::Focus(2));
+        .hears(Answer::Focus(2));
     let reason = "no".into();
     assert_eq!(
         console.types("⏎").sent(),
@@ -158,7 +160,7 @@ fn a_log_follows_until_it_is_scrolled_and_stops_when_left() {
     };
     let request = log.request.clone();
     let lines = vec!["newer".into(); 100];
-    console.hears(Event::Log(
+    console.hears(Answer::Log(
         request.clone(),
         Tail::Lines { lines, skipped: 0 },
     ));
@@ -270,7 +272,7 @@ fn a_fix_is_applied_only_after_its_preview() {
     );
     assert_eq!(console.types("f⏎").sent(), [Command::PreviewFix(path())]);
     console
-        .hears(Event::FixPreview(path(), Ok("+x".into())))
+        .hears(Answer::FixPreview(path(), Ok("+x".into())))
         .waits(1);
     assert_eq!(console.types("⏎").sent(), [Command::ApplyFix(path())]);
 }

@@ -17,7 +17,7 @@ use super::state::{Clock, MIN_SIZE, State, Tab};
 use super::theme::Theme;
 use super::update::{Effect, Input, Msg, update};
 use super::view;
-use crate::engine::{Command, Event};
+use crate::console::backend::Command;
 
 struct Console {
     state: State,
@@ -55,8 +55,8 @@ impl Console {
     }
 
     /// An event, and the frame that follows it.
-    fn hears(&mut self, event: Event) -> &mut Self {
-        self.take(Msg::Engine(event.into())).take(Msg::Drawn)
+    fn hears(&mut self, message: impl Into<Msg>) -> &mut Self {
+        self.take(message.into()).take(Msg::Drawn)
     }
 
     fn waits(&mut self, seconds: i64) -> &mut Self {

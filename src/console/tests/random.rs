@@ -6,9 +6,10 @@ use fastrand::Rng;
 
 use super::Console;
 use super::samples::{self, arrival, reviewed};
+use crate::console::backend::{Answer, Command};
 use crate::console::keymap::{Key, TABLE};
 use crate::console::update::{Input, Mouse, Msg};
-use crate::engine::{Command, Event, Tail, Work};
+use crate::engine::{Event, Tail, Work};
 use crate::incident::{ActionId, Intent};
 use crate::text::Clean;
 
@@ -40,20 +41,20 @@ fn input(random: &mut Rng) -> Input {
     }
 }
 
-fn unprompted(random: &mut Rng) -> Event {
+fn unprompted(random: &mut Rng) -> Msg {
     match random.u8(0..9) {
-        0 => Event::Forget(random.i64(1..6)),
-        1 => Event::Working(1, random.choice([None, Some(Work::Model)]).unwrap()),
-        2 => Event::Focus(random.i64(1..6)),
-        3 => arrival(samples::disputed()),
-        4 => samples::diff(),
-        5 => samples::lint(),
-        6 if random.u8(0..10) == 0 => Event::Reset,
-        _ => arrival(random.choice(samples::incidents()).unwrap()),
+        0 => Event::Forget(random.i64(1..6)).into(),
+        1 => Event::Working(1, random.choice([None, Some(Work::Model)]).unwrap()).into(),
+        2 => Answer::Focus(random.i64(1..6)).into(),
+        3 => arrival(samples::disputed()).into(),
+        4 => samples::diff().into(),
+        5 => samples::lint().into(),
+        6 if random.u8(0..10) == 0 => Event::Reset.into(),
+        _ => arrival(random.choice(samples::incidents()).unwrap()).into(),
     }
 }
 
-fn answer(command: Command, random: &mut Rng) -> Option<Event> {
+fn answer(command: Command, random: &mut Rng) -> Option<Answer> {
     Some(match command {
         Command::Review(id, intent) => {
             let kinds = [
@@ -64,16 +65,16 @@ fn answer(command: Command, random: &mut Rng) -> Option<Event> {
             ];
             reviewed(random.choice(kinds).unwrap()(samples::review(id, intent)))
         }
-        Command::Fetch(document) => Event::Document(document, Ok(Clean::new(&AWKWARD.repeat(30)))),
-        Command::Tail(request) => Event::Log(
+        Command::Fetch(document) => Answer::Document(document, Ok(Clean::new(&AWKWARD.repeat(30)))),
+        Command::Tail(request) => Answer::Log(
             request,
             Tail::Lines {
                 lines: vec![AWKWARD.repeat(9); 30],
                 skipped: 2,
             },
         ),
-        Command::Search(_) => Event::Found(vec![Arc::new(samples::resolved())]),
-        Command::PreviewFix(path) => Event::FixPreview(path, Ok(AWKWARD.into())),
+        Command::Search(_) => Answer::Found(vec![Arc::new(samples::resolved())]),
+        Command::PreviewFix(path) => Answer::FixPreview(path, Ok(AWKWARD.into())),
         _ => return None,
     })
 }
@@ -101,9 +102,9 @@ fn nothing_panics_and_only_enter_on_a_drawn_review_commits() {
                     Msg::Resize((random.u16(0..90), random.u16(0..30)).into())
                 }
                 0 => Msg::Resize((random.u16(80..140), random.u16(24..40)).into()),
-                1 | 2 => Msg::Engine(unprompted(&mut random).into()),
+                1 | 2 => unprompted(&mut random),
                 3..=7 => Msg::Drawn,
-                8..=15 if !answers.is_empty() => Msg::Engine(Box::new(answers.remove(0))),
+                8..=15 if !answers.is_empty() => Msg::Answer(Box::new(answers.remove(0))),
                 _ => Msg::Input(input(&mut random)),
             };
             let is_enter = matches!(msg, Msg::Input(Input::Key(Key::Enter)));

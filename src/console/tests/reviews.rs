@@ -4,8 +4,9 @@ use serde_json::json;
 
 use super::Console;
 use super::samples::{self, arrival, review, reviewed};
+use crate::console::backend::{Answer, Command};
 use crate::console::update::{Effect, Input, Msg};
-use crate::engine::{Command, Event, Link, Notice, Status};
+use crate::engine::{Event, Link, Notice, Status};
 use crate::incident::{ActionState, Intent, Review, Target};
 
 const APPLY: Intent = Intent::Apply;
@@ -30,7 +31,7 @@ fn an_enter_typed_before_the_review_was_drawn_commits_nothing() {
     let mut console = Console::new();
     console.bursts("ja⏎").waits(1);
     console
-        .take(Msg::Engine(reviewed(review(20, APPLY)).into()))
+        .take(Msg::Answer(reviewed(review(20, APPLY)).into()))
         .bursts("⏎");
     assert_eq!(console.sent(), [Command::Review(20, APPLY)]);
     console.take(Msg::Drawn).waits(1).types("⏎");
@@ -135,7 +136,7 @@ fn nothing_that_arrives_changes_what_is_committed() {
     console
         .hears(reviewed(review(20, APPLY)))
         .hears(reviewed(review(10, APPLY)));
-    console.hears(Event::Focus(1)).hears(Event::Forget(2));
+    console.hears(Answer::Focus(1)).hears(Event::Forget(2));
     assert_eq!(console.types("⏎").sent(), [Command::Commit(20, APPLY)]);
     assert_eq!(
         reviewing(review(20, APPLY))

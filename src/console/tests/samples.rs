@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::actions;
+use crate::console::backend::Answer;
 use crate::engine::{Event, Link, Status};
 use crate::incident::*;
 use crate::text::Clean;
@@ -301,11 +302,11 @@ pub fn denied(review: Review) -> Review {
     }
 }
 
-pub fn reviewed(review: Review) -> Event {
-    Event::Review(Ok(Box::new(review)))
+pub fn reviewed(review: Review) -> Answer {
+    Answer::Review(Ok(Box::new(review)))
 }
 
-pub fn diff() -> Event {
+pub fn diff() -> Answer {
     let labels: String = (0..60)
         .map(|n| format!("      label-{n}: same\n"))
         .collect();
@@ -324,14 +325,14 @@ pub fn diff() -> Event {
             risk("medium", "downtime", 65, "Deployment/web", "One replica leaves no spare.", "Keep replicas at 2 or more."),
         ],
     }));
-    Event::Diff {
+    Answer::Diff {
         source: "release.diff".into(),
         report: Ok(Arc::new(report)),
     }
 }
 
 /// Worded here, so that the linter's own wording can change. Only it can make a fix, so that is borrowed.
-pub fn lint() -> Event {
+pub fn lint() -> Answer {
     static FIXABLE: LazyLock<lint::FileReport> = LazyLock::new(|| {
         lint::demo_after(&[])
             .files
@@ -366,7 +367,7 @@ pub fn lint() -> Event {
         fix: None,
         ..faulty.clone()
     };
-    Event::Lint(Arc::new(vec![own, faulty]))
+    Answer::Lint(Arc::new(vec![own, faulty]))
 }
 
 pub fn calibration() -> Event {

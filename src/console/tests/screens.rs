@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::Console;
 use super::samples::{self, arrival, review, reviewed};
-use crate::engine::{Command, Event, Link, Notice, Status, Tail, Work};
+use crate::console::backend::{Answer, Command};
+use crate::engine::{Event, Link, Notice, Status, Tail, Work};
 use crate::incident::{FollowUp, Incident, Intent, Investigation, Progress, Quarantine, Usage};
 use crate::text::Clean;
 
@@ -45,7 +46,7 @@ fn answered<'a>(console: &'a mut Console, keys: &str, text: Result<&str, &str>) 
     let Some(Command::Fetch(document)) = console.types(keys).sent().pop() else {
         panic!("{keys} fetched nothing");
     };
-    console.hears(Event::Document(
+    console.hears(Answer::Document(
         document,
         text.map(Clean::new).map_err(String::from),
     ))
@@ -68,8 +69,8 @@ pub fn tailing(console: &mut Console, count: usize) -> &mut Console {
         "{}, so this worker will not start until it is removed",
         samples::LOCK
     ));
-    (console.hears(Event::Log(request.clone(), opened)))
-        .hears(Event::Log(request, Tail::Lines { lines, skipped: 0 }))
+    (console.hears(Answer::Log(request.clone(), opened)))
+        .hears(Answer::Log(request, Tail::Lines { lines, skipped: 0 }))
 }
 
 fn streaming(console: &mut Console) -> &mut Console {
@@ -189,18 +190,18 @@ screens! { Console::new;
     events_forbidden: |c| answered(c, "v", Err("You may not list events in orders.")),
     prompts: |c| answered(c, "P", Ok("# System\nYou investigate one incident.")),
     log: |c| tailing(c, 60).types("/order 5⏎"),
-    timeline: |c| c.hears(Event::Earlier(1, past())).types("t"),
-    history: |c| c.types("H").hears(Event::Found(past())),
-    past_incident: |c| c.types("H").hears(Event::Found(past())).types("⏎"),
+    timeline: |c| c.hears(Answer::Earlier(1, past())).types("t"),
+    history: |c| c.types("H").hears(Answer::Found(past())),
+    past_incident: |c| c.types("H").hears(Answer::Found(past())).types("⏎"),
     journal: |c| c.types("4"),
     action: |c| c.types("4⏎"),
     reliability: |c| c.hears(samples::calibration()).types("B"),
     diff: |c| c.hears(samples::diff()).types("2j"),
-    diff_unreadable: |c| c.hears(Event::Diff { source: "notes.txt".into(), report: Err("This is not a diff.".into()) }).types("2"),
+    diff_unreadable: |c| c.hears(Answer::Diff { source: "notes.txt".into(), report: Err("This is not a diff.".into()) }).types("2"),
     lint: |c| c.hears(samples::lint()).types("3"),
     lint_fix: |c| {
         let preview = Ok("-Reply as {\"answer\"\n+Reply as \\{\"answer\"".into());
-        c.hears(samples::lint()).types("3f").hears(Event::FixPreview("shop/prompts/answer.st".into(), preview))
+        c.hears(samples::lint()).types("3f").hears(Answer::FixPreview("shop/prompts/answer.st".into(), preview))
     },
     help: |c| c.types("?"),
 }

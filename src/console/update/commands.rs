@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use strum::IntoEnumIterator;
 
 use super::{Effect, Effects, incident, keys, pages, send};
+use crate::console::backend::{Command, DiffInput};
 use crate::console::keymap::{TYPED, Verb};
 use crate::console::state::{State, Tab};
-use crate::engine::{Command, DiffInput};
 use crate::incident::{ActionType, Target};
 use crate::text;
 

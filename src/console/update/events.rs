@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use super::{Effect, Effects, pages};
+use crate::console::backend::Answer;
 use crate::console::sheet::{Query, Spot};
 use crate::console::state::{Content, Item, Lines, Live, Pane, Queue, State, Tab, Write};
 use crate::engine::{Event, Notice, Tail, TailRequest, Work};
@@ -27,11 +28,6 @@ pub(super) fn event(state: &mut State, event: Event) -> Effects {
             }
         }
         Event::Working(id, work) => working(state, id, work),
-        Event::Focus(id) => {
-            state.queue.awaited = Some(id);
-            focus_awaited(state);
-        }
-        Event::Review(answer) => review(state, answer),
         Event::Journal(entries) => {
             if state.tab() == Tab::Journal {
                 state.select(Pane::Journal, state.entry().map(|(item, _)| item));
@@ -39,40 +35,6 @@ pub(super) fn event(state: &mut State, event: Event) -> Effects {
             state.journal = entries;
         }
         Event::Calibration(calibration) => state.calibration = calibration,
-        Event::Found(incidents) => {
-            for content in contents(state) {
-                if let Content::History(_, found) = content {
-                    *found = Some(incidents.clone());
-                }
-            }
-        }
-        Event::Earlier(id, incidents) => state.queue.earlier = Some((id, incidents)),
-        Event::Document(document, answer) => {
-            for content in contents(state) {
-                if let Content::Document(asked, body) = content
-                    && *asked == document
-                {
-                    *body = Some(answer.clone().map(|text| (text.clone(), Lines::of(&text))));
-                }
-            }
-        }
-        Event::Log(request, tail) => log(state, &request, tail),
-        Event::Diff { source, report } => {
-            if state.diff.source != source {
-                state
-                    .cursors
-                    .retain(|pane, _| !matches!(pane, Pane::Risks | Pane::Diff));
-            }
-            state.diff.finish(source, report);
-        }
-        Event::Lint(files) => lint(state, files),
-        Event::FixPreview(path, answer) => {
-            if let Some(Content::Fix(asked, preview @ None)) = state.content_mut()
-                && *asked == path
-            {
-                *preview = Some(answer);
-            }
-        }
         Event::Notice(notice) => {
             // A failure is left on the screen to be read.
             if std::mem::replace(&mut state.write, Write::None) == Write::ThenQuit
@@ -84,6 +46,50 @@ pub(super) fn event(state: &mut State, event: Event) -> Effects {
         }
     }
     Vec::new()
+}
+
+pub(super) fn answer(state: &mut State, answer: Answer) {
+    match answer {
+        Answer::Focus(id) => {
+            state.queue.awaited = Some(id);
+            focus_awaited(state);
+        }
+        Answer::Review(answer) => review(state, answer),
+        Answer::Found(incidents) => {
+            for content in contents(state) {
+                if let Content::History(_, found) = content {
+                    *found = Some(incidents.clone());
+                }
+            }
+        }
+        Answer::Earlier(id, incidents) => state.queue.earlier = Some((id, incidents)),
+        Answer::Document(document, answer) => {
+            for content in contents(state) {
+                if let Content::Document(asked, body) = content
+                    && *asked == document
+                {
+                    *body = Some(answer.clone().map(|text| (text.clone(), Lines::of(&text))));
+                }
+            }
+        }
+        Answer::Log(request, tail) => log(state, &request, tail),
+        Answer::Diff { source, report } => {
+            if state.diff.source != source {
+                state
+                    .cursors
+                    .retain(|pane, _| !matches!(pane, Pane::Risks | Pane::Diff));
+            }
+            state.diff.finish(source, report);
+        }
+        Answer::Lint(files) => lint(state, files),
+        Answer::FixPreview(path, answer) => {
+            if let Some(Content::Fix(asked, preview @ None)) = state.content_mut()
+                && *asked == path
+            {
+                *preview = Some(answer);
+            }
+        }
+    }
 }
 
 fn contents(state: &mut State) -> impl Iterator<Item = &mut Content> {

@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::{Effects, keys, pages, review, send};
 use crate::actions::parse_line;
+use crate::console::backend::Command;
 use crate::console::keymap::Verb;
 use crate::console::state::{Content, Prompt, Purpose, State};
 use crate::console::view;
-use crate::engine::{Command, Document, TailRequest};
+use crate::engine::{Document, TailRequest};
 use crate::incident::{ActionType, Change, Intent, Target};
 
 pub(super) fn run(state: &mut State, verb: Verb) -> Effects {

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::{Effect, Effects, Input, incident, moving, pages, prompt, review, send};
+use crate::console::backend::{Command, DiffInput};
 use crate::console::keymap::{Key, Scope, Verb};
 use crate::console::sheet::Query;
 use crate::console::state::{Content, Item, Pane, Prompt, Purpose, State, Tab, Write};
 use crate::console::view;
-use crate::engine::{Command, DiffInput};
 use crate::text;
 
 /// Terminals drop a longer OSC 52 without a word.

@@ -18,7 +18,8 @@ use ratatui::layout::{Position, Size};
 use super::keymap::Key;
 use super::state::{Item, Pane, State};
 use super::view;
-use crate::engine::{Command, Event, Notice};
+use crate::console::backend::{Answer, Command};
+use crate::engine::{Event, Notice};
 
 const NOTICE_LIFE: SignedDuration = SignedDuration::from_secs(10);
 /// While the queue first fills, the selection keeps to its top. After that it keeps to its incident.
@@ -28,6 +29,7 @@ const FILLING: SignedDuration = SignedDuration::from_secs(2);
 pub enum Msg {
     Input(Input),
     Engine(Box<Event>),
+    Answer(Box<Answer>),
     Resize(Size),
     Clock(Timestamp),
     /// The state is now on the screen, and everything typed before it was has been delivered.
@@ -72,6 +74,10 @@ pub fn update(state: &mut State, msg: Msg) -> Effects {
     let effects = match msg {
         Msg::Input(input) => keys::input(state, input),
         Msg::Engine(event) => events::event(state, *event),
+        Msg::Answer(answer) => {
+            events::answer(state, *answer);
+            Vec::new()
+        }
         Msg::Resize(size) => {
             state.size = size;
             Vec::new()

@@ -4,9 +4,10 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use super::{Effects, incident, keys, moving, review, send};
+use crate::console::backend::Command;
 use crate::console::state::{Content, Item, Log, Page, Pane, State};
 use crate::console::view;
-use crate::engine::{Command, Document, TailRequest};
+use crate::engine::{Document, TailRequest};
 use crate::incident::{Incident, Target};
 
 pub(super) fn open(state: &mut State, incident: Option<Arc<Incident>>, content: Content) {

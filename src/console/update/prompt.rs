@@ -5,10 +5,10 @@ use std::time::Duration;
 use tui_textarea::{Input as Edit, Key as EditKey};
 
 use super::{Effects, commands, incident, moving, review, send};
+use crate::console::backend::Command;
 use crate::console::keymap::{Key, Verb};
 use crate::console::sheet::Query;
 use crate::console::state::{Pane, Prompt, Purpose, State};
-use crate::engine::Command;
 use crate::text;
 
 const MAX_CHARS: usize = 4000;

@@ -3,9 +3,9 @@
 use jiff::SignedDuration;
 
 use super::{Effects, pages, send};
+use crate::console::backend::Command;
 use crate::console::keymap::Key;
 use crate::console::state::{Content, ReviewPage, State, Write};
-use crate::engine::Command;
 use crate::incident::{ActionId, Intent, Target};
 
 /// Longer than a keyboard's delay before it repeats, so that holding Enter down commits nothing.

@@ -175,8 +175,7 @@ fn background(state: &State, incident: &Incident, rows: &mut Vec<Row>) {
             .into_iter()
             .flat_map(|cause| past::entry(state, cause)),
     );
-    let all: Vec<_> = state.queue.incidents.values().cloned().collect();
-    let dependents = incident.dependents(&all);
+    let dependents = incident.dependents();
     words::section(
         rows,
         "Failing because of this",

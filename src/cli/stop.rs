@@ -1,6 +1,6 @@
 //! `watchstand stop`, `arm` and `quarantine`
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, Invocation, output};
@@ -16,7 +16,7 @@ pub struct Quarantine {
 
 pub fn set_stopped(stopped: bool, invocation: &Invocation) -> Result<Exit> {
     let as_json = invocation.wants_json()?;
-    invocation.store()?.set_stopped(stopped)?;
+    invocation.in_archive(|archive| Ok(archive.set_stopped(stopped)?))?;
     match (as_json, stopped) {
         (true, _) => output::print_json(&json!({"stopped": stopped}))?,
         (false, true) => output::print("All acting is stopped, until `watchstand arm`.")?,
@@ -27,23 +27,12 @@ pub fn set_stopped(stopped: bool, invocation: &Invocation) -> Result<Exit> {
 
 pub async fn quarantine(args: Quarantine, invocation: &Invocation) -> Result<Exit> {
     let as_json = invocation.wants_json()?;
-    let session = match args.lift {
-        Some(name) => {
-            let (named, session) = (
-                invocation.target(&name)?,
-                invocation.saving_session().await?,
-            );
-            let target = session.locate(&named);
-            ensure!(
-                session.remedy.lift(&target)?,
-                "{} is not quarantined; `watchstand quarantine` lists what is",
-                target.qualified()
-            );
-            session
-        }
-        None => invocation.session_on_actions().await?,
-    };
-    let quarantines = session.remedy.quarantines()?;
+    let lifted = args.lift.map(|name| invocation.target(&name)).transpose()?;
+    let engine = invocation.engine_on_store().await?;
+    if let Some(workload) = lifted {
+        engine.lift_quarantine(None, &workload).await?;
+    }
+    let quarantines = engine.quarantines(None).await?;
     let mut rows = vec![["WORKLOAD", "UNTIL", "REASON"].map(String::from)];
     rows.extend(quarantines.iter().map(|it| {
         [

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant, SystemTime};
 use futures::FutureExt;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Command, DiffInput, Event, Ground, Listener, Notice, Setup};
+use super::{Answer, Command, DiffInput, Tell};
+use crate::engine::{Ground, Notice, Setup};
 use crate::lint::{self, FileReport, Fix};
 use crate::{diff, review, text};
 
@@ -23,17 +24,17 @@ pub struct Panes {
 }
 
 impl Panes {
-    pub fn start(setup: &Setup, listener: &Listener) -> Self {
+    pub fn start(setup: &Setup, tell: &Tell) -> Self {
         let diff = DiffPane {
             setup: setup.clone(),
-            tell: listener.clone(),
+            tell: tell.clone(),
             shown: None,
             runtime: tokio::runtime::Handle::current(),
             review: None,
         };
         let lint = LintPane {
             setup: setup.clone(),
-            tell: listener.clone(),
+            tell: tell.clone(),
             projects: Vec::new(),
             fingerprint: 0,
             files: Arc::default(),
@@ -91,14 +92,18 @@ fn run(mut pane: impl Pane) -> mpsc::SyncSender<Command> {
 
 struct DiffPane {
     setup: Setup,
-    tell: Listener,
+    tell: Tell,
     shown: Option<(diff::Source, Option<SystemTime>)>,
     runtime: tokio::runtime::Handle,
     /// The model's review of what is shown, while it is under way.
-    review: Option<AbortOnDropHandle<Event>>,
+    review: Option<AbortOnDropHandle<Answer>>,
 }
 
 impl DiffPane {
+    fn send(&self, answer: Answer) {
+        (self.tell)(answer.into());
+    }
+
     fn show(&mut self, source: diff::Source) {
         let modified = source.modified();
         let options = diff::Options {
@@ -110,7 +115,7 @@ impl DiffPane {
             .analyse(&options)
             .map(|report| Arc::new(self.sent_for_review(&label, report)))
             .map_err(|error| text::clean(&error.to_string()));
-        (self.tell)(Event::Diff {
+        self.send(Answer::Diff {
             source: label,
             report,
         });
@@ -128,7 +133,7 @@ impl DiffPane {
             (label.to_owned(), report.clone(), self.setup.prompts(""));
         self.review = Some(AbortOnDropHandle::new(self.runtime.spawn(async move {
             review::add_to(&mut reviewed, &config, &prompts, None).await;
-            Event::Diff {
+            Answer::Diff {
                 source,
                 report: Ok(Arc::new(reviewed)),
             }
@@ -163,7 +168,7 @@ impl Pane for DiffPane {
             DiffInput::Configured if configured.is_empty() => {
                 self.review = None;
                 let advice = "No diff command is configured. Set `command` under [diff] in the config, or give a file: `:diff FILE`.";
-                (self.tell)(Event::Diff {
+                self.send(Answer::Diff {
                     source: "the configured command".into(),
                     report: Err(advice.into()),
                 });
@@ -175,7 +180,7 @@ impl Pane for DiffPane {
     fn poll(&mut self) -> bool {
         let finished = self.review.take_if(|review| review.is_finished());
         if let Some(Ok(reviewed)) = finished.and_then(FutureExt::now_or_never) {
-            (self.tell)(reviewed);
+            self.send(reviewed);
         }
         let changed = self
             .shown
@@ -186,7 +191,7 @@ impl Pane for DiffPane {
 
 struct LintPane {
     setup: Setup,
-    tell: Listener,
+    tell: Tell,
     projects: Vec<PathBuf>,
     fingerprint: u64,
     files: Arc<Vec<FileReport>>,
@@ -196,6 +201,10 @@ struct LintPane {
 }
 
 impl LintPane {
+    fn send(&self, answer: Answer) {
+        (self.tell)(answer.into());
+    }
+
     fn current_fingerprint(&self) -> u64 {
         let overrides = self
             .setup
@@ -223,7 +232,7 @@ impl LintPane {
             files.extend(lint::check(&self.projects, &self.setup.config.lint).files);
         }
         self.files = Arc::new(files);
-        (self.tell)(Event::Lint(self.files.clone()));
+        self.send(Answer::Lint(self.files.clone()));
     }
 
     fn file(&self, path: &Path) -> Option<&FileReport> {
@@ -269,13 +278,13 @@ impl Pane for LintPane {
                     .as_ref()
                     .map(|(_, fix)| fix.diff())
                     .ok_or_else(|| "This file has no safe fix.".to_owned());
-                (self.tell)(Event::FixPreview(path, preview));
+                self.send(Answer::FixPreview(path, preview));
             }
             Command::ApplyFix(path) => {
                 let notice = self.apply(&path).map_or_else(Notice::failed, |()| {
                     Notice::Done("The fix is applied.".into())
                 });
-                (self.tell)(Event::Notice(notice));
+                (self.tell)(notice.into());
             }
             _ => {}
         }

@@ -1,0 +1,146 @@
+//! One connected cluster: its session, its sources, and the work in progress on it.
+
+use std::collections::BTreeSet;
+use std::future::Future;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use tokio::sync::{Notify, watch};
+use tokio_util::sync::CancellationToken;
+
+use super::session::Session;
+use super::sources::Sources;
+use super::work::WorkQueue;
+use super::{Error, Event, Notice};
+use crate::incident::{Incident, IncidentId, IncidentKind};
+
+pub struct ClusterRuntime {
+    pub session: Session,
+    pub work: WorkQueue,
+    /// Ends every task on this cluster.
+    pub over: CancellationToken,
+    /// Held during a pass, so that a request's and the running one's do not interleave.
+    pub reconciling: Mutex<()>,
+    /// Asks the running engine for a pass.
+    pub wake: Notify,
+    /// Asks the running engine to tell of the status and the store at once.
+    pub changed: Notify,
+    /// The incident that the operator is looking at.
+    pub selected: watch::Sender<Option<IncidentId>>,
+    /// Started on first use, since a decision on an action needs no watch.
+    sources: OnceLock<Sources>,
+    /// The incidents on objects that the operator asked about.
+    requests: Mutex<BTreeSet<IncidentId>>,
+    /// Those to be diagnosed again in the next pass.
+    demands: Mutex<BTreeSet<IncidentId>>,
+    /// Why work failed, for a one-off command to report.
+    failures: Mutex<BTreeSet<String>>,
+}
+
+impl ClusterRuntime {
+    pub fn new(session: Session, over: CancellationToken) -> Arc<Self> {
+        Arc::new(Self {
+            session,
+            work: WorkQueue::new(over.clone()),
+            over,
+            reconciling: Mutex::default(),
+            wake: Notify::new(),
+            changed: Notify::new(),
+            selected: watch::Sender::new(None),
+            sources: OnceLock::new(),
+            requests: Mutex::default(),
+            demands: Mutex::default(),
+            failures: Mutex::default(),
+        })
+    }
+
+    pub fn sources(&self) -> &Sources {
+        self.sources.get_or_init(|| Sources::start(&self.session))
+    }
+
+    /// Why the watch is lost, if there is one and it is.
+    pub fn staleness(&self) -> Option<String> {
+        let health = self.sources.get()?.watch.health();
+        health.stale_for.map(|_| health.problem.unwrap_or_default())
+    }
+
+    /// Tells the client at once of what a request has changed in the store.
+    pub fn show_changes(&self) {
+        self.session.incidents.refresh();
+        self.changed.notify_one();
+    }
+
+    pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.over.clone().run_until_cancelled_owned(task));
+    }
+
+    /// Queues an investigator's work on an incident. A pass follows it, for the work that comes next.
+    pub fn work_on<F>(
+        self: &Arc<Self>,
+        id: IncidentId,
+        work: impl FnOnce(Arc<Self>) -> F + Send + 'static,
+    ) where
+        F: Future<Output = Result<(), Error>> + Send,
+    {
+        const FAILURES_KEPT: usize = 20;
+        let runtime = self.clone();
+        let queued = self.work.in_turn(id, async move {
+            if let Err(error) = Box::pin(work(runtime.clone())).await {
+                let mut failures = runtime.failures.lock();
+                if failures.len() < FAILURES_KEPT {
+                    failures.insert(error.to_string());
+                }
+                runtime.session.tell(Event::Notice(Notice::failed(error)));
+            }
+        });
+        let runtime = self.clone();
+        tokio::spawn(async move {
+            queued.await;
+            runtime.wake.notify_one();
+        });
+    }
+
+    pub fn take_failures(&self) -> BTreeSet<String> {
+        std::mem::take(&mut self.failures.lock())
+    }
+
+    /// Has the incident and its victims diagnosed again, even if nothing shows a fault in it.
+    pub fn demand(&self, incident: &Incident) {
+        self.requests.lock().insert(incident.id);
+        let victims = self
+            .session
+            .incidents
+            .all()
+            .into_iter()
+            .filter(|other| other.parent == Some(incident.id));
+        self.demands
+            .lock()
+            .extend(victims.map(|victim| victim.id).chain([incident.id]));
+        self.wake.notify_one();
+    }
+
+    pub fn is_demanded(&self, id: IncidentId) -> bool {
+        self.demands.lock().contains(&id)
+    }
+
+    pub fn take_demand(&self, id: IncidentId) -> bool {
+        self.demands.lock().remove(&id)
+    }
+
+    /// The open incidents that have the operator's question in place of a symptom.
+    pub fn open_requests(&self) -> Vec<Arc<Incident>> {
+        let mut open = Vec::new();
+        self.requests.lock().retain(|id| {
+            let is_request = |it: &Arc<Incident>| {
+                it.signal.kind == IncidentKind::Requested && !it.only_victims && !it.state.is_over()
+            };
+            self.session
+                .incidents
+                .get(*id)
+                .filter(is_request)
+                .map(|incident| open.push(incident))
+                .is_some()
+        });
+        open
+    }
+}
