@@ -93,6 +93,9 @@ pub(super) async fn discover(connection: &Connection) -> Result<Vec<Resource>, E
             .filter(|entry| !entry.text("/name").contains('/'));
         found.extend(resources.map(|entry| Resource {
             short_names: short_names(entry),
+            has_status: list.list("/resources").iter().any(|other| {
+                other.text("/name").strip_suffix("/status") == Some(entry.text("/name"))
+            }),
             ..Resource::new(
                 entry.text("/kind"),
                 list.text("/groupVersion"),
@@ -115,6 +118,10 @@ fn aggregated_group(group: &Value) -> impl Iterator<Item = Resource> {
             let namespaced = entry.text("/scope") == "Namespaced";
             Resource {
                 short_names: short_names(entry),
+                has_status: entry
+                    .list("/subresources")
+                    .iter()
+                    .any(|it| it["subresource"] == "status"),
                 ..Resource::new(
                     entry.text("/responseKind/kind"),
                     &api_version,

@@ -55,7 +55,7 @@ use self::replay::Server;
 use self::scope::Greeting;
 pub use self::scope::Scope;
 pub use self::throttling::Throttling;
-pub use self::watch::Watch;
+pub use self::watch::{Listing, Observer, Sighting, Watch};
 pub use self::write::WriteChannel;
 use crate::text::{self, Json};
 
@@ -229,6 +229,12 @@ impl Cluster {
             scope: Scope::of(namespaces),
             ..self.clone()
         }
+    }
+
+    /// The same cluster, with the user's entries on how to judge custom resources.
+    pub fn with_catalog(mut self, catalog: &crate::k8s::custom::Catalog) -> Self {
+        self.reader.catalog = Arc::new(catalog.clone());
+        self
     }
 
     pub fn source(&self) -> Source {

@@ -19,6 +19,7 @@ use super::kinds::{self, Resource};
 use super::page::{self, Page};
 use super::path;
 use super::sharing::Pass;
+use crate::k8s::custom::Catalog;
 
 const MAX_LIST_BYTES: usize = 96 << 20;
 /// A kind that is not found is looked for again after this long, in case it was installed since.
@@ -77,6 +78,7 @@ pub struct Reader {
     clock: Clock,
     discovery: Arc<Mutex<Discovery>>,
     pass: Option<Arc<Pass>>,
+    pub(super) catalog: Arc<Catalog>,
     pub(super) recorded: Option<Arc<super::Recorded>>,
 }
 
@@ -84,6 +86,19 @@ pub struct Reader {
 struct Discovery {
     asked: Option<Instant>,
     resources: Vec<Resource>,
+}
+
+impl Discovery {
+    async fn refresh(&mut self, connection: &Connection) -> Result<(), Error> {
+        if self
+            .asked
+            .is_none_or(|at| at.elapsed() > DISCOVERY_LIFETIME)
+        {
+            self.resources = kinds::discover(connection).await?;
+            self.asked = Some(Instant::now());
+        }
+        Ok(())
+    }
 }
 
 impl Reader {
@@ -94,6 +109,7 @@ impl Reader {
             discovery: Arc::default(),
             recorded: None,
             pass: None,
+            catalog: Arc::default(),
         }
     }
 
@@ -139,15 +155,28 @@ impl Reader {
                 .find(|resource| resource.answers_to(kind))
                 .cloned()
         };
-        if find(&discovery.resources).is_none()
-            && discovery
-                .asked
-                .is_none_or(|at| at.elapsed() > DISCOVERY_LIFETIME)
-        {
-            discovery.resources = kinds::discover(&self.connection).await?;
-            discovery.asked = Some(Instant::now());
+        if find(&discovery.resources).is_none() {
+            discovery.refresh(&self.connection).await?;
         }
         find(&discovery.resources).ok_or_else(|| kinds::unknown(kind, &discovery.resources))
+    }
+
+    /// How custom resources are judged.
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// The custom kinds that the server has and that are judged, each at its preferred version.
+    pub async fn custom_kinds(&self) -> Result<Vec<Resource>, Error> {
+        let mut discovery = self.discovery.lock().await;
+        discovery.refresh(&self.connection).await?;
+        let mut seen = std::collections::HashSet::new();
+        let judged = discovery.resources.iter().filter(|resource| {
+            self.catalog.covers(resource)
+                && !kinds::names_secrets(&resource.plural)
+                && seen.insert(resource.qualified_kind())
+        });
+        Ok(judged.cloned().collect())
     }
 
     /// One object. The namespace is ignored for a kind that has none.

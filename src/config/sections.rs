@@ -14,6 +14,8 @@ pub struct Detection {
     pub hold: Duration,
     /// How many logs of Ready pods may be read in a minute.
     pub log_reads: u16,
+    /// How to judge custom resources, where the built-in reading is wrong.
+    pub resources: crate::k8s::custom::Catalog,
 }
 
 impl Default for Detection {
@@ -21,6 +23,7 @@ impl Default for Detection {
         Self {
             hold: Duration::from_secs(60),
             log_reads: 60,
+            resources: Default::default(),
         }
     }
 }

@@ -55,6 +55,7 @@ impl Session {
             context: cluster.context(),
         })?;
         let settings = setup.settings(cluster.context());
+        let cluster = cluster.with_catalog(&setup.config.detection.resources);
         let telemetry = Telemetry::connect(&settings.telemetry, &cluster);
         let prompts = Arc::new(setup.prompts(cluster.context()));
         let llm = setup.llm(cluster.context());

@@ -62,9 +62,12 @@ impl IncidentKind {
         match self {
             Self::Requested => 0,
             Self::Alert | Self::LogErrors => 1,
-            Self::NotReady | Self::RolloutStalled | Self::NoEndpoints | Self::AutoscalerLimited => {
-                2
-            }
+            Self::Miswired
+            | Self::ResourceUnhealthy
+            | Self::NotReady
+            | Self::RolloutStalled
+            | Self::NoEndpoints
+            | Self::AutoscalerLimited => 2,
             Self::CrashLoopBackOff | Self::JobFailed | Self::Unschedulable | Self::NodePressure => {
                 3
             }

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use strum::Display;
 
 use super::{IncidentKind, Target};
+pub use crate::k8s::health::Effect;
 use crate::text::Clean;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -41,20 +41,6 @@ pub enum Observed {
         before: f64,
         after: f64,
     },
-}
-
-/// What users feel, worst last.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Effect {
-    /// Such as a stuck rollout whose old pods serve.
-    None,
-    #[default]
-    Degraded,
-    Down,
 }
 
 /// What a fresh look at a symptom found.

@@ -51,6 +51,8 @@ pub struct Resource {
     pub plural: String,
     pub namespaced: bool,
     pub short_names: Vec<String>,
+    /// Whether discovery lists a `status` subresource for it.
+    pub has_status: bool,
 }
 
 impl Resource {
@@ -79,12 +81,18 @@ impl Resource {
             plural: plural.to_owned(),
             namespaced,
             short_names: Vec::new(),
+            has_status: false,
         }
     }
 
     /// The API group, which is empty for the core kinds.
     pub fn group(&self) -> &str {
         group_of(&self.api_version)
+    }
+
+    /// With its group, as in `Rollout.argoproj.io`.
+    pub fn qualified_kind(&self) -> String {
+        qualified_kind(&self.kind, &self.api_version)
     }
 
     /// As the API server names it in messages: `pods`, `deployments.apps`.

@@ -2,6 +2,7 @@
 
 mod access;
 mod conditions;
+pub mod custom;
 pub mod fields;
 pub mod health;
 mod kinds;

@@ -1,12 +1,17 @@
 //! What detection needs to know about a cluster, and no more. Its text is raw: clean it before showing it.
 
+pub mod owners;
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use strum::EnumCount;
 
 use super::{Error, Scope};
+use crate::k8s::Target;
 pub use crate::k8s::slim::*;
+
+pub(super) const DISCOVERY: &str = "custom kinds";
 
 /// How far the list and watch of one kind have come.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,6 +28,8 @@ pub(super) enum Status {
 #[derive(Debug, Default)]
 pub struct Contents {
     tables: [BTreeMap<Name, Object>; Kind::COUNT],
+    /// By kind and name.
+    custom: BTreeMap<(Name, Name), Custom>,
 }
 
 impl Contents {
@@ -32,6 +39,15 @@ impl Contents {
 
     pub fn all(&self, kind: Kind) -> impl Iterator<Item = &Object> {
         self.tables[kind as usize].values()
+    }
+
+    /// The custom resources that show signs of a fault, are runs, or are routes.
+    pub fn custom(&self) -> impl Iterator<Item = &Custom> {
+        self.custom.values()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.custom.is_empty() && self.tables.iter().all(BTreeMap::is_empty)
     }
 
     pub fn pods(&self) -> impl Iterator<Item = (&Object, &Pod)> {
@@ -61,6 +77,8 @@ pub struct Cache {
     namespaces: BTreeMap<Name, Contents>,
     /// By kind and by the namespace that was asked for, which is empty for all of them.
     pub(super) feeds: BTreeMap<(Kind, String), Status>,
+    /// The same for other kinds, each with its group. [`DISCOVERY`] stands for finding the custom ones.
+    pub(super) other_feeds: BTreeMap<(String, String), Status>,
     pub(super) custom_owners: HashMap<Arc<Owner>, CustomOwner>,
     pub(super) pool: Pool,
 }
@@ -71,6 +89,7 @@ impl Cache {
             scope,
             namespaces: BTreeMap::new(),
             feeds: BTreeMap::new(),
+            other_feeds: BTreeMap::new(),
             custom_owners: HashMap::new(),
             pool: Pool::default(),
         }
@@ -125,6 +144,34 @@ impl Cache {
         )
     }
 
+    /// Whether what is here of this kind is how it stands now.
+    pub fn is_current(&self, kind: Kind, namespace: &str) -> bool {
+        self.status(kind, namespace) == Some(&Status::Live)
+    }
+
+    pub fn is_forbidden(&self, kind: Kind, namespace: &str) -> bool {
+        matches!(self.status(kind, namespace), Some(Status::Unread(error)) if error.is_forbidden())
+    }
+
+    /// [`Cache::is_current`] for a target's custom kind. A kind that the server no longer has, has no objects.
+    pub fn is_custom_current(&self, target: &Target) -> bool {
+        let fits = |(kind, namespace): &(String, String)| {
+            (kind == DISCOVERY || Target::new("", kind, "").kind == target.kind)
+                && (namespace.is_empty() || *namespace == target.namespace)
+        };
+        let mut feeds = self
+            .other_feeds
+            .iter()
+            .filter(|(key, _)| fits(key))
+            .peekable();
+        feeds.peek().is_some() && feeds.all(|(_, status)| *status == Status::Live)
+    }
+
+    /// The top controller above an object, or the object itself. Nothing while a link is still loading.
+    pub fn top(&self, namespace: &str, object: &Object) -> Option<Target> {
+        owners::top(self, namespace, object).map(|top| top.target(namespace))
+    }
+
     pub fn is_loading(&self, kind: Kind, namespace: &str) -> bool {
         self.status(kind, namespace) == Some(&Status::Loading)
     }
@@ -159,12 +206,51 @@ impl Cache {
         true
     }
 
+    /// Like [`Cache::put`]. Nothing stands for a resource that is gone, or needs no record.
+    pub(super) fn put_custom(
+        &mut self,
+        namespace: Name,
+        key: (Name, Name),
+        resource: Option<Custom>,
+    ) -> bool {
+        let Some(mut resource) = resource else {
+            let contents = self.namespaces.get_mut(&namespace);
+            return contents.is_some_and(|contents| contents.custom.remove(&key).is_some());
+        };
+        let table = &mut self.namespaces.entry(namespace).or_default().custom;
+        if let Some(known) = table.get(&key) {
+            resource.succeed(known);
+            if *known == resource {
+                return false;
+            }
+        }
+        table.insert(key, resource);
+        true
+    }
+
+    /// Like [`Cache::retain`].
+    pub(super) fn retain_custom(
+        &mut self,
+        kind: &str,
+        within: &str,
+        keep: impl Fn(&Name, &Name) -> bool,
+    ) {
+        self.namespaces.retain(|namespace, contents| {
+            if within.is_empty() || within == &**namespace {
+                contents
+                    .custom
+                    .retain(|(own, name), _| &**own != kind || keep(namespace, name));
+            }
+            !contents.is_empty()
+        });
+    }
+
     pub(super) fn remove(&mut self, kind: Kind, namespace: &str, name: &str) -> bool {
         let Some(contents) = self.namespaces.get_mut(namespace) else {
             return false;
         };
         let removed = contents.tables[kind as usize].remove(name).is_some();
-        if contents.tables.iter().all(BTreeMap::is_empty) {
+        if contents.is_empty() {
             self.namespaces.remove(namespace);
         }
         removed
@@ -176,7 +262,7 @@ impl Cache {
             if within.is_empty() || within == &**namespace {
                 contents.tables[kind as usize].retain(|name, _| keep(namespace, name));
             }
-            !contents.tables.iter().all(BTreeMap::is_empty)
+            !contents.is_empty()
         });
     }
 }

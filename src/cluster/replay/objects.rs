@@ -89,7 +89,7 @@ impl Objects {
         let groups = self.resources.iter().filter_map(|resource| {
             let (group, version) = resource.api_version.split_once('/')?;
             let scope = if resource.namespaced { "Namespaced" } else { "Cluster" };
-            let entry = json!({"resource": resource.plural, "responseKind": {"kind": resource.kind}, "scope": scope});
+            let entry = json!({"resource": resource.plural, "responseKind": {"kind": resource.kind}, "scope": scope, "subresources": [{"subresource": "status"}]});
             Some(json!({"metadata": {"name": group}, "versions": [{"version": version, "resources": [entry]}]}))
         });
         json!({"items": groups.collect::<Vec<_>>()})

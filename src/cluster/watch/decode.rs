@@ -27,7 +27,8 @@ pub(super) enum Piece {
 pub(super) type Sink<'a> = dyn FnMut(Piece) + 'a;
 
 pub(super) struct Decoder {
-    kind: Kind,
+    /// Nothing for a kind that has no slim record.
+    kind: Option<Kind>,
     format: Format,
     pending: Vec<u8>,
 }
@@ -40,27 +41,27 @@ enum Format {
 }
 
 impl Decoder {
-    pub fn list(kind: Kind, protobuf: bool) -> Self {
+    pub fn list(kind: impl Into<Option<Kind>>, protobuf: bool) -> Self {
         let format = if protobuf {
             Format::ProtobufList(protobuf::List::default())
         } else {
             Format::JsonList
         };
         Self {
-            kind,
+            kind: kind.into(),
             format,
             pending: Vec::new(),
         }
     }
 
-    pub fn watch(kind: Kind, protobuf: bool) -> Self {
+    pub fn watch(kind: impl Into<Option<Kind>>, protobuf: bool) -> Self {
         let format = if protobuf {
             Format::ProtobufWatch
         } else {
             Format::JsonWatch
         };
         Self {
-            kind,
+            kind: kind.into(),
             format,
             pending: Vec::new(),
         }
@@ -88,9 +89,9 @@ impl Decoder {
 }
 
 impl Item {
-    fn from_json(kind: Kind, raw: &RawValue) -> Result<Self, Error> {
+    fn from_json(kind: Option<Kind>, raw: &RawValue) -> Result<Self, Error> {
         match kind {
-            Kind::Pod => serde_json::from_str(raw.get()).map(Self::Pod),
+            Some(Kind::Pod) => serde_json::from_str(raw.get()).map(Self::Pod),
             _ => serde_json::from_str(raw.get()).map(Self::Other),
         }
         .map_err(malformed)
@@ -139,7 +140,7 @@ pub(super) fn malformed(error: impl ToString) -> Error {
     Error::Malformed(quote(&error.to_string()))
 }
 
-fn json_list(kind: Kind, bytes: &[u8], sink: &mut Sink<'_>) -> Result<(), Error> {
+fn json_list(kind: Option<Kind>, bytes: &[u8], sink: &mut Sink<'_>) -> Result<(), Error> {
     #[derive(Deserialize)]
     struct Page<'a> {
         #[serde(default)]
@@ -160,7 +161,7 @@ fn json_list(kind: Kind, bytes: &[u8], sink: &mut Sink<'_>) -> Result<(), Error>
 }
 
 /// Reads the whole lines, and says how many bytes they took.
-fn json_events(kind: Kind, bytes: &[u8], sink: &mut Sink<'_>) -> Result<usize, Error> {
+fn json_events(kind: Option<Kind>, bytes: &[u8], sink: &mut Sink<'_>) -> Result<usize, Error> {
     #[derive(Deserialize)]
     struct Event<'a> {
         r#type: &'a str,

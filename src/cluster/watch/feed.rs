@@ -9,9 +9,11 @@ use kube::client::Body;
 
 use super::Shared;
 use super::decode::{Decoder, Item, Piece};
+use super::observer::Sighting;
+use super::subject::{Keeping, Subject};
 use crate::cluster::cache::{Kind, Name, Status};
 use crate::cluster::connection::{JSON, READ_DEADLINE, next_chunk, within};
-use crate::cluster::{Error, Resource, path};
+use crate::cluster::{Error, path};
 
 const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 const PROTOBUF_OR_JSON: &str = "application/vnd.kubernetes.protobuf,application/json";
@@ -19,7 +21,8 @@ const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const METADATA: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-const PAGE_SIZE: &str = "250";
+const PAGE_SIZE: usize = 250;
+const SMALL_PAGE_SIZE: usize = 25;
 /// The server ends a watch after this long, which bounds how long a dead one can go unnoticed.
 const WATCH_SECONDS: u64 = 290;
 const MIN_PAUSE: Duration = Duration::from_millis(250);
@@ -28,26 +31,52 @@ const FORBIDDEN_PAUSE: Duration = Duration::from_secs(30);
 /// How often a kind that may be listed but not watched is listed again.
 const POLL_INTERVAL: Duration = Duration::from_secs(15);
 
+/// A custom kind with no objects, as most have, is only listed again, this often.
+const EMPTY_INTERVAL: Duration = Duration::from_secs(300);
+const MAX_CUSTOM_OBJECTS: usize = 20_000;
+
 pub(super) struct Feed {
     shared: Arc<Shared>,
-    pub kind: Kind,
-    /// Empty for all of them.
-    namespace: String,
+    pub subject: Subject,
     protobuf: bool,
     /// Where a watch resumes. Without one, the kind must be listed.
     version: Option<String>,
     listed_before: bool,
+    page_size: usize,
+}
+
+/// What a whole list held.
+#[derive(Default)]
+struct Listed {
+    version: String,
+    objects: usize,
+    /// The namespace and name of each that has a record.
+    kept: HashSet<(Name, Name)>,
 }
 
 impl Feed {
-    pub fn new(shared: Arc<Shared>, kind: Kind, namespace: &str) -> Self {
+    pub fn new(shared: Arc<Shared>, subject: Subject) -> Self {
         Self {
             shared,
-            kind,
-            namespace: namespace.to_owned(),
-            protobuf: kind == Kind::Pod,
+            protobuf: subject.kind() == Some(Kind::Pod),
+            subject,
             version: None,
             listed_before: false,
+            page_size: PAGE_SIZE,
+        }
+    }
+
+    /// The cache counts as loading from now until the first list ends.
+    pub fn expected(self) -> Self {
+        self.subject
+            .set_status(&mut self.shared.cache.write(), Status::Loading);
+        self
+    }
+
+    /// Lists once, and does not watch.
+    pub async fn once(mut self) {
+        if let Err(error) = self.relist().await {
+            self.fail(error);
         }
     }
 
@@ -66,7 +95,7 @@ impl Feed {
                 MAX_PAUSE.min(backoff * 2)
             };
             let pause = outcome
-                .map_or_else(|error| self.fail(error), |()| None)
+                .unwrap_or_else(|error| self.fail(error))
                 .unwrap_or(backoff);
             let _ = tokio::time::timeout(
                 pause.mul_f64(0.5 + fastrand::f64() / 2.0),
@@ -81,42 +110,77 @@ impl Feed {
         let _ = self.list(&labels).await;
     }
 
-    async fn follow(&mut self) -> Result<(), Error> {
+    /// It may ask for a longer pause than usual.
+    async fn follow(&mut self) -> Result<Option<Duration>, Error> {
         if self.version.is_none() {
-            let (version, seen) = self.list("").await?;
-            let still_there =
-                |namespace: &Name, name: &Name| seen.contains(&(namespace.clone(), name.clone()));
-            self.shared
-                .cache
-                .write()
-                .retain(self.kind, &self.namespace, still_there);
-            (self.version, self.listed_before) = (Some(version), true);
-            self.set_status(Status::Live);
-            self.shared.announce();
+            let is_empty = self.relist().await? == 0;
+            if is_empty
+                && self.is_custom()
+                && !self.shared.reader.catalog().knows(&self.subject.resource)
+            {
+                self.version = None;
+                return Ok(Some(EMPTY_INTERVAL));
+            }
         }
-        self.watch().await
+        self.watch().await.map(|()| None)
+    }
+
+    fn is_custom(&self) -> bool {
+        self.subject.keeping == Keeping::Custom
+    }
+
+    /// Gives the number of objects.
+    async fn relist(&mut self) -> Result<usize, Error> {
+        let shared = self.shared.clone();
+        // Hundreds of custom kinds must not hold up the pods, or a review.
+        let _place = match self.is_custom() {
+            true => Some(shared.custom_lists.acquire().await),
+            false => None,
+        };
+        self.subject.tell(&shared, Sighting::ListBegan);
+        let listed = self.list("").await?;
+        let still_there = |namespace: &Name, name: &Name| {
+            listed.kept.contains(&(namespace.clone(), name.clone()))
+        };
+        self.subject.retain(&mut shared.cache.write(), still_there);
+        self.subject.tell(&shared, Sighting::ListEnded);
+        (self.version, self.listed_before) = (Some(listed.version), true);
+        self.set_status(Status::Live);
+        shared.announce();
+        Ok(listed.objects)
     }
 
     /// Records what an error means for the data, and may ask for a longer pause than usual.
     fn fail(&mut self, error: Error) -> Option<Duration> {
         let watching = self.version.is_some();
+        let absent_pause = if self.is_custom() {
+            EMPTY_INTERVAL
+        } else {
+            FORBIDDEN_PAUSE
+        };
+        self.subject
+            .tell(&self.shared, Sighting::Interrupted(&error));
         match error.status() {
             Some(403 | 405) if watching => {
                 self.version = None;
                 return Some(POLL_INTERVAL);
             }
             Some(403) => {
-                self.shared
-                    .cache
-                    .write()
-                    .retain(self.kind, &self.namespace, |_, _| false);
+                self.subject
+                    .retain(&mut self.shared.cache.write(), |_, _| false);
                 self.set_status(Status::Unread(error));
-                return Some(FORBIDDEN_PAUSE);
+                return Some(absent_pause);
             }
-            // An older server without this kind has no such objects.
-            Some(404) if !watching && self.kind != Kind::Pod => {
+            // A server without this kind has no such objects.
+            Some(404 | 405) if !watching && self.subject.kind() != Some(Kind::Pod) => {
+                self.subject
+                    .retain(&mut self.shared.cache.write(), |_, _| false);
                 self.set_status(Status::Live);
-                return Some(FORBIDDEN_PAUSE);
+                return Some(absent_pause);
+            }
+            Some(404) if self.is_custom() => {
+                self.version = None;
+                return None;
             }
             // Our version is too old, or after a restore too new. That is routine, and mended by listing again.
             Some(410) => {
@@ -127,24 +191,46 @@ impl Feed {
             _ if matches!(error, Error::Malformed(_) | Error::TooLarge(_)) => self.version = None,
             _ => {}
         }
-        let known = self.shared.cache.read().feeds.get(&self.key()).cloned();
-        self.set_status(match known {
+        let cache = &mut *self.shared.cache.write();
+        let known = self.subject.set_status(cache, Status::Loading);
+        let pause = match error {
+            Error::TooLarge(_) => Some(absent_pause),
+            _ => self.is_custom().then_some(POLL_INTERVAL),
+        };
+        let status = match &known {
             Some(Status::Live) => Status::Stale(Instant::now(), error),
-            Some(Status::Stale(since, _)) => Status::Stale(since, error),
+            Some(Status::Stale(since, _)) => Status::Stale(*since, error),
             _ => Status::Unread(error),
-        });
-        None
+        };
+        if known.as_ref() != Some(&status) {
+            self.shared.announce();
+        }
+        self.subject.set_status(cache, status);
+        pause
     }
 
-    async fn list(&mut self, labels: &str) -> Result<(String, HashSet<(Name, Name)>), Error> {
-        let (mut seen, mut version, mut token) = (HashSet::new(), String::new(), String::new());
+    async fn list(&mut self, labels: &str) -> Result<Listed, Error> {
+        loop {
+            match self.list_pages(labels).await {
+                // A page of large ConfigMaps can outgrow what is ever held undecoded.
+                Err(Error::TooLarge(_)) if self.page_size == PAGE_SIZE && !self.is_custom() => {
+                    self.page_size = SMALL_PAGE_SIZE
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn list_pages(&mut self, labels: &str) -> Result<Listed, Error> {
+        let (mut listed, mut token) = (Listed::default(), String::new());
+        let page_size = self.page_size.to_string();
         loop {
             // Version 0 lets the server answer from memory. It then ignores the limit, which only protobuf
             // can afford, since that is decoded as it arrives.
             let from_memory = self.protobuf && token.is_empty() && !self.listed_before;
             let query = [
                 ("labelSelector", labels),
-                ("limit", PAGE_SIZE),
+                ("limit", &page_size),
                 ("continue", &token),
                 ("resourceVersion", if from_memory { "0" } else { "" }),
             ];
@@ -157,19 +243,25 @@ impl Feed {
                 Ok(_) if from_memory && !self.protobuf => continue,
                 answer => answer?,
             };
-            let mut decoder = Decoder::list(self.kind, self.protobuf);
+            let mut decoder = Decoder::list(self.subject.kind(), self.protobuf);
             let previous = std::mem::take(&mut token);
             let mut ended = false;
             while !ended {
                 let chunk = within(READ_DEADLINE, next_chunk(&mut body)).await?;
                 ended = chunk.is_none();
                 self.absorb(&mut decoder, chunk.as_deref(), |piece| match piece {
-                    Absorbed::Kept(namespace, name) => drop(seen.insert((namespace, name))),
-                    Absorbed::Position(at, next) => (version, token) = (at, next),
+                    Absorbed::Object(kept) => {
+                        listed.objects += 1;
+                        listed.kept.extend(kept);
+                    }
+                    Absorbed::Position(at, next) => (listed.version, token) = (at, next),
                 })?;
             }
             if token.is_empty() || token == previous {
-                return Ok((version, seen));
+                return Ok(listed);
+            }
+            if self.is_custom() && listed.objects >= MAX_CUSTOM_OBJECTS {
+                return Err(Error::TooLarge(format!("{MAX_CUSTOM_OBJECTS} objects")));
             }
         }
     }
@@ -187,7 +279,7 @@ impl Feed {
         ];
         let mut body = self.request(&query, METADATA).await?;
         self.set_status(Status::Live);
-        let mut decoder = Decoder::watch(self.kind, self.protobuf);
+        let mut decoder = Decoder::watch(self.subject.kind(), self.protobuf);
         let silence = Duration::from_secs(WATCH_SECONDS) + READ_DEADLINE;
         while let Ok(next) = tokio::time::timeout(silence, next_chunk(&mut body)).await {
             // Load balancers cut idle connections. Only a failure to connect again makes the data stale.
@@ -209,19 +301,19 @@ impl Feed {
         query: &[(&str, &str)],
         metadata_only: &str,
     ) -> Result<Body, Error> {
-        let resource =
-            Resource::built_in(self.kind.name()).ok_or_else(|| path::invalid(self.kind.name()))?;
-        let fields = if self.kind == Kind::Event {
-            "type=Warning"
-        } else {
-            ""
+        let fields = match self.subject.kind() {
+            Some(Kind::Event) => "type=Warning",
+            _ => "",
         };
         let collection = path::with_query(
-            &resource.collection_path(Some(&self.namespace))?,
+            &self
+                .subject
+                .resource
+                .collection_path(Some(&self.subject.namespace))?,
             &[("fieldSelector", fields)],
         );
-        let accept = match self.kind {
-            Kind::ConfigMap | Kind::PersistentVolume | Kind::Namespace => metadata_only,
+        let accept = match self.subject.kind() {
+            Some(Kind::PersistentVolume | Kind::Namespace) => metadata_only,
             _ if self.protobuf => PROTOBUF_OR_JSON,
             _ => JSON,
         };
@@ -245,19 +337,25 @@ impl Feed {
         mut note: impl FnMut(Absorbed),
     ) -> Result<(), Error> {
         let mut changed = false;
-        let outcome = decoder.feed(chunk, &mut |piece| match piece {
-            Piece::Position { version, next_page } => note(Absorbed::Position(version, next_page)),
-            Piece::Gone(item) => changed |= self.remove(&item),
-            Piece::Present(item) => {
-                let mut cache = self.shared.cache.write();
-                if let Some(object) = item.slim(self.kind, &mut cache.pool) {
-                    let namespace = cache.pool.name(item.namespace());
-                    note(Absorbed::Kept(namespace.clone(), object.name.clone()));
-                    changed |= cache.put(namespace, object);
-                } else {
-                    drop(cache);
-                    changed |= self.remove(&item);
+        let outcome = decoder.feed(chunk, &mut |piece| {
+            let (mut item, exists) = match piece {
+                Piece::Position { version, next_page } => {
+                    return note(Absorbed::Position(version, next_page));
                 }
+                Piece::Present(item) => (item, true),
+                Piece::Gone(item) => (item, false),
+            };
+            self.subject.complete(&mut item);
+            let (is_news, kept) = self.subject.store(&self.shared, &item, exists);
+            changed |= is_news;
+            note(Absorbed::Object(kept));
+            if let Item::Other(object) = &item {
+                let sighting = match (exists, &self.version) {
+                    (false, _) => Sighting::Deleted(object),
+                    (true, Some(_)) => Sighting::Changed(object),
+                    (true, None) => Sighting::Listed(object),
+                };
+                self.subject.tell(&self.shared, sighting);
             }
         });
         if changed {
@@ -266,24 +364,10 @@ impl Feed {
         outcome
     }
 
-    fn remove(&self, item: &Item) -> bool {
-        self.shared
-            .cache
-            .write()
-            .remove(self.kind, item.namespace(), item.name())
-    }
-
-    fn key(&self) -> (Kind, String) {
-        (self.kind, self.namespace.clone())
-    }
-
     fn set_status(&self, status: Status) {
         let before = self
-            .shared
-            .cache
-            .write()
-            .feeds
-            .insert(self.key(), status.clone());
+            .subject
+            .set_status(&mut self.shared.cache.write(), status.clone());
         if before != Some(status) {
             self.shared.announce();
         }
@@ -291,8 +375,8 @@ impl Feed {
 }
 
 enum Absorbed {
-    /// By namespace and name.
-    Kept(Name, Name),
+    /// With its namespace and name, if it has a record.
+    Object(Option<(Name, Name)>),
     /// A resource version, and the token for the next page if there is one.
     Position(String, String),
 }

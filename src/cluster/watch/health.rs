@@ -4,13 +4,14 @@ use std::time::{Duration, Instant};
 
 use crate::cluster::cache::{Cache, Kind, Status};
 use crate::cluster::{Error, Resource};
+use crate::text::clean;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Health {
     pub pods: usize,
     /// Some kind is still being listed for the first time.
     pub loading: bool,
-    /// Every workload and pod in scope has been read, and is current.
+    /// Every workload and pod in scope is current, and so is every other kind that the user may list.
     pub complete: bool,
     /// For how long workloads or pods have not been kept current.
     pub stale_for: Option<Duration>,
@@ -58,7 +59,7 @@ impl Health {
             // A ReplicaSet's Deployment is known by name, so little is lost without them.
             let essential =
                 *kind == Kind::Pod || (Kind::WORKLOADS.contains(kind) && *kind != Kind::ReplicaSet);
-            health.complete &= !essential || *status == Status::Live;
+            health.complete &= *status == Status::Live || (!essential && !has_failed(status));
             let (Status::Stale(_, error) | Status::Unread(error)) = status else {
                 continue;
             };
@@ -83,6 +84,7 @@ impl Health {
                 _ => {}
             }
         }
+        health.add_custom_kinds(cache);
         if health.complete && !health.loading {
             let scoped = cache
                 .feeds
@@ -96,11 +98,40 @@ impl Health {
         }
         health
     }
+
+    /// Many users may list few of them, so those that are forbidden are told in one entry.
+    fn add_custom_kinds(&mut self, cache: &Cache) {
+        const NAMED: usize = 3;
+        let mut forbidden = Vec::new();
+        for ((kind, _), status) in &cache.other_feeds {
+            match status {
+                Status::Loading | Status::Live => {}
+                _ if Resource::built_in(kind).is_some() => {}
+                Status::Unread(error) if error.is_forbidden() => forbidden.push(clean(kind)),
+                Status::Stale(_, error) | Status::Unread(error) => {
+                    self.complete = false;
+                    self.problem
+                        .get_or_insert_with(|| format!("cannot read {}: {error}", clean(kind)));
+                }
+            }
+        }
+        forbidden.dedup();
+        if forbidden.len() > NAMED {
+            forbidden = vec![format!("{} custom kinds", forbidden.len())];
+        }
+        self.forbidden.append(&mut forbidden);
+    }
+}
+
+/// For another reason than the user's rights, which are told but will not change by waiting.
+fn has_failed(status: &Status) -> bool {
+    matches!(status, Status::Stale(_, error) | Status::Unread(error) if !error.is_forbidden())
 }
 
 pub(super) fn is_loading(cache: &Cache) -> bool {
     cache
         .feeds
         .values()
+        .chain(cache.other_feeds.values())
         .any(|status| *status == Status::Loading)
 }

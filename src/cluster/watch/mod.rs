@@ -1,11 +1,15 @@
 //! Keeps the slim cache current: one feed for each kind, workloads first.
 
+mod custom;
 mod decode;
 mod feed;
 mod health;
 mod heartbeat;
+mod listing;
+mod observer;
 mod owners;
 mod protobuf;
+mod subject;
 #[cfg(test)]
 mod tests;
 
@@ -14,15 +18,17 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
-use strum::IntoEnumIterator;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use self::feed::Feed;
 pub use self::health::Health;
+pub use self::listing::Listing;
+pub use self::observer::{Observer, Sighting};
+use self::subject::Subject;
 use super::cache::{Cache, Kind, Status};
-use super::{Cluster, Error, Reader, Resource};
+use super::{Cluster, Error, Reader, Resource, Scope};
 
 /// Enough to tell which workloads are short of pods, and whether a node is to blame.
 const FIRST_KINDS: [Kind; 4] = [
@@ -37,6 +43,7 @@ const HEAD_START: Duration = Duration::from_secs(1);
 const MANY_PODS: u64 = 300;
 const MAX_SUSPECTS: usize = 24;
 const PARALLEL_SUSPECTS: usize = 4;
+const PARALLEL_CUSTOM_LISTS: usize = 48;
 const MIN_WAKE_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Dropping it ends every request.
@@ -54,38 +61,41 @@ struct Shared {
     silence: Mutex<Option<(std::time::Instant, Error)>>,
     /// Tells the feeds that the server is back, and that their connections may be dead without a word.
     revivals: watch::Sender<()>,
+    observer: Option<Arc<dyn Observer>>,
+    custom_lists: Semaphore,
 }
 
 impl Watch {
     pub fn start(cluster: &Cluster) -> Self {
-        let shared = Arc::new(Shared {
-            reader: cluster.reader(),
-            cache: RwLock::new(Cache::new(cluster.scope().clone())),
-            changes: watch::Sender::new(()),
-            silence: Mutex::new(None),
-            revivals: watch::Sender::new(()),
-        });
+        Self::start_observed(cluster, None)
+    }
+
+    pub fn start_observed(cluster: &Cluster, observer: Option<Arc<dyn Observer>>) -> Self {
+        let shared = Shared::new(cluster.reader(), cluster.scope().clone(), observer);
+        let is_wanted = |resource: &Resource| {
+            resource.kind.parse::<Kind>().is_ok()
+                || shared
+                    .observer
+                    .as_ref()
+                    .is_some_and(|it| it.wants(resource))
+        };
         let mut feeds = Vec::new();
-        for (kind, resource) in
-            Kind::iter().filter_map(|kind| Some((kind, Resource::built_in(kind.name())?)))
-        {
+        for resource in Resource::all_built_in().filter(is_wanted) {
             let parts = if resource.namespaced {
                 cluster.scope().parts()
             } else {
                 vec![None]
             };
             for namespace in parts.into_iter().map(Option::unwrap_or_default) {
-                shared
-                    .cache
-                    .write()
-                    .feeds
-                    .insert((kind, namespace.to_owned()), Status::Loading);
-                feeds.push(Feed::new(shared.clone(), kind, namespace));
+                let subject = Subject::built_in(resource.clone(), namespace);
+                feeds.push(Feed::new(shared.clone(), subject).expected());
             }
         }
+        custom::set_status(&shared, Status::Loading);
         let wakes = tokio::sync::Mutex::new((shared.changes.subscribe(), Instant::now()));
         let mut tasks = JoinSet::new();
         tasks.spawn(run_feeds(shared.clone(), feeds));
+        tasks.spawn(custom::follow(shared.clone()));
         tasks.spawn(owners::resolve(shared.clone()));
         tasks.spawn(heartbeat::beat(shared.clone()));
         Self {
@@ -122,6 +132,18 @@ impl Watch {
 }
 
 impl Shared {
+    fn new(reader: Reader, scope: Scope, observer: Option<Arc<dyn Observer>>) -> Arc<Self> {
+        Arc::new(Self {
+            reader,
+            cache: RwLock::new(Cache::new(scope)),
+            changes: watch::Sender::new(()),
+            silence: Mutex::new(None),
+            revivals: watch::Sender::new(()),
+            observer,
+            custom_lists: Semaphore::new(PARALLEL_CUSTOM_LISTS),
+        })
+    }
+
     fn announce(&self) {
         self.changes.send_replace(());
     }
@@ -135,9 +157,11 @@ impl Shared {
 }
 
 async fn run_feeds(shared: Arc<Shared>, feeds: Vec<Feed>) {
-    let (first, rest): (Vec<_>, Vec<_>) = feeds
-        .into_iter()
-        .partition(|feed| FIRST_KINDS.contains(&feed.kind));
+    let (first, rest): (Vec<_>, Vec<_>) = feeds.into_iter().partition(|feed| {
+        feed.subject
+            .kind()
+            .is_some_and(|kind| FIRST_KINDS.contains(&kind))
+    });
     let mut running: JoinSet<()> = first.into_iter().map(Feed::run).collect();
     let first_listed = shared.until(|cache| {
         cache
@@ -160,10 +184,10 @@ async fn fetch_suspects(shared: &Arc<Shared>) {
             expected_pods += u64::from(workload.desired);
             if workload.ready < workload.desired.max(workload.made) && suspects.len() < MAX_SUSPECTS
             {
-                suspects.push(
-                    Feed::new(shared.clone(), Kind::Pod, namespace)
-                        .peek(workload.selector.to_string()),
-                );
+                let pods = Subject::slim(Kind::Pod, namespace);
+                suspects.extend(pods.map(|pods| {
+                    Feed::new(shared.clone(), pods).peek(workload.selector.to_string())
+                }));
             }
         }
     }

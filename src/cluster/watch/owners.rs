@@ -18,8 +18,7 @@ pub(super) async fn resolve(shared: Arc<Shared>) {
     let mut changes = shared.changes.subscribe();
     loop {
         let loading = super::health::is_loading(&shared.cache.read());
-        let wanted = unresolved(&shared.cache.read());
-        if wanted.is_empty() {
+        if !look_up_all(&shared).await {
             tokio::time::sleep(if loading {
                 MIN_INTERVAL_WHILE_LOADING
             } else {
@@ -27,22 +26,30 @@ pub(super) async fn resolve(shared: Arc<Shared>) {
             })
             .await;
             let _ = changes.changed().await;
-            continue;
         }
-        let lookups: Vec<_> = wanted
-            .into_iter()
-            .map(|(owner, namespace)| look_up(&shared, owner, namespace))
-            .collect();
-        futures::stream::iter(lookups)
-            .buffer_unordered(PARALLEL_LOOKUPS)
-            .count()
-            .await;
-        let mut cache = shared.cache.write();
-        let in_use = reachable(&cache);
-        cache
-            .custom_owners
-            .retain(|owner, _| in_use.contains_key(owner));
     }
+}
+
+/// Gives whether there was any owner to look up. Those that were found may have owners of their own.
+pub(super) async fn look_up_all(shared: &Shared) -> bool {
+    let wanted = unresolved(&shared.cache.read());
+    if wanted.is_empty() {
+        return false;
+    }
+    let lookups: Vec<_> = wanted
+        .into_iter()
+        .map(|(owner, namespace)| look_up(shared, owner, namespace))
+        .collect();
+    futures::stream::iter(lookups)
+        .buffer_unordered(PARALLEL_LOOKUPS)
+        .count()
+        .await;
+    let mut cache = shared.cache.write();
+    let in_use = reachable(&cache);
+    cache
+        .custom_owners
+        .retain(|owner, _| in_use.contains_key(owner));
+    true
 }
 
 async fn look_up(shared: &Shared, owner: Arc<Owner>, namespace: String) {

@@ -12,6 +12,8 @@ mod workload;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use strum::Display;
 
 pub use self::fetched::{of_container, of_pod, of_workload};
 pub use self::pod::{judge_container, judge_pod};
@@ -88,6 +90,20 @@ impl Health {
     pub fn is_failing(&self) -> bool {
         matches!(self, Self::Failing(_))
     }
+}
+
+/// What users feel, worst last.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Effect {
+    /// Such as a stuck rollout whose old pods serve.
+    None,
+    #[default]
+    Degraded,
+    Down,
 }
 
 /// Worst last.

@@ -1,5 +1,6 @@
 //! What detection needs to know about an object, and no more. Its text is raw: clean it before showing it.
 
+mod custom;
 mod object;
 mod pod;
 mod pod_wire;
@@ -11,12 +12,14 @@ use std::sync::Arc;
 
 use strum::{EnumCount, EnumIter, EnumString, IntoStaticStr};
 
+pub use self::custom::Custom;
 pub use self::object::{Detail, Object};
-pub use self::pod::{Container, Exit, Phase, Pod, Port, State};
+pub(super) use self::object::{last_write, seconds};
+pub use self::pod::{Container, Exit, Phase, Pod, Port, Protocol, State};
 pub use self::pod_wire::Pod as WirePod;
 pub use self::pool::Pool;
 pub use self::records::{Autoscaler, Claim, Ingress, Node, PortRef, Service, ServicePort, Warning};
-pub use self::workload::Workload;
+pub use self::workload::{Dns, Workload};
 pub use super::{Condition, Owner};
 
 /// A string shared by every record that has the same one.

@@ -8,7 +8,7 @@ use super::{
     Autoscaler, Claim, Condition, Ingress, Kind, Labels, Name, Node, Owner, Pod, Pool, Seconds,
     Service, Warning, Workload,
 };
-use crate::k8s::Conditions;
+use crate::k8s::{Conditions, Destination, destinations_in};
 use crate::text::{self, Json};
 
 const MESSAGE_CHARS: usize = 1_000;
@@ -40,7 +40,11 @@ pub enum Detail {
     Claim(Box<Claim>),
     Warning(Box<Warning>),
     Node(Box<Node>),
-    StorageClass { waits_for_consumer: bool },
+    /// Kept only if it holds addresses.
+    ConfigMap(Box<[Destination]>),
+    StorageClass {
+        waits_for_consumer: bool,
+    },
     None,
 }
 
@@ -56,7 +60,13 @@ impl Object {
             && object.int("/spec/replicas") == Some(0)
             && object.int("/status/replicas").unwrap_or(0) == 0;
         let detail = match kind {
-            Kind::ConfigMap | Kind::PersistentVolume if deleted.is_none() => return None,
+            Kind::PersistentVolume if deleted.is_none() => return None,
+            Kind::ConfigMap => {
+                let data = object.at("/data").as_object().into_iter().flatten();
+                let found =
+                    destinations_in(data.map(|(key, value)| (key.as_str(), value.text(""))));
+                (!found.is_empty() || deleted.is_some()).then_some(Detail::ConfigMap(found))?
+            }
             Kind::ReplicaSet if retired && deleted.is_none() => return None,
             _ if Kind::WORKLOADS.contains(&kind) => {
                 Detail::Workload(Workload::from_json(kind, object, pool).into())
@@ -134,6 +144,14 @@ impl Object {
         }
     }
 
+    /// The addresses in a ConfigMap.
+    pub fn destinations(&self) -> &[Destination] {
+        match &self.detail {
+            Detail::ConfigMap(destinations) => destinations,
+            _ => &[],
+        }
+    }
+
     pub fn service(&self) -> Option<&Service> {
         if let Detail::Service(service) = &self.detail {
             Some(service)
@@ -143,7 +161,7 @@ impl Object {
     }
 }
 
-pub(super) fn seconds(object: &Value, pointer: &str) -> Option<Seconds> {
+pub fn seconds(object: &Value, pointer: &str) -> Option<Seconds> {
     object.time(pointer).map(|time| time.as_second())
 }
 
@@ -156,7 +174,7 @@ pub(super) fn message(text: &str) -> Box<str> {
 }
 
 /// When the object, or one of its subresources, was last written.
-pub(super) fn last_write(object: &Value, subresource: &str) -> Option<Seconds> {
+pub fn last_write(object: &Value, subresource: &str) -> Option<Seconds> {
     let entries = object.list("/metadata/managedFields").iter();
     entries
         .filter(|entry| entry.text("/subresource") == subresource)

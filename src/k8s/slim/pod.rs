@@ -50,6 +50,16 @@ pub struct Drops {
 pub struct Port {
     pub name: Name,
     pub number: u16,
+    pub protocol: Protocol,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Protocol {
+    #[default]
+    Tcp,
+    Udp,
+    Sctp,
 }
 
 #[derive(Debug, PartialEq)]
@@ -307,7 +317,13 @@ fn ports(spec: &wire::Spec, pool: &mut Pool) -> Arc<[Port]> {
     let containers = || spec.init_containers.iter().chain(&spec.containers);
     let declared = containers()
         .flat_map(|container| &container.ports)
-        .map(|port| (port.name.as_str(), port.container_port));
+        .map(|port| {
+            (
+                port.name.as_str(),
+                port.container_port,
+                port.protocol.parse().unwrap_or_default(),
+            )
+        });
     let probes = containers().flat_map(|container| {
         [
             &container.readiness_probe,
@@ -327,13 +343,19 @@ fn ports(spec: &wire::Spec, pool: &mut Pool) -> Arc<[Port]> {
         handler => handler.grpc.as_ref().map(|grpc| ("", grpc.port)),
     });
     let mut ports: Vec<Port> = Vec::new();
-    for (name, number) in declared.chain(probed) {
+    for (name, number, protocol) in
+        declared.chain(probed.map(|(name, number)| (name, number, Protocol::Tcp)))
+    {
         if let Ok(number @ 1..) = u16::try_from(number)
-            && !(name.is_empty() && ports.iter().any(|known| known.number == number))
+            && !(name.is_empty()
+                && ports
+                    .iter()
+                    .any(|known| known.number == number && known.protocol == protocol))
         {
             ports.push(Port {
                 name: pool.name(name),
                 number,
+                protocol,
             });
         }
     }

@@ -72,6 +72,7 @@ messages! {
     ContainerPort {
         name: String = (string, tag = "1"),
         container_port: i32 = (int32, tag = "3"),
+        protocol: String = (string, tag = "4"),
     }
     Probe {
         #[serde(flatten)]

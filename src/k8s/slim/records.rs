@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::object::{conditions, count, labels, message, seconds};
-use super::{Condition, Labels, Name, Object, Pool, Seconds};
+use super::{Condition, Labels, Name, Object, Pool, Protocol, Seconds};
 use crate::text::Json;
 
 /// The reasons of the events that detection reads.
@@ -57,6 +57,13 @@ pub struct Service {
     pub headless: bool,
     pub external_name: bool,
     pub load_balancer: bool,
+    /// Whether its load balancer has an address.
+    pub published: bool,
+    pub cluster_ip: Name,
+    /// What an `ExternalName` stands for.
+    pub alias_of: Name,
+    /// Its `internalTrafficPolicy` keeps callers to the pods on their own node.
+    pub node_local: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -64,9 +71,14 @@ pub struct ServicePort {
     pub name: Name,
     pub number: u16,
     pub target: PortRef,
+    pub protocol: Protocol,
 }
 
 impl Service {
+    pub fn selects(&self, labels: &Labels) -> bool {
+        !self.selector.is_empty() && self.selector.iter().all(|pair| labels.contains(pair))
+    }
+
     pub(super) fn from_json(object: &Value, pool: &mut Pool) -> Self {
         let external_name = object.text("/spec/type") == "ExternalName";
         let ports = object.list("/spec/ports").iter().filter_map(|port| {
@@ -77,6 +89,7 @@ impl Service {
                 name: pool.name(port.text("/name")),
                 number,
                 target,
+                protocol: port.text("/protocol").parse().unwrap_or_default(),
             })
         });
         Self {
@@ -92,6 +105,11 @@ impl Service {
             headless: object.text("/spec/clusterIP") == "None",
             external_name,
             load_balancer: object.text("/spec/type") == "LoadBalancer",
+            published: !object.list("/status/loadBalancer/ingress").is_empty()
+                || !object.list("/spec/externalIPs").is_empty(),
+            cluster_ip: object.text("/spec/clusterIP").into(),
+            alias_of: pool.name(object.text("/spec/externalName")),
+            node_local: object.text("/spec/internalTrafficPolicy") == "Local",
         }
     }
 }
@@ -225,7 +243,10 @@ impl Warning {
     }
 
     pub fn from_json(event: &Value, pool: &mut Pool) -> Option<Self> {
-        if event.text("/type") != "Warning" || !TELLING_REASONS.contains(&event.text("/reason")) {
+        // Each load balancer controller has reasons of its own.
+        let is_telling = TELLING_REASONS.contains(&event.text("/reason"))
+            || event.text("/involvedObject/kind") == "Service";
+        if event.text("/type") != "Warning" || !is_telling {
             return None;
         }
         let earliest_of = |pointers: [&str; 3]| {

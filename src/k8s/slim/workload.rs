@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::object::{conditions, count, labels, last_write, seconds};
 use super::{Condition, Kind, Labels, Name, Pool, Seconds};
-use crate::k8s::{selector, template_pointer};
+use crate::k8s::core::PodSpec;
+use crate::k8s::{Owner, References, items, selector, template_pointer, text, typed};
 use crate::text::Json;
 
 const MAX_MENTIONED_NUMBERS: usize = 64;
@@ -39,8 +40,41 @@ pub struct Workload {
     pub mentioned_numbers: Box<[u16]>,
     /// The port that a usual flag or variable tells it to listen on.
     pub configured_port: Option<u16>,
+    /// Empty for a ReplicaSet of a Deployment and a Job of a CronJob, whose controllers have them.
+    pub references: References,
+    /// Set if its pods do not ask the cluster's DNS.
+    pub dns: Option<Box<Dns>>,
     pub job: Option<Job>,
     pub schedule: Option<Schedule>,
+}
+
+/// Where pods look names up, other than in the cluster's DNS.
+#[derive(Debug, PartialEq)]
+pub enum Dns {
+    /// The node's resolver, by `dnsPolicy: Default`.
+    Node,
+    /// The node's resolver, which `ClusterFirst` means on the host's network.
+    HostNetwork,
+    /// `dnsPolicy: None`.
+    Own {
+        nameservers: Vec<String>,
+        searches: Vec<String>,
+    },
+}
+
+impl Dns {
+    pub fn of(spec: &PodSpec) -> Option<Self> {
+        let config = spec.dns_config.as_ref();
+        match text(&spec.dns_policy) {
+            "Default" => Some(Self::Node),
+            "" | "ClusterFirst" if spec.host_network == Some(true) => Some(Self::HostNetwork),
+            "None" => Some(Self::Own {
+                nameservers: items(&config?.nameservers).to_vec(),
+                searches: items(&config?.searches).to_vec(),
+            }),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -85,6 +119,12 @@ impl Workload {
             ),
         };
         let template = object.at(template_pointer(kind.name()));
+        let is_copy = Owner::of(object).is_some_and(|owner| owner.watched.is_some());
+        let spec: Option<PodSpec> = if is_copy {
+            None
+        } else {
+            typed(template.at("/spec"))
+        };
         let condition_times = object
             .list("/status/conditions")
             .iter()
@@ -124,6 +164,8 @@ impl Workload {
             configured_port: words(template).zip(words(template).skip(1)).find_map(
                 |(setting, value)| port_in(value).filter(|_| PORT_SETTINGS.contains(&setting)),
             ),
+            references: spec.as_ref().map(References::of).unwrap_or_default(),
+            dns: spec.as_ref().and_then(Dns::of).map(Box::new),
             job: (kind == Kind::Job).then(|| Job {
                 active: status("/active"),
                 failed: status("/failed"),

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::owners::Top;
 use super::survey::Survey;
 use crate::cluster::cache::{Object, Seconds};
-use crate::incident::{Impact, IncidentKind, Signal};
+use crate::incident::{Effect, Impact, IncidentKind, Observed, Signal, Symptom, Target};
 use crate::k8s::health::{self, Failure};
 pub use crate::k8s::health::{HOUR, MINUTE, Moment};
 use crate::text::{self, Clean};
@@ -24,6 +24,10 @@ pub struct Fault<'a> {
     /// Not yet cleaned. It should not change while the failure stays the same.
     pub message: String,
     pub pod: Option<&'a Object>,
+    /// Set where the count of ready replicas does not tell it.
+    pub effect: Option<Effect>,
+    /// The workloads that call what is at fault.
+    pub callers: Vec<Target>,
 }
 
 impl From<health::Fault> for Fault<'_> {
@@ -52,6 +56,8 @@ impl<'a> Fault<'a> {
             since,
             message: message.into(),
             pod: None,
+            effect: None,
+            callers: Vec::new(),
         }
     }
 
@@ -62,20 +68,77 @@ impl<'a> Fault<'a> {
         }
     }
 
+    pub fn with_effect(self, effect: Effect) -> Self {
+        Self {
+            effect: Some(effect),
+            ..self
+        }
+    }
+
+    fn symptom(&self, subject: Target) -> Symptom {
+        let message = text::clean(&self.message);
+        let line = message.split_whitespace().collect::<Vec<_>>().join(" ");
+        Symptom {
+            subject,
+            kind: self.kind,
+            onset: Timestamp::from_second(self.since).unwrap_or_default(),
+            message: Clean::new(&text::clip(&line, MESSAGE_CHARS)),
+            observed: Observed::Status {
+                pod: self.pod.map(|pod| text::sanitize(&pod.name).into_owned()),
+            },
+        }
+    }
+
     pub fn into_signal(self, namespace: &str, top: Top<'_>) -> Signal {
-        let line = text::clean(&self.message)
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
+        let symptom = self.symptom(top.target(namespace));
         Signal {
-            target: top.target(namespace),
+            target: symptom.subject.clone(),
             uid: top.uid.to_owned(),
             kind: self.kind,
-            since: Timestamp::from_second(self.since).unwrap_or_default(),
-            message: Clean::new(&text::clip(&line, MESSAGE_CHARS)),
+            since: symptom.onset,
+            message: symptom.message.clone(),
+            effect: self.effect.unwrap_or(usual_effect(self.kind)),
+            symptoms: vec![symptom],
             generation: top.generation,
+            dependents: self.callers,
             ..Signal::default()
         }
+    }
+}
+
+/// For a target that keeps no replicas.
+fn usual_effect(kind: IncidentKind) -> Effect {
+    match kind {
+        IncidentKind::NoEndpoints | IncidentKind::IngressBroken | IncidentKind::NodeNotReady => {
+            Effect::Down
+        }
+        IncidentKind::StuckTerminating | IncidentKind::ClaimPending => Effect::None,
+        _ => Effect::Degraded,
+    }
+}
+
+/// By the pods that serve: those that are Ready, and not only between two crashes.
+fn effect_on_replicas<'a>(
+    survey: &Survey<'a>,
+    top: Top<'a>,
+    faults: &[Fault<'a>],
+    desired: u32,
+) -> Effect {
+    let is_faulty = |object: &Object| {
+        faults
+            .iter()
+            .any(|fault| fault.pod.is_some_and(|pod| std::ptr::eq(pod, object)))
+    };
+    let pods = survey.pods_under(top).iter();
+    let serving =
+        pods.filter(|(object, pod)| pod.ready && object.deleted.is_none() && !is_faulty(object));
+    let wanted = usize::try_from(desired).unwrap_or(usize::MAX);
+    // A rolling update takes up to a quarter of the old pods away before the first new one is Ready.
+    let is_rolling = survey.is_rolling_out(top);
+    match serving.count() {
+        count if count >= wanted || (is_rolling && count >= wanted - wanted / 4) => Effect::None,
+        0 => Effect::Down,
+        _ => Effect::Degraded,
     }
 }
 
@@ -106,18 +169,19 @@ impl<'a> Faults<'a> {
             return Vec::new();
         }
         let sizes = survey.sizes();
-        let signals = self.by_top.into_iter().filter_map(|(top, faults)| {
-            merge(survey.namespace, top, faults, sizes.get(&top).copied())
-        });
+        let signals = self
+            .by_top
+            .into_iter()
+            .filter_map(|(top, faults)| merge(survey, top, faults, sizes.get(&top).copied()));
         signals.collect()
     }
 }
 
 /// The most specific fault speaks for all. `size` is the replicas wanted, and how many of those are not ready.
-fn merge(
-    namespace: &str,
-    top: Top<'_>,
-    mut faults: Vec<Fault<'_>>,
+fn merge<'a>(
+    survey: &Survey<'a>,
+    top: Top<'a>,
+    mut faults: Vec<Fault<'a>>,
     size: Option<(u32, u32)>,
 ) -> Option<Signal> {
     let restarts = |fault: &Fault<'_>| {
@@ -151,13 +215,31 @@ fn merge(
         .take(NAMED_PODS)
         .map(|pod| text::sanitize(&pod.name).into_owned())
         .collect();
+    let of_replicas = size.map(|(desired, _)| effect_on_replicas(survey, top, &faults, desired));
+    let effects = faults.iter().map(|fault| {
+        fault
+            .effect
+            .or(of_replicas)
+            .unwrap_or(usual_effect(fault.kind))
+    });
+    let effect = effects.max();
+    let mut symptoms: Vec<Symptom> = Vec::new();
+    for fault in &faults {
+        let onset = Timestamp::from_second(fault.since).unwrap_or_default();
+        match symptoms.iter_mut().find(|known| known.kind == fault.kind) {
+            Some(known) => known.onset = known.onset.min(onset),
+            None => symptoms.push(fault.symptom(top.target(survey.namespace))),
+        }
+    }
     let leading = Fault {
         since,
+        effect,
         ..faults.into_iter().next()?
     };
     Some(Signal {
         impact,
         pods,
-        ..leading.into_signal(namespace, top)
+        symptoms,
+        ..leading.into_signal(survey.namespace, top)
     })
 }

@@ -6,14 +6,15 @@
 mod autoscalers;
 mod claims;
 mod cron;
+mod custom;
 mod evictions;
 pub(super) mod fault;
 mod finalizers;
 mod ingresses;
 mod jobs;
 mod nodes;
-pub(super) mod owners;
 mod pods;
+mod presence;
 pub(super) mod services;
 mod survey;
 #[cfg(test)]
@@ -26,8 +27,10 @@ use jiff::Timestamp;
 
 use self::fault::{Faults, Moment};
 use self::nodes::Nodes;
+pub use self::presence::{presence, was_read};
 use self::survey::Survey;
 use crate::cluster::Cache;
+pub(super) use crate::cluster::cache::owners;
 use crate::incident::Signal;
 
 /// What is wrong right now. A condition that may be an ordinary start must have lasted for `hold`.
@@ -51,6 +54,7 @@ pub fn signals(cache: &Cache, now: Timestamp, hold: Duration) -> Vec<Signal> {
         services::check(&survey, &mut faults);
         ingresses::check(&survey, &mut faults);
         claims::check(&survey, &mut faults);
+        custom::check(&survey, &mut faults);
         nodes.take_the_blame(&survey, &mut faults);
         signals.extend(faults.into_signals(&survey));
     }

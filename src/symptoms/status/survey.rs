@@ -102,6 +102,18 @@ impl<'a> Survey<'a> {
         by_top.get(&top).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether its pods are of more than one template.
+    pub fn is_rolling_out(&self, top: Top<'a>) -> bool {
+        let mut owners = self
+            .pods_under(top)
+            .iter()
+            .filter(|(_, pod)| !pod.is_finished())
+            .map(|(object, _)| &object.owner);
+        owners
+            .next()
+            .is_some_and(|first| owners.any(|owner| owner != first))
+    }
+
     /// For each top controller, the replicas that it wants and how many of those are not ready.
     pub fn sizes(&self) -> BTreeMap<Top<'a>, (u32, u32)> {
         let mut sizes: BTreeMap<_, (u32, u32)> = BTreeMap::new();

@@ -2,10 +2,8 @@
 
 use std::cmp::Ordering;
 
-use crate::cluster::Cache;
-use crate::cluster::cache::{CustomOwner, Kind, Object, Owner};
-use crate::incident::Target;
-use crate::k8s::OwnerWalk;
+use super::{Cache, Custom, CustomOwner, Kind, Object, Owner};
+use crate::k8s::{OwnerWalk, Target};
 use crate::text;
 
 /// An incident's target within a namespace. Two are equal when their kind and name are.
@@ -26,6 +24,15 @@ impl<'a> Top<'a> {
             name: &object.name,
             uid: &object.uid,
             generation: object.generation,
+        }
+    }
+
+    pub fn custom(resource: &'a Custom) -> Self {
+        Self {
+            kind: &resource.kind,
+            name: &resource.name,
+            uid: &resource.uid,
+            generation: resource.generation,
         }
     }
 
