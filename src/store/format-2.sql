@@ -26,3 +26,6 @@ UPDATE incidents SET body = json_set(body, '$.signal.dependents', json((
         UNION SELECT target FROM victims WHERE parent = incidents.id
     )
 ))) WHERE json_valid(body) AND id IN (SELECT parent FROM victims);
+
+-- What each sink of `[[notify]]` was told, and what waits to be sent to it.
+CREATE TABLE outbox (cluster TEXT NOT NULL, sink TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (cluster, sink));

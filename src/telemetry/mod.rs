@@ -5,6 +5,7 @@
 mod alert_state;
 mod alerts;
 mod backend;
+pub mod credentials;
 mod error;
 mod http;
 mod in_cluster;
