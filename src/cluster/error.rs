@@ -5,6 +5,7 @@ use std::time::Duration;
 use prost::Message;
 use serde::Deserialize;
 
+use super::transport::NotConnected;
 use crate::text;
 
 /// A server's or a plugin's own words are quoted up to this length.
@@ -140,8 +141,7 @@ impl Error {
                 problem: format!("failed: {cause}"),
             };
         }
-        // hyper's error type is not public through kube, so its kind is read from the text.
-        if !all.contains("(Connect)") {
+        if !matches!(error, kube::Error::Service(error) if error.is::<NotConnected>()) {
             return Self::Interrupted(cause);
         }
         let advice = if all.to_lowercase().contains("certificate") {

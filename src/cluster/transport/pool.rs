@@ -14,6 +14,7 @@ use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use kube::client::{Body, DynBody};
 use parking_lot::Mutex;
 use tokio::net::TcpStream;
+use tokio::sync::watch;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceExt};
 
@@ -31,64 +32,82 @@ type Stream = MaybeHttpsStream<MaybeHttpsStream<TokioIo<TcpStream>>>;
 pub(super) type Connector = BoxCloneSyncService<Uri, Stream, BoxError>;
 type HttpClient = Client<Connector, Body>;
 
+/// The request was never sent.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("no connection")]
+pub(in crate::cluster) struct NotConnected(#[source] Arc<dyn std::error::Error + Send + Sync>);
+
 pub(super) struct Pool {
     http1: HttpClient,
     http2_connector: Connector,
     /// One connection each. Every open stream holds a reference to its own.
     http2: Mutex<Vec<Arc<HttpClient>>>,
-    has_http2: Arc<AtomicBool>,
+    attempts: Arc<Attempts>,
+}
+
+/// How connecting over HTTP/2 has gone. hyper tells only the request that made the attempt, not those that waited for it.
+struct Attempts {
+    has_http2: AtomicBool,
+    failures: watch::Sender<Option<NotConnected>>,
+}
+
+impl Attempts {
+    fn has_http2(&self) -> bool {
+        self.has_http2.load(Ordering::Relaxed)
+    }
+
+    async fn connect(self: Arc<Self>, connector: Connector, url: Uri) -> Result<Stream, BoxError> {
+        match connector.oneshot(url).await {
+            Ok(stream) if stream.connected().is_negotiated_h2() => return Ok(stream),
+            Ok(_) => self.has_http2.store(false, Ordering::Relaxed),
+            Err(error) => drop(self.failures.send_replace(Some(NotConnected(error.into())))),
+        }
+        Err("no HTTP/2 connection".into())
+    }
 }
 
 impl Pool {
     /// `either` offers both versions in its handshake. Without it, only HTTP/1.1 is spoken.
     pub fn new(http1: Connector, either: Option<Connector>) -> Self {
-        let has_http2 = Arc::new(AtomicBool::new(either.is_some()));
-        let (either, flag) = (
-            in_time(either.unwrap_or_else(|| http1.clone())),
-            has_http2.clone(),
-        );
-        let http2_connector = tower::service_fn(move |url| {
-            let (either, has_http2) = (either.clone(), flag.clone());
-            async move {
-                if has_http2.load(Ordering::Relaxed) {
-                    let stream = either.oneshot(url).await?;
-                    if stream.connected().is_negotiated_h2() {
-                        return Ok(stream);
-                    }
-                    has_http2.store(false, Ordering::Relaxed);
-                }
-                Err(BoxError::from("the server has no HTTP/2"))
-            }
+        let attempts = Arc::new(Attempts {
+            has_http2: AtomicBool::new(either.is_some()),
+            failures: watch::Sender::new(None),
         });
+        let (either, shared) = (in_time(either.unwrap_or_else(|| http1.clone())), attempts.clone());
+        let http2_connector = tower::service_fn(move |url| shared.clone().connect(either.clone(), url));
         Self {
             http1: Client::builder(TokioExecutor::new())
                 .pool_timer(TokioTimer::new())
                 .build(in_time(http1)),
             http2_connector: Connector::new(http2_connector),
             http2: Mutex::default(),
-            has_http2,
+            attempts,
         }
     }
 
     pub async fn send(&self, request: Request<Body>) -> Result<Response<Box<DynBody>>, BoxError> {
         let (head, body) = request.into_parts();
+        let failures = self.attempts.failures.subscribe();
         // A WebSocket, such as a port-forward, takes a connection of its own.
-        if self.has_http2.load(Ordering::Relaxed)
+        while self.attempts.has_http2()
             && !head.headers.contains_key(UPGRADE)
             && let Some(copy) = body.try_clone()
         {
             let client = self.with_room();
-            match client
-                .request(Request::from_parts(head.clone(), copy))
-                .await
-            {
-                // Nothing was sent, so even a write may go the other way.
-                Err(error) if error.is_connect() && !self.has_http2.load(Ordering::Relaxed) => {}
+            match client.request(Request::from_parts(head.clone(), copy)).await {
+                Err(error) if error.is_connect() => {}
                 answer => return Ok(answer?.map(|body| holding(body, client))),
             }
+            // Without a failure, the server has no HTTP/2 or the request that was connecting was dropped.
+            // Nothing was sent, so even a write may go on.
+            if failures.has_changed()? && let Some(failure) = failures.borrow().clone() {
+                return Err(failure.into());
+            }
         }
-        let answer = self.http1.request(Request::from_parts(head, body)).await?;
-        Ok(answer.map(|body| holding(body, ())))
+        match self.http1.request(Request::from_parts(head, body)).await {
+            Err(error) if error.is_connect() => Err(NotConnected(Arc::new(error)).into()),
+            answer => Ok(answer?.map(|body| holding(body, ()))),
+        }
     }
 
     fn with_room(&self) -> Arc<HttpClient> {

@@ -1,5 +1,6 @@
 //! Tests on a real cluster. `tests/lab/e2e` runs them.
 
+mod access;
 mod acting;
 mod alone;
 mod console;

@@ -1,62 +1,16 @@
 //! Getting into a cluster, and failing to: each failure names its cause and the next step.
 
-use std::net::TcpListener;
-use std::sync::Arc;
+mod kubeconfigs;
+mod logins;
+mod server;
+mod transport;
 
-use axum::body::Body;
-use axum::extract::Request;
-use axum::response::Response;
-use parking_lot::Mutex;
+use std::net::TcpListener;
+
 use serde_json::{Value, json};
 
-use crate::support::{Home, holds, until};
-
-/// An API server on loopback. `refuse` sees each path and bearer token, and all that it lets pass is empty.
-struct Server {
-    url: String,
-    _runtime: tokio::runtime::Runtime,
-}
-
-type Refusal = Option<(u16, &'static str)>;
-
-impl Server {
-    fn start(refuse: impl Fn(&str, &str) -> Refusal + Clone + Send + Sync + 'static) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(1)
-            .enable_all()
-            .build()
-            .unwrap();
-        let listener = runtime
-            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
-            .unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let answer = move |request: Request| async move {
-            let header = request
-                .headers()
-                .get("authorization")
-                .map_or("", |value| value.to_str().unwrap());
-            let watching = request
-                .uri()
-                .query()
-                .is_some_and(|query| query.contains("watch="));
-            let (status, body) =
-                match refuse(request.uri().path(), header.trim_start_matches("Bearer ")) {
-                    Some((status, body)) => (status, Body::from(body)),
-                    None if watching => (200, Body::empty()),
-                    None => (
-                        200,
-                        Body::from(r#"{"metadata": {"resourceVersion": "1"}, "items": []}"#),
-                    ),
-                };
-            Response::builder().status(status).body(body).unwrap()
-        };
-        runtime.spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
-        Self {
-            url,
-            _runtime: runtime,
-        }
-    }
-}
+use self::server::{Refusal, Server};
+use crate::support::Home;
 
 const UNAUTHORIZED: Refusal = Some((401, r#"{"message": "Unauthorized"}"#));
 const FORBIDDEN: Refusal = Some((403, r#"{"message": "User \"kim\" cannot list this"}"#));
@@ -77,8 +31,13 @@ fn user_of(server: &str, user: &Value) -> Home {
     home
 }
 
-fn plugin(script: &str) -> Value {
-    json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script], "interactiveMode": "Always"}})
+/// A user of a cluster entry that has more than an address.
+fn user_of_cluster(cluster: &Value, user: &Value) -> Home {
+    let mut config: Value = serde_json::from_str(&kubeconfig("", user)).unwrap();
+    config["clusters"][0]["cluster"] = cluster.clone();
+    let home = Home::new();
+    home.write("kubeconfig", config.to_string());
+    home
 }
 
 #[track_caller]
@@ -150,56 +109,6 @@ fn a_server_that_never_answers_or_is_no_api_server_is_unreachable() {
             &["cannot reach", url, cause, "VPN"],
         );
     }
-}
-
-#[test]
-fn an_expired_login_is_named_with_the_plugins_own_words() {
-    let server = Server::start(|_, _| UNAUTHORIZED);
-    for (user, words) in [
-        (json!({"token": "old"}), "the login has expired"),
-        (
-            plugin("echo 'SSO session expired' >&2; exit 3"),
-            "SSO session expired",
-        ),
-        (plugin("echo hello"), "printed no ExecCredential"),
-        (
-            json!({"exec": {"command": "no-such-login-plugin", "installHint": "Ask the platform team"}}),
-            "Ask the platform team",
-        ),
-    ] {
-        fails_saying(&user_of(&server.url, &user), &[], &[words, "og in again"]);
-    }
-}
-
-#[test]
-fn a_login_that_expires_is_renewed_in_place() {
-    let accepted = Arc::new(Mutex::new("first"));
-    let required = accepted.clone();
-    let server = Server::start(move |_, token| UNAUTHORIZED.filter(|_| token != *required.lock()));
-    let home = user_of(
-        &server.url,
-        &plugin(r#"token=$(cat token) && printf '{"status": {"token": "%s"}}' "$token""#),
-    );
-    home.write("token", "first");
-    let watch = home.spawn(&["watch"]);
-    let link_becomes = |link: &str, cause: &str| {
-        until(link, || {
-            let last = watch
-                .json_lines()
-                .into_iter()
-                .rfind(|line| line["event"] == "status")
-                .unwrap_or_default();
-            holds(
-                last["link"] == link && last["cause"].to_string().contains(cause),
-                watch.output(),
-            )
-        });
-    };
-    link_becomes("live", "");
-    *accepted.lock() = "second";
-    link_becomes("stale", "login has expired");
-    home.write("token", "second");
-    link_becomes("live", "");
 }
 
 #[test]
