@@ -67,6 +67,7 @@ pub async fn run(args: Args, invocation: &Invocation, is_demo: bool) -> Result<E
         theme_folder: setup.config.theme_folder(),
         first_tab,
         commands,
+        logins: cluster::Logins::attend(),
     };
     let webhook = args.listen.bind(&setup).await?;
     let (engine, events) = Engine::start(setup.clone(), webhook);

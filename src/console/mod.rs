@@ -20,6 +20,7 @@ pub use backend::{Backend, Command, DiffInput};
 pub use runtime::run;
 pub use state::Tab;
 
+use crate::cluster::Logins;
 use crate::config;
 
 #[derive(Debug, Default)]
@@ -30,6 +31,8 @@ pub struct Launch {
     pub first_tab: Tab,
     /// Sent to the engine at the start, such as a diff to load.
     pub commands: Vec<Command>,
+    /// Made before the engine starts, so that no login plugin meets the screen.
+    pub logins: Logins,
 }
 
 /// What is wrong with the key bindings and the theme. The console itself falls back to its defaults.

@@ -92,26 +92,3 @@ fn with_headers(mut request: Request<Body>) -> Request<Body> {
     }
     request
 }
-
-#[cfg(test)]
-mod tests {
-    use k8s_openapi::api::core::v1::Pod;
-
-    use crate::cluster::{Cluster, Options};
-
-    /// The server looks for the pod only after it has taken the request as an upgrade.
-    #[tokio::test]
-    #[ignore = "needs a cluster, and a running pod named by WATCHSTAND_TEST_POD"]
-    async fn a_port_forward_opens_beside_the_http2_connection() {
-        let options = Options { kubeconfig: std::env::var_os("WATCHSTAND_TEST_KUBECONFIG").map(Into::into), ..Options::default() };
-        let cluster = Cluster::connect(&options).await.unwrap();
-        let client = cluster.reader().connection.session.client().await.unwrap();
-        let mut f = kube::Api::<Pod>::namespaced(client, "access-pf").portforward("web", &[8080]).await.unwrap();
-        let mut s = f.take_stream(8080).unwrap();
-        use tokio::io::{AsyncReadExt, AsyncWriteExt};
-        s.write_all(b"GET / HTTP/1.0\r\n\r\n").await.unwrap();
-        let mut b = [0; 5]; s.read_exact(&mut b).await.unwrap();
-        assert_eq!(&b, b"HTTP/");
-        assert!(cluster.uid().is_some());
-    }
-}

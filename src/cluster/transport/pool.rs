@@ -73,8 +73,12 @@ impl Pool {
             has_http2: AtomicBool::new(either.is_some()),
             failures: watch::Sender::new(None),
         });
-        let (either, shared) = (in_time(either.unwrap_or_else(|| http1.clone())), attempts.clone());
-        let http2_connector = tower::service_fn(move |url| shared.clone().connect(either.clone(), url));
+        let (either, shared) = (
+            in_time(either.unwrap_or_else(|| http1.clone())),
+            attempts.clone(),
+        );
+        let http2_connector =
+            tower::service_fn(move |url| shared.clone().connect(either.clone(), url));
         Self {
             http1: Client::builder(TokioExecutor::new())
                 .pool_timer(TokioTimer::new())
@@ -94,13 +98,18 @@ impl Pool {
             && let Some(copy) = body.try_clone()
         {
             let client = self.with_room();
-            match client.request(Request::from_parts(head.clone(), copy)).await {
+            match client
+                .request(Request::from_parts(head.clone(), copy))
+                .await
+            {
                 Err(error) if error.is_connect() => {}
                 answer => return Ok(answer?.map(|body| holding(body, client))),
             }
             // Without a failure, the server has no HTTP/2 or the request that was connecting was dropped.
             // Nothing was sent, so even a write may go on.
-            if failures.has_changed()? && let Some(failure) = failures.borrow().clone() {
+            if failures.has_changed()?
+                && let Some(failure) = failures.borrow().clone()
+            {
                 return Err(failure.into());
             }
         }

@@ -22,6 +22,7 @@ use super::state::{Clock, State};
 use super::theme::{self, Depth, Theme};
 use super::update::{Effect, Msg, next_change, update};
 use super::{Error, Launch, view};
+use crate::cluster::{LoginEvent, Logins};
 use crate::config;
 use crate::console::backend::{Backend, Command};
 
@@ -33,6 +34,7 @@ const EVENTS_AT_ONCE: usize = 64;
 struct Runtime {
     state: State,
     engine: Backend,
+    logins: Logins,
     screen: Screen,
     keyboard: Keyboard,
     signals: Signals,
@@ -89,6 +91,7 @@ impl Runtime {
             theme_folder,
             first_tab,
             commands,
+            logins,
         } = launch;
         // A slip in a theme or a binding must not keep the operator from their incident.
         let mut problems = Vec::new();
@@ -122,6 +125,7 @@ impl Runtime {
         let mut runtime = Self {
             state,
             engine,
+            logins,
             screen,
             keyboard,
             signals,
@@ -155,6 +159,7 @@ impl Runtime {
             _ = signals.resize.recv() => self.draw_at = Instant::now(),
             _ = signals.resumed.recv() => self.retake()?,
             ready = self.keyboard.ready() => ready?,
+            Some(login) = self.logins.next() => self.attend(login).await?,
             () = sleep_until(self.draw_at) => {}
             Some(Ok(loaded)) = self.loading_theme.join_next() => {
                 match loaded {
@@ -248,6 +253,29 @@ impl Runtime {
             }
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    async fn attend(&mut self, login: LoginEvent) -> io::Result<()> {
+        match login {
+            LoginEvent::Waiting(sentence) => {
+                self.state.say(sentence);
+                self.draw_at = Instant::now();
+                Ok(())
+            }
+            LoginEvent::NeedsTerminal(loan) => {
+                // Our own listener keeps the signal for the next turn.
+                let mut terminate = signal(SignalKind::terminate())?;
+                terminal::release();
+                tokio::select! {
+                    () = self.while_away(loan.grant()) => {}
+                    _ = terminate.recv() => {}
+                }
+                // A Ctrl-c ended the plugin, and keys that it left unread are no commands.
+                self.signals.interrupt = signal(SignalKind::interrupt())?;
+                self.retake()?;
+                self.keyboard.drain().map(drop)
+            }
+        }
     }
 
     /// Keeps taking the engine's events, so that its checks go on while another program has the screen.

@@ -45,7 +45,10 @@ fn an_empty_value_is_no_value() {
     let cluster = json!({"server": server.url, "certificate-authority": "", "proxy-url": "", "tls-server-name": ""});
     let home = super::user_of_cluster(&cluster, &user);
     home.write("token", "good");
-    let first = home.write("first", "apiVersion: v1\nkind: Config\ncurrent-context: \"\"\nclusters: null\n");
+    let first = home.write(
+        "first",
+        "apiVersion: v1\nkind: Config\ncurrent-context: \"\"\nclusters: null\n",
+    );
     let paths = std::env::join_paths([first, home.path("kubeconfig")]).unwrap();
     home.with("KUBECONFIG", paths).run(&["scan"]).exits(0);
 }
@@ -56,21 +59,31 @@ fn a_kubeconfig_may_come_from_a_pipe() {
     let config = kubeconfig(&server.url, &json!({"token": "good"}));
     // It reads the kubeconfig both to connect and to list the contexts.
     let run = Home::new().run_with_input(&["check", "--kubeconfig", "/dev/stdin"], config);
-    assert!(run.stdout.contains("prod") && !run.stdout.contains("no contexts"), "{run:?}");
+    assert!(
+        run.stdout.contains("prod") && !run.stdout.contains("no contexts"),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn as_and_as_group_reach_every_request() {
     let server = Server::answering(|request| {
         let values = |name| Vec::from_iter(request.headers().get_all(name));
-        let is_kim = values("impersonate-user") == ["kim"] && values("impersonate-group") == ["sre", "dev"];
+        let is_kim =
+            values("impersonate-user") == ["kim"] && values("impersonate-group") == ["sre", "dev"];
         (!is_kim).then(|| (403, FORBIDDEN.unwrap().1.into()))
     });
     let home = user_of(&server.url, &json!({"as": "lee", "as-groups": ["other"]}));
     home.run(&["scan"]).exits(1);
-    let run = home.run(&["scan", "--as", "kim", "--as-group", "sre", "--as-group=dev"]).exits(0);
+    let run = home
+        .run(&["scan", "--as", "kim", "--as-group", "sre", "--as-group=dev"])
+        .exits(0);
     assert!(!run.stderr.contains("forbidden"), "{run:?}");
-    fails_saying(&user_of(&server.url, &json!({})), &["--as-group", "sre"], &["needs --as"]);
+    fails_saying(
+        &user_of(&server.url, &json!({})),
+        &["--as-group", "sre"],
+        &["needs --as"],
+    );
 }
 
 #[test]
@@ -79,13 +92,17 @@ fn scanning_one_cluster_behind_a_gateway_leaves_the_others_incidents_open() {
     let server = Server::answering(|request| {
         let is_prod = request.headers()["authorization"] == "Bearer prod";
         let is_list = !request.uri().to_string().contains("watch=");
-        (is_prod && is_list && request.uri().path().ends_with("/persistentvolumeclaims")).then(|| (200, CLAIM.into()))
+        (is_prod && is_list && request.uri().path().ends_with("/persistentvolumeclaims"))
+            .then(|| (200, CLAIM.into()))
     });
     let home = Home::new();
     let scan = |cluster: &str| {
         let script = r#"printf '{"status": {"token": "%s"}}' "${1#*=}""#;
         let user = json!({"exec": {"command": "sh", "args": ["-c", script, "sh", format!("--kube-cluster={cluster}")]}});
-        home.write("kubeconfig", kubeconfig(&server.url, &user).replace("\"prod\"", &format!("\"{cluster}\"")));
+        home.write(
+            "kubeconfig",
+            kubeconfig(&server.url, &user).replace("\"prod\"", &format!("\"{cluster}\"")),
+        );
         home.run(&["scan", "-o", "json"]).json()["incidents"].clone()
     };
     let id = scan("prod")[0]["id"].clone();

@@ -79,8 +79,14 @@ fn a_slow_plugin_is_waited_for_and_its_words_are_shown() {
     );
     let home = user_of(&server.url, &plugin(&script));
     let mut scan = home.spawn(&["scan"]);
-    for words in ["Waiting for the login plugin `sh`", "Open the browser", "Still here"] {
-        until(words, || holds(scan.output().contains(words), scan.output()));
+    for words in [
+        "Waiting for the login plugin `sh`",
+        "Open the browser",
+        "Still here",
+    ] {
+        until(words, || {
+            holds(scan.output().contains(words), scan.output())
+        });
     }
     home.write("done", "");
     assert!(scan.child.wait().unwrap().success(), "{}", scan.output());
@@ -89,8 +95,11 @@ fn a_slow_plugin_is_waited_for_and_its_words_are_shown() {
 #[test]
 fn a_plugin_that_leaves_a_browser_running_is_not_waited_for() {
     let (server, _) = server_for("good");
-    let script = format!("(while [ -f kubeconfig ]; do sleep 0.2; done) & token=good; {PRINT_TOKEN}");
-    let run = user_of(&server.url, &plugin(&script)).run(&["scan"]).exits(0);
+    let script =
+        format!("(while [ -f kubeconfig ]; do sleep 0.2; done) & token=good; {PRINT_TOKEN}");
+    let run = user_of(&server.url, &plugin(&script))
+        .run(&["scan"])
+        .exits(0);
     assert!(!run.stderr.contains("did not finish"), "{run:?}");
 }
 
@@ -102,5 +111,45 @@ fn a_plugin_may_prompt_on_the_terminal_of_a_command() {
     );
     let home = user_of(&server.url, &plugin(&script));
     let mut terminal = Terminal::open(&home, &["scan", "-o", "json"]);
-    terminal.shows("Code:").press("typed\r").shows("\"complete\": true");
+    terminal
+        .shows("Code:")
+        .press("typed\r")
+        .shows("\"complete\": true");
+}
+
+#[test]
+fn the_console_lends_the_terminal_for_a_login_and_again_for_a_renewal_that_needs_it() {
+    let (server, accepted) = server_for("first");
+    let script = format!(
+        r#"stty -echo </dev/tty; printf 'Code after [%s]: ' "$(cat last)" >/dev/tty; read token </dev/tty; stty echo </dev/tty; printf "$token" >last; {PRINT_TOKEN}"#
+    );
+    let home = user_of(&server.url, &plugin(&script));
+    home.write("last", "none");
+    let mut terminal = Terminal::open(&home, &[]);
+    terminal
+        .shows("Code after [none]:")
+        .press("first\r")
+        .shows("● live");
+    *accepted.lock() = "second";
+    terminal
+        .shows("Code after [first]:")
+        .press("second\r")
+        .shows("● live");
+    terminal.signal("TERM").ends_cleanly();
+}
+
+#[test]
+fn the_console_keeps_the_screen_and_says_so_while_a_plugin_waits_for_a_browser() {
+    let (server, _) = server_for("good");
+    let mut user = plugin(&format!(
+        "echo 'Visit the portal' >&2; until [ -f done ]; do sleep 0.1; done; token=good; {PRINT_TOKEN}"
+    ));
+    user["exec"]["interactiveMode"] = "Never".into();
+    let home = user_of(&server.url, &user);
+    let mut terminal = Terminal::open(&home, &[]);
+    terminal
+        .shows("Waiting for the login plugin `sh`: Visit the portal")
+        .shows("Incidents");
+    home.write("done", "");
+    terminal.shows("● live");
 }

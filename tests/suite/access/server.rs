@@ -40,21 +40,31 @@ impl Server {
             .enable_all()
             .build()
             .unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let answer = move |request: Request| async move {
-            let watching = request.uri().query().is_some_and(|query| query.contains("watch="));
+            let watching = request
+                .uri()
+                .query()
+                .is_some_and(|query| query.contains("watch="));
             let usual = if watching { "" } else { EMPTY_LIST };
             let (status, body) = special(&request).unwrap_or((200, usual.into()));
             Response::builder().status(status).body(body).unwrap()
         };
         runtime.spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
-        Self { url, _runtime: runtime }
+        Self {
+            url,
+            _runtime: runtime,
+        }
     }
 }
 
 pub fn tls_file(name: &str) -> String {
-    repository(&format!("tests/fixtures/tls/{name}")).display().to_string()
+    repository(&format!("tests/fixtures/tls/{name}"))
+        .display()
+        .to_string()
 }
 
 /// A server with TLS and only HTTP/1.1. Gives its port.
@@ -62,7 +72,12 @@ pub fn tls_file(name: &str) -> String {
 pub fn tls_server(certificate: &str, proxy_login: Option<&'static str>) -> u16 {
     let chain = vec![CertificateDer::from_pem_file(tls_file(certificate)).unwrap()];
     let key = PrivateKeyDer::from_pem_file(tls_file("server.key")).unwrap();
-    let config = rustls::ServerConfig::builder().with_no_client_auth();
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let config = rustls::ServerConfig::builder_with_provider(provider);
+    let config = config
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth();
     let config = Arc::new(config.with_single_cert(chain, key).unwrap());
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
@@ -78,9 +93,14 @@ pub fn tls_server(certificate: &str, proxy_login: Option<&'static str>) -> u16 {
                 }
                 let mut stream = BufReader::new(rustls::StreamOwned::new(session, socket));
                 loop {
-                    let body = if head(&mut stream)?.contains("watch=") { "" } else { EMPTY_LIST };
+                    let body = if head(&mut stream)?.contains("watch=") {
+                        ""
+                    } else {
+                        EMPTY_LIST
+                    };
                     let length = body.len();
-                    let answer = format!("HTTP/1.1 200 OK\r\ncontent-length: {length}\r\n\r\n{body}");
+                    let answer =
+                        format!("HTTP/1.1 200 OK\r\ncontent-length: {length}\r\n\r\n{body}");
                     stream.get_mut().write_all(answer.as_bytes())?;
                 }
             });

@@ -11,7 +11,9 @@ use super::{fails_saying, user_of_cluster};
 fn wrapped(name: &str) -> String {
     let encoded = STANDARD.encode(std::fs::read(tls_file(name)).unwrap());
     let lines = encoded.as_bytes().chunks(76);
-    lines.flat_map(|line| [str::from_utf8(line).unwrap(), "\n"]).collect()
+    lines
+        .flat_map(|line| [str::from_utf8(line).unwrap(), "\n"])
+        .collect()
 }
 
 #[test]
@@ -19,8 +21,14 @@ fn wrapped_base64_an_old_client_certificate_and_an_address_without_a_scheme_are_
     let port = tls_server("server.crt", None);
     let cluster = json!({"server": format!("127.0.0.1:{port}"), "certificate-authority-data": wrapped("server.crt")});
     let user = |key| json!({"client-certificate-data": wrapped("client-v1.crt"), "client-key-data": wrapped(key)});
-    user_of_cluster(&cluster, &user("client.key")).run(&["scan"]).exits(0);
-    fails_saying(&user_of_cluster(&cluster, &user("server.crt")), &[], &["client-key is no"]);
+    user_of_cluster(&cluster, &user("client.key"))
+        .run(&["scan"])
+        .exits(0);
+    fails_saying(
+        &user_of_cluster(&cluster, &user("server.crt")),
+        &[],
+        &["client-key is no"],
+    );
 }
 
 #[test]
@@ -32,9 +40,15 @@ fn a_self_signed_server_must_be_the_trusted_one_in_date_and_rightly_named() {
     ] {
         let server = format!("https://127.0.0.1:{}", tls_server(served, None));
         let cluster = json!({"server": server, "certificate-authority": tls_file(trusted), "tls-server-name": name});
-        fails_saying(&user_of_cluster(&cluster, &json!({})), &[], &["Check the certificate authority"]);
+        fails_saying(
+            &user_of_cluster(&cluster, &json!({})),
+            &[],
+            &["Check the certificate authority"],
+        );
         let unchecked = json!({"server": server, "insecure-skip-tls-verify": true});
-        user_of_cluster(&unchecked, &json!({})).run(&["scan"]).exits(0);
+        user_of_cluster(&unchecked, &json!({}))
+            .run(&["scan"])
+            .exits(0);
     }
 }
 
@@ -47,8 +61,14 @@ fn https_proxy_is_used_with_its_login_but_not_for_loopback() {
             .with("HTTPS_PROXY", format!("http://{login}@127.0.0.1:{proxy}"))
             .with("NO_PROXY", ".corp.invalid,")
     };
-    through("https://api.invalid", "kim:p%40ss").run(&["scan"]).exits(0);
-    let said = fails_saying(&through("https://api.invalid", "kim:canary"), &[], &["through a proxy"]);
+    through("https://api.invalid", "kim:p%40ss")
+        .run(&["scan"])
+        .exits(0);
+    let said = fails_saying(
+        &through("https://api.invalid", "kim:canary"),
+        &[],
+        &["through a proxy"],
+    );
     assert!(!said.contains("canary"), "{said}");
     let near = format!("https://127.0.0.1:{}", tls_server("server.crt", None));
     through(&near, "kim:wrong").run(&["scan"]).exits(0);

@@ -17,24 +17,40 @@ struct Relay {
 
 fn through_relay() -> (Home, Arc<Relay>) {
     let config = kubectl(&["config", "view", "--minify", "--flatten"]);
-    let server = kubectl(&["config", "view", "--minify", "-o", "jsonpath={..cluster.server}"]);
+    let server = kubectl(&[
+        "config",
+        "view",
+        "--minify",
+        "-o",
+        "jsonpath={..cluster.server}",
+    ]);
     let server = server.trim_start_matches("https://").to_owned();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let home = Home::new();
-    home.write("kubeconfig", config.replace(&server, &listener.local_addr().unwrap().to_string()));
+    home.write(
+        "kubeconfig",
+        config.replace(&server, &listener.local_addr().unwrap().to_string()),
+    );
     let relay = Arc::new(Relay::default());
     let shared = relay.clone();
     std::thread::spawn(move || {
         for near in listener.incoming().flatten() {
-            let (number, far) = (shared.opened.fetch_add(1, SeqCst), TcpStream::connect(&server).unwrap());
-            for (mut from, mut to) in [(near.try_clone().unwrap(), far.try_clone().unwrap()), (far, near)] {
+            let (number, far) = (
+                shared.opened.fetch_add(1, SeqCst),
+                TcpStream::connect(&server).unwrap(),
+            );
+            for (mut from, mut to) in [
+                (near.try_clone().unwrap(), far.try_clone().unwrap()),
+                (far, near),
+            ] {
                 let relay = shared.clone();
                 std::thread::spawn(move || {
                     let is_silent = || number < relay.silent_below.load(SeqCst);
                     let mut bytes = vec![0; 1 << 16];
                     while let Ok(length @ 1..) = from.read(&mut bytes)
                         && (is_silent() || to.write_all(&bytes[..length]).is_ok())
-                    {}
+                    {
+                    }
                     let _ = to.shutdown(Shutdown::Write);
                 });
             }
@@ -56,7 +72,10 @@ fn a_scan_takes_one_connection() {
 #[ignore = "needs a cluster"]
 fn more_watches_than_one_connection_carries_take_another() {
     let namespaces: Vec<_> = (0..10).map(|_| Namespace::new("access")).collect();
-    let names: Vec<&str> = namespaces.iter().map(|namespace| namespace.name.as_str()).collect();
+    let names: Vec<&str> = namespaces
+        .iter()
+        .map(|namespace| namespace.name.as_str())
+        .collect();
     let (home, relay) = through_relay();
     let run = home.run(&["scan", "-n", &names.join(","), "-o", "json"]);
     assert_eq!(run.json()["complete"], true);
@@ -70,8 +89,14 @@ fn a_connection_that_falls_silent_is_replaced() {
     let watch = home.spawn(&["watch", "-n", "kube-public"]);
     let link_becomes = |link: &str| {
         until(link, || {
-            let last = watch.json_lines().into_iter().rfind(|line| line["event"] == "status");
-            holds(last.is_some_and(|status| status["link"] == link), watch.output())
+            let last = watch
+                .json_lines()
+                .into_iter()
+                .rfind(|line| line["event"] == "status");
+            holds(
+                last.is_some_and(|status| status["link"] == link),
+                watch.output(),
+            )
         })
     };
     link_becomes("live");
@@ -84,7 +109,16 @@ fn a_connection_that_falls_silent_is_replaced() {
 #[test]
 #[ignore = "needs a cluster"]
 fn an_impersonated_user_who_may_not_list_pods_is_told_so_in_words() {
-    let run = cluster::home().run(&["scan", "--as", "nobody", "-n", "default"]).exits(1);
-    assert!(run.stderr.contains(r#"User "nobody" cannot list resource "pods""#), "{run:?}");
-    assert!(!run.stderr.contains("Failure") && !run.stderr.contains("HTTP 403"), "{run:?}");
+    let run = cluster::home()
+        .run(&["scan", "--as", "nobody", "-n", "default"])
+        .exits(1);
+    assert!(
+        run.stderr
+            .contains(r#"User "nobody" cannot list resource "pods""#),
+        "{run:?}"
+    );
+    assert!(
+        !run.stderr.contains("Failure") && !run.stderr.contains("HTTP 403"),
+        "{run:?}"
+    );
 }
