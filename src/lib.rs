@@ -9,6 +9,7 @@ mod diagnose;
 mod diff;
 mod engine;
 mod eval;
+mod graph;
 mod handover;
 mod incident;
 mod investigate;

@@ -74,6 +74,8 @@ pub struct Graph {
     /// Each with its ports.
     services: BTreeMap<Target, Vec<i32>>,
     by_ip: HashMap<String, Target>,
+    /// The namespace whose Services are all here.
+    known: Option<String>,
     /// What could not be read, and why. An edge may then be missing.
     pub unread: Vec<(String, crate::cluster::Error)>,
 }
@@ -84,11 +86,19 @@ impl Graph {
     }
 
     pub fn edges_from(&self, target: &Target) -> impl Iterator<Item = &Edge> + use<'_> {
-        self.outgoing.get(target).into_iter().flatten().map(|at| &self.edges[*at])
+        self.outgoing
+            .get(target)
+            .into_iter()
+            .flatten()
+            .map(|at| &self.edges[*at])
     }
 
     pub fn edges_to(&self, target: &Target) -> impl Iterator<Item = &Edge> + use<'_> {
-        self.incoming.get(target).into_iter().flatten().map(|at| &self.edges[*at])
+        self.incoming
+            .get(target)
+            .into_iter()
+            .flatten()
+            .map(|at| &self.edges[*at])
     }
 
     pub fn workload(&self, target: &Target) -> Option<&Workload> {
@@ -104,15 +114,26 @@ impl Graph {
         self.services.get(service).map(Vec::as_slice)
     }
 
+    /// Whether it is a Service that is known not to exist.
+    pub fn is_absent(&self, target: &Target) -> bool {
+        target.kind == "Service"
+            && self.known.as_ref() == Some(&target.namespace)
+            && !self.services.contains_key(target)
+    }
+
     /// The workloads that a Service selects.
     pub fn backends(&self, service: &Target) -> Vec<&Target> {
-        let edges = self.edges_from(service).filter(|edge| edge.relation == Relation::Selects);
+        let edges = self
+            .edges_from(service)
+            .filter(|edge| edge.relation == Relation::Selects);
         edges.map(|edge| &edge.to).collect()
     }
 
     /// The workloads that this one calls.
     pub fn callees(&self, workload: &Target) -> BTreeSet<&Target> {
-        let calls = self.edges_from(workload).filter(|edge| edge.relation == Relation::Calls);
+        let calls = self
+            .edges_from(workload)
+            .filter(|edge| edge.relation == Relation::Calls);
         let called = calls.flat_map(|call| match self.workloads.contains_key(&call.to) {
             true => vec![&call.to],
             false => self.backends(&call.to),
@@ -122,9 +143,15 @@ impl Graph {
 
     /// The calls that other workloads make to this workload or Service.
     pub fn calls_to(&self, target: &Target) -> Vec<&Edge> {
-        let services = self.edges_to(target).filter(|edge| edge.relation == Relation::Selects);
-        let edges = services.flat_map(|edge| self.edges_to(&edge.from)).chain(self.edges_to(target));
-        edges.filter(|edge| edge.relation == Relation::Calls && edge.from != *target).collect()
+        let services = self
+            .edges_to(target)
+            .filter(|edge| edge.relation == Relation::Selects);
+        let edges = services
+            .flat_map(|edge| self.edges_to(&edge.from))
+            .chain(self.edges_to(target));
+        edges
+            .filter(|edge| edge.relation == Relation::Calls && edge.from != *target)
+            .collect()
     }
 
     /// The Service that an address means to a pod in `namespace`. A name in the forms of cluster DNS means one even if
@@ -137,7 +164,8 @@ impl Graph {
         let service = Target::new(home, "Service", name);
         // A pod of a StatefulSet, such as `db-0.db`, reads like a Service in another namespace.
         let headless = Target::new(namespace, "Service", home);
-        let is_surely_inside = !address.host.contains('.') || address.host.contains(".svc") || home == namespace;
+        let is_surely_inside =
+            !address.host.contains('.') || address.host.contains(".svc") || home == namespace;
         match self.services.contains_key(&service) || is_surely_inside {
             true => Some(service),
             false => self.services.contains_key(&headless).then_some(headless),
@@ -146,8 +174,18 @@ impl Graph {
 
     /// The workload of this name, or else the Service.
     pub fn named(&self, namespace: &str, name: &str) -> Option<Target> {
-        let kinds = ["Deployment", "StatefulSet", "DaemonSet", "Rollout", "CronJob", "Job", "Service"];
-        let mut targets = kinds.into_iter().map(|kind| Target::new(namespace, kind, name));
+        let kinds = [
+            "Deployment",
+            "StatefulSet",
+            "DaemonSet",
+            "Rollout",
+            "CronJob",
+            "Job",
+            "Service",
+        ];
+        let mut targets = kinds
+            .into_iter()
+            .map(|kind| Target::new(namespace, kind, name));
         targets.find(|it| self.workloads.contains_key(it) || self.services.contains_key(it))
     }
 
@@ -159,12 +197,27 @@ impl Graph {
     }
 
     fn add(&mut self, from: &Target, relation: Relation, to: &Target, source: Source, via: &str) {
-        if self.edges_from(from).any(|edge| edge.relation == relation && edge.to == *to) {
+        if self
+            .edges_from(from)
+            .any(|edge| edge.relation == relation && edge.to == *to)
+        {
             return;
         }
-        self.outgoing.entry(from.clone()).or_default().push(self.edges.len());
-        self.incoming.entry(to.clone()).or_default().push(self.edges.len());
-        self.edges.push(Edge { from: from.clone(), relation, to: to.clone(), source, via: via.to_owned() });
+        self.outgoing
+            .entry(from.clone())
+            .or_default()
+            .push(self.edges.len());
+        self.incoming
+            .entry(to.clone())
+            .or_default()
+            .push(self.edges.len());
+        self.edges.push(Edge {
+            from: from.clone(),
+            relation,
+            to: to.clone(),
+            source,
+            via: via.to_owned(),
+        });
     }
 
     /// Whether specs alone join `other` to `subject`: it is the subject, something that the subject calls, mounts or
@@ -179,8 +232,9 @@ impl Graph {
         let is_beside = |target: &&Target| {
             let mut edges = self.edges_to(target).filter(is_spec);
             let mut calls = self.calls_to(target).into_iter().filter(is_spec);
-            edges.any(|edge| edge.from == *other && matches!(edge.relation, Relation::Selects | Relation::Owns))
-                || *target != subject && calls.any(|edge| edge.from == *other)
+            edges.any(|edge| {
+                edge.from == *other && matches!(edge.relation, Relation::Selects | Relation::Owns)
+            }) || *target != subject && calls.any(|edge| edge.from == *other)
         };
         reached.contains(other) || reached.iter().any(is_beside)
     }

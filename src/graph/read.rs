@@ -41,13 +41,28 @@ struct Namespace {
 impl Graph {
     /// The edges that specs show. Callers in other namespaces are not looked for.
     pub async fn read(reader: &Reader, namespace: &str) -> Self {
-        let reading = Reading { reader, unread: Mutex::default() };
+        Self::read_within(reader, namespace, &|_| true).await
+    }
+
+    /// The same, reading only those other namespaces that are admitted.
+    pub async fn read_within(
+        reader: &Reader,
+        namespace: &str,
+        admits: &(dyn Fn(&str) -> bool + Sync),
+    ) -> Self {
+        let reading = Reading {
+            reader,
+            unread: Mutex::default(),
+        };
         let own = reading.namespace(namespace).await;
-        let settings = own.runners.iter().flat_map(|runner| &runner.references.destinations);
+        let settings = own
+            .runners
+            .iter()
+            .flat_map(|runner| &runner.references.destinations);
         let called: BTreeSet<&str> = settings
             .chain(own.config_maps.values().flatten())
             .filter_map(|it| Some(it.address.service(namespace)?.1))
-            .filter(|other| *other != namespace && !PUBLIC_ENDINGS.contains(other))
+            .filter(|other| *other != namespace && !PUBLIC_ENDINGS.contains(other) && admits(other))
             .filter(|other| own.services.iter().all(|service| service.name() != *other))
             .collect();
         let unread = reading.unread.lock().clone();
@@ -56,12 +71,24 @@ impl Graph {
         let others: Vec<_> = others.map(|other| reading.namespace(other)).collect();
         let others = join_all(others).await;
 
-        let mut graph = Self { unread, ..Self::default() };
+        let known = unread
+            .iter()
+            .all(|(what, _)| !what.contains("Service"))
+            .then(|| namespace.to_owned());
+        let mut graph = Self {
+            unread,
+            known,
+            ..Self::default()
+        };
         let all = || [&own].into_iter().chain(&others);
         all().for_each(|it| graph.add_services(&it.services, &it.runners));
         for part in all() {
-            part.runners.iter().for_each(|runner| graph.add_runner(runner, &part.config_maps));
-            part.ingresses.iter().for_each(|ingress| graph.add_ingress(ingress));
+            part.runners
+                .iter()
+                .for_each(|runner| graph.add_runner(runner, &part.config_maps));
+            part.ingresses
+                .iter()
+                .for_each(|ingress| graph.add_ingress(ingress));
             part.routes.iter().for_each(|route| graph.add_route(route));
         }
         graph
@@ -74,7 +101,9 @@ impl Reading<'_> {
         listed.unwrap_or_else(|error| {
             // Most clusters have no such kind, and many roles do not name it.
             if !(K::KIND == "HTTPRoute" && matches!(error.status(), Some(403 | 404))) {
-                self.unread.lock().push((format!("the {} list", K::KIND), error));
+                self.unread
+                    .lock()
+                    .push((format!("The {} list", K::KIND), error));
             }
             Arc::default()
         })
@@ -87,9 +116,19 @@ impl Reading<'_> {
             let config_maps = self.config_maps(name, &runners).await;
             (runners, config_maps)
         };
-        let ((runners, config_maps), services, ingresses, routes) =
-            tokio::join!(workloads, self.list(name, all()), self.list(name, all()), self.list(name, all()));
-        Namespace { runners, services, ingresses, routes, config_maps }
+        let ((runners, config_maps), services, ingresses, routes) = tokio::join!(
+            workloads,
+            self.list(name, all()),
+            self.list(name, all()),
+            self.list(name, all())
+        );
+        Namespace {
+            runners,
+            services,
+            ingresses,
+            routes,
+            config_maps,
+        }
     }
 
     async fn runners(&self, namespace: &str) -> Vec<Runner> {
@@ -106,62 +145,113 @@ impl Reading<'_> {
             ($objects:expr, |$spec:ident| $template:expr, |$status:ident| $running:expr) => {
                 runners.extend($objects.iter().map(|object| {
                     let template = object.spec.as_ref().and_then(|$spec| $template);
-                    Runner::new(object, template, object.status.as_ref().and_then(|$status| $running))
+                    Runner::new(
+                        object,
+                        template,
+                        object.status.as_ref().and_then(|$status| $running),
+                    )
                 }))
             };
         }
-        add!(deployments, |spec| Some(&spec.template), |status| status.replicas);
-        add!(sets, |spec| Some(&spec.template), |status| Some(status.replicas));
-        add!(daemons, |spec| Some(&spec.template), |status| Some(status.current_number_scheduled));
+        add!(deployments, |spec| Some(&spec.template), |status| status
+            .replicas);
+        add!(sets, |spec| Some(&spec.template), |status| Some(
+            status.replicas
+        ));
+        add!(daemons, |spec| Some(&spec.template), |status| Some(
+            status.current_number_scheduled
+        ));
         add!(jobs, |spec| Some(&spec.template), |status| status.active);
-        add!(crons, |spec| spec.job_template.spec.as_ref().map(|job| &job.template), |_status| None);
+        add!(
+            crons,
+            |spec| spec.job_template.spec.as_ref().map(|job| &job.template),
+            |_status| None
+        );
         runners
     }
 
     /// Bare pods, and custom controllers as one of their pods shows them.
     async fn other_runners(&self, namespace: &str) -> Vec<Runner> {
-        let pods = self.list::<Pod>(namespace, Selector::labels(OTHER_PODS)).await;
+        let pods = self
+            .list::<Pod>(namespace, Selector::labels(OTHER_PODS))
+            .await;
         let mut owners = BTreeSet::new();
-        let distinct = pods.iter().filter(|pod| pod.controller().is_none_or(|it| owners.insert(it.name)));
+        let distinct = pods
+            .iter()
+            .filter(|pod| pod.controller().is_none_or(|it| owners.insert(it.name)));
         let reads: Vec<_> = distinct.map(|pod| self.runner_of(pod)).collect();
         join_all(reads).await.into_iter().flatten().collect()
     }
 
     async fn runner_of(&self, pod: &Pod) -> Option<Runner> {
         let (namespace, mut owner) = (pod.namespace(), pod.controller());
-        if let Some(set) = owner.as_ref().filter(|it| it.watched == Some(Kind::ReplicaSet)) {
-            owner = Some(self.reader.get_as::<ReplicaSet>(namespace, &set.name).await.ok()?.controller()?);
+        if let Some(set) = owner
+            .as_ref()
+            .filter(|it| it.watched == Some(Kind::ReplicaSet))
+        {
+            owner = Some(
+                self.reader
+                    .get_as::<ReplicaSet>(namespace, &set.name)
+                    .await
+                    .ok()?
+                    .controller()?,
+            );
         }
-        let is_running = pod.status.as_ref().is_some_and(|it| it.phase.as_deref() == Some("Running"));
+        let is_running = pod
+            .status
+            .as_ref()
+            .is_some_and(|it| it.phase.as_deref() == Some("Running"));
         let runner = Runner::of_spec(pod, pod.labels().clone(), pod.spec.as_ref(), is_running);
         match owner {
             Some(owner) if owner.watched.is_some() => None,
-            Some(owner) => Some(Runner { target: owner.target(namespace), owner: None, ..runner }),
+            Some(owner) => Some(Runner {
+                target: owner.target(namespace),
+                owner: None,
+                ..runner
+            }),
             None => Some(runner),
         }
     }
 
-    async fn config_maps(&self, namespace: &str, runners: &[Runner]) -> HashMap<Target, Box<[Destination]>> {
+    async fn config_maps(
+        &self,
+        namespace: &str,
+        runners: &[Runner],
+    ) -> HashMap<Target, Box<[Destination]>> {
         let mounts = runners.iter().flat_map(|runner| &runner.references.mounts);
         let used: BTreeSet<&str> = mounts
             .filter(|mount| mount.kind == "ConfigMap" && &*mount.name != "kube-root-ca.crt")
             .map(|mount| &*mount.name)
             .collect();
         let addresses = |map: &ConfigMap| {
-            let data = map.data.iter().flatten().map(|(key, value)| (key.as_str(), value.as_str()));
+            let data = map
+                .data
+                .iter()
+                .flatten()
+                .map(|(key, value)| (key.as_str(), value.as_str()));
             (map.target(), destinations_in(data))
         };
         if used.len() > MOST_SINGLE_READS {
             let all = self.list::<ConfigMap>(namespace, Selector::default()).await;
-            return all.iter().filter(|map| used.contains(map.name())).map(addresses).collect();
+            return all
+                .iter()
+                .filter(|map| used.contains(map.name()))
+                .map(addresses)
+                .collect();
         }
-        let reads: Vec<_> = used.iter().map(|name| self.reader.get_as::<ConfigMap>(namespace, name)).collect();
+        let reads: Vec<_> = used
+            .iter()
+            .map(|name| self.reader.get_as::<ConfigMap>(namespace, name))
+            .collect();
         let mut found = HashMap::new();
         for (name, read) in used.iter().zip(join_all(reads).await) {
             match read {
                 Ok(map) => found.extend([addresses(&map)]),
                 Err(error) if error.status() == Some(404) => {}
-                Err(error) => self.unread.lock().push((format!("ConfigMap/{name}"), error)),
+                Err(error) => self
+                    .unread
+                    .lock()
+                    .push((format!("ConfigMap/{name}"), error)),
             }
         }
         found

@@ -58,8 +58,18 @@ impl Graph {
     pub(super) fn add_route(&mut self, route: &HttpRoute) {
         for backend in route.spec.rules.iter().flat_map(|rule| &rule.backend_refs) {
             let namespace = backend.namespace.as_deref().unwrap_or(route.namespace());
-            let to = Target::new(namespace, backend.kind.as_deref().unwrap_or("Service"), &backend.name);
-            self.add(&route.target(), Relation::RoutesTo, &to, Source::Spec, "backendRefs");
+            let to = Target::new(
+                namespace,
+                backend.kind.as_deref().unwrap_or("Service"),
+                &backend.name,
+            );
+            self.add(
+                &route.target(),
+                Relation::RoutesTo,
+                &to,
+                Source::Spec,
+                "backendRefs",
+            );
         }
     }
 }

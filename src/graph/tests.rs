@@ -18,8 +18,16 @@ fn shop() -> Fake {
     let calling = |url: &str| json!({"env": [{"name": "URL", "value": url}]});
     Fake::new([
         deployment("shop", "web", calling("http://cart/")),
-        deployment("shop", "cart", json!({"envFrom": [{"configMapRef": {"name": "wiring"}}]})),
-        deployment("shop", "report", json!({"args": ["--dsn=postgres://pg.data/x", "https://example.com"]})),
+        deployment(
+            "shop",
+            "cart",
+            json!({"envFrom": [{"configMapRef": {"name": "wiring"}}]}),
+        ),
+        deployment(
+            "shop",
+            "report",
+            json!({"args": ["--dsn=postgres://pg.data/x", "https://example.com"]}),
+        ),
         deployment("shop", "other", calling("http://gone/")),
         deployment("data", "pg", json!({})),
         service("shop", "web"),
@@ -38,8 +46,13 @@ fn at(namespace: &str, target: &str) -> Target {
 #[tokio::test]
 async fn calls_are_found_in_variables_arguments_and_config_maps() {
     let graph = Graph::read(&shop().reader(), "shop").await;
-    let traffic = graph.edges().iter().filter(|edge| edge.relation <= Relation::RoutesTo);
-    let mut shown: Vec<_> = traffic.map(|it| format!("{} {} ({})", it.from, it.to.qualified(), it.via)).collect();
+    let traffic = graph
+        .edges()
+        .iter()
+        .filter(|edge| edge.relation <= Relation::RoutesTo);
+    let mut shown: Vec<_> = traffic
+        .map(|it| format!("{} {} ({})", it.from, it.to.qualified(), it.via))
+        .collect();
     shown.sort();
     let expected = [
         "Deployment/cart data/Service/pg (DB_HOST in ConfigMap/wiring)",
@@ -49,7 +62,10 @@ async fn calls_are_found_in_variables_arguments_and_config_maps() {
         "Ingress/door shop/Service/web (default backend)",
     ];
     assert_eq!(shown, expected);
-    assert_eq!(graph.callees(&at("shop", "deploy/cart")), [&at("data", "deploy/pg")].into());
+    assert_eq!(
+        graph.callees(&at("shop", "deploy/cart")),
+        [&at("data", "deploy/pg")].into()
+    );
     assert!(graph.unread.is_empty());
 }
 
@@ -71,5 +87,5 @@ async fn a_list_that_fails_is_reported() {
     let fake = shop();
     fake.forbid("Service");
     let graph = Graph::read(&fake.reader(), "shop").await;
-    assert_eq!(graph.unread[0].0, "the Service list");
+    assert_eq!(graph.unread[0].0, "The Service list");
 }

@@ -3,7 +3,6 @@
 
 mod clean;
 mod decode;
-mod digest;
 mod escape;
 mod json;
 mod object;
@@ -17,7 +16,6 @@ mod words;
 
 pub use clean::{Clean, clean};
 pub use decode::{DecodeError, decode};
-pub use digest::digest_log;
 pub use escape::{code_block, escape_markdown, shell_word};
 pub use json::Json;
 pub use object::{clean_object, remember_secrets, remember_setting};

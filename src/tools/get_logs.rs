@@ -6,11 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::render::{self, pod, pod_spec};
+use super::sources::{spelled, typed};
 use super::{Cited, Failure, Field, Page, Sources, Tool, arguments};
 use crate::cluster::{self, LogQuery};
-use crate::k8s::Meta;
 use crate::k8s::core::Pod;
 use crate::k8s::health::Moment;
+use crate::k8s::{Meta, Target};
+use crate::logs::{self, Line, digest};
+use crate::symptoms::logs::{TAIL, WINDOW};
 use crate::text;
 
 pub(super) const DIGEST_CHARS: usize = 8_000;
@@ -21,7 +24,10 @@ const LONGEST_SINCE: Duration = Duration::from_secs(30 * 86_400);
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GetLogs {
     pub namespace: String,
+    #[serde(default)]
     pub pod: String,
+    /// Kind/name, in place of a pod
+    pub workload: Option<String>,
     pub container: Option<String>,
     /// the run before the last restart
     #[serde(default)]
@@ -39,6 +45,9 @@ pub struct Log {
     /// It is of the run before the last restart, whichever was asked for.
     pub previous: bool,
     pub lines: Vec<String>,
+    /// The same lines with their times, requests and errors.
+    #[serde(skip)]
+    pub read: logs::Log,
 }
 
 impl GetLogs {
@@ -48,6 +57,37 @@ impl GetLogs {
             pod: pod.to_owned(),
             ..Self::default()
         }
+    }
+
+    /// What the sampling of logs reads, so that the two share a request.
+    pub fn recent(namespace: &str, pod: &str, container: Option<&str>) -> Self {
+        Self {
+            container: container.map(String::from),
+            tail: Some(TAIL),
+            since: Some(text::span(WINDOW)),
+            ..Self::new(namespace, pod)
+        }
+    }
+
+    async fn chosen_pod(&self, sources: &Sources, moment: Moment) -> Result<Pod, Failure> {
+        let workload = match (&self.workload, self.pod.is_empty()) {
+            (_, false) => return sources.get(&self.namespace, &self.pod).await,
+            (Some(workload), true) => sources.target(workload, &self.namespace)?,
+            (None, true) => {
+                return Err(Failure::Usage("`pod` must be given, or `workload`".into()));
+            }
+        };
+        if workload.namespace.is_empty() {
+            return Err(Failure::Usage(format!("{workload} is no workload")));
+        }
+        let pods: Vec<Pod> = typed(
+            sources
+                .reader
+                .pods_of(&sources.object(&workload).await?)
+                .await?,
+        )?;
+        let worst = pods.into_iter().min_by_key(|pod| pod::rank(pod, moment));
+        worst.ok_or_else(|| Failure::Usage(format!("{workload} has no pod")))
     }
 }
 
@@ -70,7 +110,7 @@ impl Tool for GetLogs {
             .filter(|tail| *tail > 0)
             .unwrap_or(usual_tail)
             .min(LONGEST_TAIL);
-        let pod: Pod = sources.get(&self.namespace, &self.pod).await?;
+        let pod = self.chosen_pod(sources, page.moment()).await?;
         let name = pod.name();
         let (container, others) = choose_container(&pod, self.container.as_deref(), page.moment())?;
         let asked = LogQuery {
@@ -78,7 +118,7 @@ impl Tool for GetLogs {
             previous: self.previous,
             tail: Some(tail),
             since: arguments::span("since", self.since.as_deref(), LONGEST_SINCE)?,
-            timestamps: false,
+            timestamps: true,
         };
         let (previous, log) = either_run(sources, &pod, &asked).await?;
 
@@ -95,6 +135,7 @@ impl Tool for GetLogs {
                     container: container.to_owned(),
                     previous,
                     lines: Vec::new(),
+                    read: logs::Log::default(),
                 });
             }
         };
@@ -129,19 +170,20 @@ impl Tool for GetLogs {
         }
         // After redaction, so that a filter cannot be used to guess at a secret.
         if let Some(filter) = filter {
-            let wanted = filter.to_lowercase();
-            lines.retain(|line| contains_any(&line.to_lowercase(), &wanted));
+            lines.retain(|line| contains_any(&line.text, filter));
             page.line(format!(
                 "The filter matches {}",
                 text::count(lines.len(), "line")
             ));
         }
-        page.lines(text::digest_log(&lines, DIGEST_CHARS));
         page.headline(text::count(lines.len(), "line"));
+        let read = logs::Log::of(lines);
+        page.lines(digest(&read, DIGEST_CHARS).iter().map(ToString::to_string));
         Ok(Log {
             container: container.to_owned(),
             previous,
-            lines,
+            lines: read.lines.iter().map(|line| line.text.clone()).collect(),
+            read,
         })
     }
 
@@ -152,6 +194,15 @@ impl Tool for GetLogs {
     fn json(output: &Self::Output) -> serde_json::Value {
         super::render::json(output)
     }
+}
+
+/// The last minutes of a workload's log, for another tool.
+pub(super) async fn recent(sources: &Sources, workload: &Target) -> Result<logs::Log, Failure> {
+    let asked = GetLogs {
+        workload: Some(spelled(workload)),
+        ..GetLogs::recent(&workload.namespace, "", None)
+    };
+    Ok(asked.run(sources, &mut sources.page()).await?.read)
 }
 
 /// The cited line, if the log has it.
@@ -169,8 +220,10 @@ fn run_name(previous: bool) -> &'static str {
     if previous { "previous" } else { "current" }
 }
 
-fn contains_any(line: &str, words: &str) -> bool {
+pub(super) fn contains_any(line: &str, words: &str) -> bool {
+    let line = line.to_lowercase();
     words
+        .to_lowercase()
         .split('|')
         .map(str::trim)
         .any(|word| !word.is_empty() && line.contains(word))
@@ -209,7 +262,7 @@ pub(super) fn choose_container<'a>(
 }
 
 /// Cleaned lines, or the server's reason for having none.
-type Lines = Result<Vec<String>, String>;
+type Lines = Result<Vec<Line>, String>;
 
 /// Between restarts the last run's log may be the current one or the previous one, so the other is
 /// tried when the one asked for has nothing. Says whether the answer is the previous one.
@@ -246,14 +299,17 @@ async fn read(sources: &Sources, pod: &Pod, query: &LogQuery) -> Result<Lines, F
         .logs(render::text(&pod.metadata.namespace), pod.name(), query)
         .await
     {
-        Ok(log) => Ok(Ok(text::clean(&log)
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .map(String::from)
-            .collect())),
+        Ok(log) => Ok(Ok(Line::all_in(&text::clean(&log)))),
         Err(error) if error == cluster::Error::LogGone || error.status() == Some(400) => {
             Ok(Err(error.message()))
         }
-        Err(error) => Err(error.into()),
+        Err(error) if query.previous => Err(error.into()),
+        Err(error) => {
+            let place = [pod.namespace(), pod.name(), render::text(&query.container)];
+            let stored =
+                crate::symptoms::logs::from_loki(&sources.telemetry, place, sources.reader.now())
+                    .await;
+            stored.map(Ok).ok_or_else(|| error.into())
+        }
     }
 }

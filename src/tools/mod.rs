@@ -9,6 +9,7 @@ mod field;
 mod get_changes;
 mod get_claims;
 mod get_events;
+mod get_graph;
 mod get_logs;
 mod get_nodes;
 mod get_object;
@@ -25,6 +26,7 @@ mod query_logs;
 mod query_metrics;
 mod render;
 mod result;
+mod search_logs;
 mod search_traces;
 mod sources;
 #[cfg(test)]
@@ -41,6 +43,7 @@ pub use self::field::{Cited, Field, Part};
 pub use self::get_changes::GetChanges;
 pub use self::get_claims::{Claims, GetClaims};
 pub use self::get_events::{GetEvents, last_seen};
+pub use self::get_graph::GetGraph;
 pub use self::get_logs::{GetLogs, Log};
 pub use self::get_nodes::GetNodes;
 pub use self::get_object::GetObject;
@@ -54,6 +57,7 @@ pub use self::page::Page;
 pub use self::query_logs::QueryLogs;
 pub use self::query_metrics::{MetricLine, QueryMetrics};
 pub use self::result::{Outcome, ToolResult};
+pub use self::search_logs::SearchLogs;
 pub use self::sources::{Object, Sources, kind_of, parse};
 use self::tool::Entry;
 pub use self::tool::{Failure, Tool, ToolSpec};
@@ -66,6 +70,8 @@ const TOOLS: &[Entry] = &[
     Entry::of::<ListPods>(),
     Entry::of::<DescribePod>(),
     Entry::of::<GetLogs>(),
+    Entry::of::<SearchLogs>(),
+    Entry::of::<GetGraph>(),
     Entry::of::<GetEvents>(),
     Entry::of::<GetWorkload>(),
     Entry::of::<GetRolloutHistory>(),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::get_logs::{DIGEST_CHARS, log_line};
 use super::{Cited, Failure, Page, Sources, Tool, render};
+use crate::logs::{Line, Log, digest};
 use crate::telemetry::Source;
 use crate::text;
 
@@ -66,14 +67,16 @@ impl Tool for QueryLogs {
             ));
         }
         page.rest(streams.len(), MOST_STREAMS_SHOWN, "stream");
-        let lines: Vec<String> = entries
-            .iter()
-            .flat_map(|entry| entry.line.lines())
-            .map(String::from)
-            .collect();
-        page.lines(text::digest_log(&lines, DIGEST_CHARS));
+        let lines = entries.iter().flat_map(|entry| {
+            entry.line.lines().map(|text| Line {
+                at: Some(entry.at),
+                text: text.to_owned(),
+            })
+        });
+        let log = Log::of(lines.collect());
+        page.lines(digest(&log, DIGEST_CHARS).iter().map(ToString::to_string));
         page.headline(tally);
-        Ok(lines)
+        Ok(log.lines.into_iter().map(|line| line.text).collect())
     }
 
     fn supply(lines: &Vec<String>, cited: &Cited) -> Option<String> {

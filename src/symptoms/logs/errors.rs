@@ -26,7 +26,9 @@ struct Work {
 
 pub fn failures(log: &Log, view: View) -> Vec<Failure<'_>> {
     let current = super::current_errors(log, view);
-    let mut found: Vec<_> = current.filter_map(|error| judge(log, view, error)).collect();
+    let mut found: Vec<_> = current
+        .filter_map(|error| judge(log, view, error))
+        .collect();
     found.sort_by_key(|failure| match failure.what {
         What::Error(error) => (!failure.is_sustained, error.class().is_none()),
         _ => (true, true),
@@ -46,19 +48,36 @@ fn judge<'a>(log: &Log, view: View, error: &'a Cluster) -> Option<Failure<'a>> {
     let is_error = error.error.weight >= Weight::Error;
     let is_symptom = match class {
         _ if has_attempts_left(&error.error.message) => work.has_stopped && work.done == 0,
-        _ if is_retried(error) => is_stuck && (work.has_stopped || class.is_some_and(is_about_a_dependency)),
+        _ if is_retried(error) => {
+            is_stuck && (work.has_stopped || class.is_some_and(is_about_a_dependency))
+        }
         Some(ErrorClass::Slow) if seconds_in(&error.error.message).is_some() => {
-            seconds_in(&error.error.message) >= Some(SLOW_SECONDS) && is_frequent && work.has_requests && share >= REAL_SHARE && work.is_new
+            seconds_in(&error.error.message) >= Some(SLOW_SECONDS)
+                && is_frequent
+                && work.has_requests
+                && share >= REAL_SHARE
+                && work.is_new
         }
         // A limiter that turns away a few is doing its job, and the access log shows when it is more.
         Some(ErrorClass::RateLimit) if work.has_requests => false,
         // A program that warns of a right that it lacks goes on without it.
-        Some(class) if class.is_broken_mechanism() => is_error || work.has_stopped || is_stuck && class == ErrorClass::ApiForbidden,
+        Some(class) if class.is_broken_mechanism() => {
+            is_error || work.has_stopped || is_stuck && class == ErrorClass::ApiForbidden
+        }
         _ if work.has_requests && work.done > 0 => false,
         Some(class) if is_about_a_dependency(class) => {
-            is_error && is_frequent && (is_stuck || share >= REAL_SHARE && work.is_new || share >= UNKNOWN_SHARE) || work.has_stopped && is_stuck
+            is_error
+                && is_frequent
+                && (is_stuck || share >= REAL_SHARE && work.is_new || share >= UNKNOWN_SHARE)
+                || work.has_stopped && is_stuck
         }
-        _ => is_error && is_frequent && work.has_stopped && share >= UNKNOWN_SHARE || is_stuck && error.error.weight == Weight::Crash && series.count() >= 2 * FEWEST && series.longest_pause() <= LONGEST_PAUSE / 3.0,
+        _ => {
+            is_error && is_frequent && work.has_stopped && share >= UNKNOWN_SHARE
+                || is_stuck
+                    && error.error.weight == Weight::Crash
+                    && series.count() >= 2 * FEWEST
+                    && series.longest_pause() <= LONGEST_PAUSE / 3.0
+        }
     };
     is_symptom.then(|| Failure {
         what: What::Error(error),
@@ -74,18 +93,33 @@ fn is_about_a_dependency(class: ErrorClass) -> bool {
     use ErrorClass::*;
     class.is_network()
         || class.is_broken_mechanism()
-        || matches!(class, Credentials | Privilege | Protocol | Pool | Lock | RateLimit | Schema | Permission | Slow)
+        || matches!(
+            class,
+            Credentials
+                | Privilege
+                | Protocol
+                | Pool
+                | Lock
+                | RateLimit
+                | Schema
+                | Permission
+                | Slow
+        )
 }
 
 fn is_retried(error: &Cluster) -> bool {
-    let promise = pattern!(r"(?i-u)\b(?:retrying|will (?:be )?retr|retry (?:in|after|#?[0-9])|trying again|reconnecting|backing off|requeu)");
+    let promise = pattern!(
+        r"(?i-u)\b(?:retrying|will (?:be )?retr|retry (?:in|after|#?[0-9])|trying again|reconnecting|backing off|requeu)"
+    );
     promise.is_match(&error.error.message)
 }
 
 /// Such as `attempt 1 of 3`. If the last one fails too, that is another line.
 fn has_attempts_left(message: &str) -> bool {
     let attempt = pattern!(r"(?i-u)\b(?:attempt|try|retry)[ =#(]*([0-9]+) ?(?:of|/) ?([0-9]+)");
-    attempt.captures(message).is_some_and(|found| found[1].parse::<u32>().ok() < found[2].parse().ok())
+    attempt
+        .captures(message)
+        .is_some_and(|found| found[1].parse::<u32>().ok() < found[2].parse().ok())
 }
 
 impl Work {
@@ -93,18 +127,29 @@ impl Work {
         let onset = series.first();
         // What was under way at the onset may still end well.
         let settled = series.moments[1].line;
-        let since = |moments: &[Moment]| moments.len() - moments.partition_point(|it| it.line < settled);
-        let served: Vec<Moment> = log.requests.iter().filter(|it| it.1.succeeded()).map(|it| it.0).collect();
+        let since =
+            |moments: &[Moment]| moments.len() - moments.partition_point(|it| it.line < settled);
+        let served: Vec<Moment> = log
+            .requests
+            .iter()
+            .filter(|it| it.1.succeeded())
+            .map(|it| it.0)
+            .collect();
         let habits = || log.routine.iter().chain([&served]);
         let ran_before = |moments: &&Vec<Moment>| {
             let earlier = &moments[..moments.partition_point(|it| it.line < onset.line)];
-            let span = earlier.first().zip(earlier.last()).and_then(|(first, last)| Some(seconds(first.at?, last.at?)));
+            let span = earlier
+                .first()
+                .zip(earlier.last())
+                .and_then(|(first, last)| Some(seconds(first.at?, last.at?)));
             // The lines of a start come all at once.
             earlier.len() >= 3 && span.is_some_and(|span| span >= 4.0)
         };
         let was_due = |moments: &&Vec<Moment>| {
             let last = moments[moments.len() - 1].at;
-            let silence = last.zip(series.last().at).map(|(last, now)| seconds(last, now));
+            let silence = last
+                .zip(series.last().at)
+                .map(|(last, now)| seconds(last, now));
             let lead = last.zip(onset.at).map(|(last, onset)| seconds(last, onset));
             let pause = Series::latest(moments).longest_pause();
             since(moments) == 0 && silence > Some(3.0 * pause) && lead < Some(2.0 * pause + 15.0)
@@ -115,13 +160,28 @@ impl Work {
         let leads_up = |moments: &[Moment]| {
             let is_led = |error: &&Moment| {
                 let head = moments.partition_point(|it| it.line < error.line);
-                head > 0 && moments[head - 1].at.zip(error.at).is_some_and(|(led, at)| seconds(led, at) < 15.0)
+                head > 0
+                    && moments[head - 1]
+                        .at
+                        .zip(error.at)
+                        .is_some_and(|(led, at)| seconds(led, at) < 15.0)
             };
-            has_stopped && since(moments).abs_diff(series.count()) <= 2 && series.moments.iter().filter(is_led).count() + 1 >= series.count()
+            has_stopped
+                && since(moments).abs_diff(series.count()) <= 2
+                && series.moments.iter().filter(is_led).count() + 1 >= series.count()
         };
-        let routine = log.routine.iter().filter(|it| !leads_up(it)).map(|it| since(it)).filter(|count| *count > 1);
+        let routine = log
+            .routine
+            .iter()
+            .filter(|it| !leads_up(it))
+            .map(|it| since(it))
+            .filter(|count| *count > 1);
         Self {
-            done: if has_requests { since(&served) } else { routine.max().unwrap_or(0) },
+            done: if has_requests {
+                since(&served)
+            } else {
+                routine.max().unwrap_or(0)
+            },
             has_requests,
             has_stopped,
             is_new: error.repeats.len() <= series.count() + 2 && habits().any(|it| ran_before(&it)),

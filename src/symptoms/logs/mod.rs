@@ -16,7 +16,7 @@ use jiff::Timestamp;
 
 pub use self::plan::{Focus, Plan};
 pub use self::presence::presence;
-pub use self::read::{Recent, WINDOW, is_proxy, read};
+pub use self::read::{Recent, TAIL, WINDOW, from_loki, is_proxy, read};
 pub use self::sampler::{Coverage, Sampler};
 use self::series::Series;
 use crate::logs::{Address, Cluster, Log};
@@ -42,8 +42,15 @@ pub struct Failure<'a> {
 #[derive(Debug, Clone)]
 pub enum What<'a> {
     /// The host is the one that they were sent to, in a client's log.
-    Requests { status: u16, host: Option<&'a Address> },
-    Slow { before: f64, now: f64, host: Option<&'a Address> },
+    Requests {
+        status: u16,
+        host: Option<&'a Address>,
+    },
+    Slow {
+        before: f64,
+        now: f64,
+        host: Option<&'a Address>,
+    },
     Error(&'a Cluster),
 }
 
@@ -66,7 +73,10 @@ pub fn failures(log: &Log, view: View) -> Vec<Failure<'_>> {
 /// The errors that still recur, newest first, whether or not they amount to a symptom.
 pub fn current_errors(log: &Log, view: View) -> impl Iterator<Item = &Cluster> {
     let is_current = move |error: &&Cluster| Series::latest(&error.repeats).is_current(log, view);
-    log.errors.iter().filter(|error| !error.is_noise).filter(is_current)
+    log.errors
+        .iter()
+        .filter(|error| !error.is_noise)
+        .filter(is_current)
 }
 
 impl Failure<'_> {
@@ -80,7 +90,8 @@ impl Failure<'_> {
 
     /// Such as `43% of its requests fail with 502`.
     pub fn describe(&self) -> String {
-        let to = |host: Option<&Address>| host.map(|host| format!(" to {host}")).unwrap_or_default();
+        let to =
+            |host: Option<&Address>| host.map(|host| format!(" to {host}")).unwrap_or_default();
         match self.what {
             What::Requests { status, host } => {
                 let share = self.share.unwrap_or(1.0) * 100.0;
@@ -91,10 +102,18 @@ impl Failure<'_> {
                 format!("{share:.0}% of requests{} {how}", to(host))
             }
             What::Slow { before, now, host } => {
-                format!("requests{} take {now:.1}s, up from {:.0}ms", to(host), before * 1000.0)
+                format!(
+                    "requests{} take {now:.1}s, up from {:.0}ms",
+                    to(host),
+                    before * 1000.0
+                )
             }
             What::Error(error) => {
-                format!("logs ×{} “{}”", self.count, crate::text::clip(&error.error.message, 160))
+                format!(
+                    "logs ×{} “{}”",
+                    self.count,
+                    crate::text::clip(&error.error.message, 160)
+                )
             }
         }
     }

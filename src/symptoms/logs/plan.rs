@@ -71,9 +71,15 @@ pub(super) struct Candidate<'a> {
 /// Every workload that has Ready pods.
 pub(super) fn candidates(cache: &Cache) -> Vec<Candidate<'_>> {
     let mut all = Vec::new();
-    for (namespace, contents) in cache.namespaces().filter(|(name, _)| cache.scope().contains(name)) {
+    for (namespace, contents) in cache
+        .namespaces()
+        .filter(|(name, _)| cache.scope().contains(name))
+    {
         let mut by_top: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (object, pod) in contents.pods().filter(|(object, pod)| pod.ready && object.deleted.is_none()) {
+        for (object, pod) in contents
+            .pods()
+            .filter(|(object, pod)| pod.ready && object.deleted.is_none())
+        {
             if let Some(top) = top(cache, namespace, object) {
                 by_top.entry(top).or_default().push((object, pod));
             }
@@ -96,13 +102,22 @@ pub(super) fn choose<'a>(
     now: Seconds,
     allowance: usize,
 ) -> Plan {
-    let troubled: HashSet<&str> = focus.targets.iter().map(|it| it.namespace.as_str()).collect();
+    let troubled: HashSet<&str> = focus
+        .targets
+        .iter()
+        .map(|it| it.namespace.as_str())
+        .collect();
     let mut due = Vec::new();
     for candidate in candidates {
         let past = past(&candidate.workload).pods;
-        let reason = if focus.targets.contains(&candidate.workload) || past.values().any(|it| it.1) {
+        let reason = if focus.targets.contains(&candidate.workload) || past.values().any(|it| it.1)
+        {
             Reason::Suspect
-        } else if candidate.pods.iter().any(|(_, pod)| now - pod.ready_changed < LATELY) {
+        } else if candidate
+            .pods
+            .iter()
+            .any(|(_, pod)| now - pod.ready_changed < LATELY)
+        {
             Reason::Changed
         } else if troubled.contains(candidate.workload.namespace.as_str()) {
             Reason::Neighbour
@@ -114,7 +129,10 @@ pub(super) fn choose<'a>(
             continue;
         }
         let mut pods: Vec<_> = candidate.pods.iter().collect();
-        pods.sort_by_key(|(object, _)| past.get(&*object.name).map_or((true, 0), |(at, failing)| (!failing, *at)));
+        pods.sort_by_key(|(object, _)| {
+            past.get(&*object.name)
+                .map_or((true, 0), |(at, failing)| (!failing, *at))
+        });
         for (round, pod) in pods.into_iter().take(MOST_PODS).enumerate() {
             let is_extra = round > 0 && reason != Reason::Suspect;
             due.push(((is_extra, reason, round, last), candidate, *pod));
@@ -123,9 +141,14 @@ pub(super) fn choose<'a>(
     due.sort_by_key(|(order, ..)| *order);
     // A third of the budget goes to those that have waited longest, so that an outage does not blind us to the rest.
     let pressing = due.len().min(allowance - allowance / 3);
-    due[pressing..].sort_by_key(|((is_extra, reason, round, last), ..)| (*is_extra, *last, *reason, *round));
-    let reads = due.into_iter().flat_map(|(_, candidate, pod)| reads_of(candidate, pod));
-    Plan { reads: reads.take(allowance).collect() }
+    due[pressing..]
+        .sort_by_key(|((is_extra, reason, round, last), ..)| (*is_extra, *last, *reason, *round));
+    let reads = due
+        .into_iter()
+        .flat_map(|(_, candidate, pod)| reads_of(candidate, pod));
+    Plan {
+        reads: reads.take(allowance).collect(),
+    }
 }
 
 fn reads_of(candidate: &Candidate, (object, pod): (&Object, &Pod)) -> Vec<Read> {

@@ -9,16 +9,21 @@ use super::View;
 use super::series::seconds;
 use crate::cluster::{Error, LogQuery, Reader};
 use crate::logs::{Line, Log};
-use crate::telemetry::{LogEntry, Source, Telemetry, Window};
+use crate::telemetry::{Source, Telemetry, Window};
 use crate::text;
 
 pub const WINDOW: Duration = Duration::from_secs(600);
-const TAIL: u32 = 400;
+pub const TAIL: u32 = 400;
 /// For a log so busy with errors that the first look spans too little time to judge.
 const LONG_TAIL: u32 = 4_000;
 /// The fewest lines that a recording keeps of a log.
 const RECORDED_TAIL: usize = 100;
-const PROXIES: [&str; 4] = ["istio-proxy", "linkerd-proxy", "kuma-sidecar", "consul-dataplane"];
+const PROXIES: [&str; 4] = [
+    "istio-proxy",
+    "linkerd-proxy",
+    "kuma-sidecar",
+    "consul-dataplane",
+];
 
 #[derive(Debug, Clone)]
 pub struct Recent {
@@ -49,10 +54,15 @@ pub async fn read(
         };
         let raw = reader.logs(namespace, pod, &query).await?;
         let lines = raw.lines().count();
-        let is_cut = lines >= tail as usize || reader.recorded().is_some() && lines >= RECORDED_TAIL;
+        let is_cut =
+            lines >= tail as usize || reader.recorded().is_some() && lines >= RECORDED_TAIL;
         Ok::<_, Error>(Recent {
             log: Log::parse(&text::clean(&raw)),
-            view: View { now: reader.now(), hold, is_cut },
+            view: View {
+                now: reader.now(),
+                hold,
+                is_cut,
+            },
             bytes: raw.len(),
             requests: 1,
         })
@@ -60,37 +70,66 @@ pub async fn read(
     let first = match look(TAIL).await {
         Ok(first) => first,
         Err(error) => {
-            let stored = from_loki(reader, telemetry, [namespace, pod, container], hold).await;
-            return stored.ok_or(error);
+            let (Some(telemetry), now) = (telemetry, reader.now()) else {
+                return Err(error);
+            };
+            let lines = from_loki(telemetry, [namespace, pod, container], now)
+                .await
+                .ok_or(error)?;
+            return Ok(Recent {
+                bytes: lines.iter().map(|line| line.text.len()).sum(),
+                view: View {
+                    now,
+                    hold,
+                    is_cut: lines.len() >= TAIL as usize,
+                },
+                log: Log::of(lines),
+                requests: 2,
+            });
         }
     };
     let began = first.log.lines.first().and_then(|line| line.at);
-    let is_brief = began.is_some_and(|began| seconds(began, first.view.now) < 2.0 * hold.as_secs_f64());
-    if !(first.view.is_cut && is_brief && reader.recorded().is_none()) || super::failures(&first.log, first.view).is_empty() {
+    let is_brief =
+        began.is_some_and(|began| seconds(began, first.view.now) < 2.0 * hold.as_secs_f64());
+    if !(first.view.is_cut && is_brief && reader.recorded().is_none())
+        || super::failures(&first.log, first.view).is_empty()
+    {
         return Ok(first);
     }
     let second = look(LONG_TAIL).await?;
-    Ok(Recent { bytes: first.bytes + second.bytes, requests: 2, ..second })
+    Ok(Recent {
+        bytes: first.bytes + second.bytes,
+        requests: 2,
+        ..second
+    })
 }
 
-async fn from_loki(
-    reader: &Reader,
-    telemetry: Option<&Telemetry>,
+/// For when the kubelet gives no log.
+pub async fn from_loki(
+    telemetry: &Telemetry,
     [namespace, pod, container]: [&str; 3],
-    hold: Duration,
-) -> Option<Recent> {
-    let (telemetry, now) = (telemetry.filter(|it| it.has(Source::Loki))?, reader.now());
+    now: Timestamp,
+) -> Option<Vec<Line>> {
+    if !telemetry.has(Source::Loki) {
+        return None;
+    }
     let window = Window::ending(now, WINDOW);
-    let answer = telemetry.container_logs(namespace, Some(pod), window, TAIL as usize).await.ok()?;
-    let own = answer.found.iter().filter(|entry| entry.container().is_none_or(|name| name == container));
-    let lines: Vec<Line> = own.map(|entry| Line { at: Some(entry.at), text: entry.line.clone() }).collect();
+    let answer = telemetry
+        .container_logs(namespace, Some(pod), window, TAIL as usize)
+        .await
+        .ok()?;
+    let own = answer
+        .found
+        .iter()
+        .filter(|entry| entry.container().is_none_or(|name| name == container));
+    let lines: Vec<Line> = own
+        .map(|entry| Line {
+            at: Some(entry.at),
+            text: entry.line.clone(),
+        })
+        .collect();
     // Loki's silence does not tell a quiet pod from one whose logs it is not sent.
-    (answer.partial.is_none() && !lines.is_empty()).then(|| Recent {
-        bytes: lines.iter().map(|line| line.text.len()).sum(),
-        log: Log::of(lines),
-        view: View { now, hold, is_cut: answer.found.len() >= TAIL as usize },
-        requests: 2,
-    })
+    (answer.partial.is_none() && !lines.is_empty()).then_some(lines)
 }
 
 /// By namespace and name. It only orders the reading, so a failure costs nothing but time.
@@ -100,7 +139,15 @@ pub async fn pods_with_errors(telemetry: &Telemetry, now: Timestamp) -> HashSet<
         return HashSet::new();
     }
     let window = Window::ending(now, Duration::from_secs(60));
-    let entries = telemetry.logs(query, window, 1_000).await.unwrap_or_default();
-    let pod = |entry: &LogEntry| Some((entry.stream.get("namespace")?.clone(), entry.pod()?.to_owned()));
-    entries.iter().filter_map(pod).collect()
+    let entries = telemetry
+        .logs(query, window, 1_000)
+        .await
+        .unwrap_or_default();
+    let pods = entries.iter().filter_map(|entry| {
+        Some((
+            entry.stream.get("namespace")?.clone(),
+            entry.pod()?.to_owned(),
+        ))
+    });
+    pods.collect()
 }

@@ -46,32 +46,62 @@ pub fn successes_needed(share: f64) -> usize {
     (needed.ceil() as usize).max(FEWEST)
 }
 
-fn failing<'a>(log: &Log, view: View, host: Option<&'a Address>, requests: &[Timed<'a>]) -> Option<Failure<'a>> {
+fn failing<'a>(
+    log: &Log,
+    view: View,
+    host: Option<&'a Address>,
+    requests: &[Timed<'a>],
+) -> Option<Failure<'a>> {
     let lost = lost_paths(requests);
-    let fails = |request: &Request| request.failed() || is_turned_down(request) && lost.contains(&template(&request.path));
-    let failed: Vec<Moment> = requests.iter().filter(|it| fails(&it.1)).map(|it| it.0).collect();
+    let fails = |request: &Request| {
+        request.failed() || is_turned_down(request) && lost.contains(&template(&request.path))
+    };
+    let failed: Vec<Moment> = requests
+        .iter()
+        .filter(|it| fails(&it.1))
+        .map(|it| it.0)
+        .collect();
     let last = *failed.last()?;
     let series = Series::latest(&failed);
     let is_recent = |at: Moment| {
         let age = at.at.zip(last.at).map(|(at, last)| seconds(at, last));
-        (series.first().line..=last.line).contains(&at.line) && age.is_none_or(|age| age <= RECENT_SECONDS)
+        (series.first().line..=last.line).contains(&at.line)
+            && age.is_none_or(|age| age <= RECENT_SECONDS)
     };
-    let recent: Vec<bool> = requests.iter().filter(|it| is_recent(it.0)).map(|it| fails(&it.1)).collect();
+    let recent: Vec<bool> = requests
+        .iter()
+        .filter(|it| is_recent(it.0))
+        .map(|it| fails(&it.1))
+        .collect();
     let count = recent.iter().filter(|failed| **failed).count();
-    let after = requests.iter().filter(|it| it.0.line > last.line && it.1.succeeded()).count();
+    let after = requests
+        .iter()
+        .filter(|it| it.0.line > last.line && it.1.succeeded())
+        .count();
     let share = count as f64 / recent.len() as f64;
-    let before = requests.iter().take_while(|it| it.0.line < series.first().line).count();
-    let has_risen = count >= MANY && failed.len() == series.count() && before as f64 * share >= MANY as f64;
-    let is_real = count as f64 / (recent.len() + after) as f64 >= if has_risen { RISEN_SHARE } else { REAL_SHARE };
+    let before = requests
+        .iter()
+        .take_while(|it| it.0.line < series.first().line)
+        .count();
+    let has_risen =
+        count >= MANY && failed.len() == series.count() && before as f64 * share >= MANY as f64;
+    let is_real = count as f64 / (recent.len() + after) as f64
+        >= if has_risen { RISEN_SHARE } else { REAL_SHARE };
     let newest = requests.iter().rfind(|it| it.0 == last)?;
-    let is_failing = count >= 2 && is_real && after < successes_needed(share) && series.is_current(log, view);
+    let is_failing =
+        count >= 2 && is_real && after < successes_needed(share) && series.is_current(log, view);
     is_failing.then(|| Failure {
-        what: What::Requests { status: newest.1.status, host },
+        what: What::Requests {
+            status: newest.1.status,
+            host,
+        },
         line: last.line,
         onset: series.first().at,
         count: series.count(),
         share: Some(share),
-        is_sustained: series.count() >= FEWEST && series.is_sustained(log, view) && !is_retried_well(log, series),
+        is_sustained: series.count() >= FEWEST
+            && series.is_sustained(log, view)
+            && !is_retried_well(log, series),
     })
 }
 
@@ -94,7 +124,9 @@ fn lost_paths(requests: &[Timed]) -> HashSet<String> {
             *since += 1;
         }
     }
-    paths.retain(|_, (served, earlier, since)| *served >= 3 && *earlier == 0 && *since >= 2 * FEWEST);
+    paths.retain(|_, (served, earlier, since)| {
+        *served >= 3 && *earlier == 0 && *since >= 2 * FEWEST
+    });
     paths.into_keys().collect()
 }
 
@@ -103,23 +135,38 @@ fn is_retried_well(log: &Log, series: Series) -> bool {
     let made_good = |failed: &Moment| {
         let at = log.requests.partition_point(|it| it.0.line < failed.line);
         let request = &log.requests[at].1;
-        let mut retries = log.requests[at + 1..].iter().take(3).take_while(|(retry, again)| {
-            let pause = failed.at.zip(retry.at).map(|(failed, retry)| seconds(failed, retry));
-            (&again.host, &again.path) == (&request.host, &request.path) && pause.is_some_and(|it| it < 5.0)
-        });
+        let mut retries = log.requests[at + 1..]
+            .iter()
+            .take(3)
+            .take_while(|(retry, again)| {
+                let pause = failed
+                    .at
+                    .zip(retry.at)
+                    .map(|(failed, retry)| seconds(failed, retry));
+                (&again.host, &again.path) == (&request.host, &request.path)
+                    && pause.is_some_and(|it| it < 5.0)
+            });
         retries.any(|it| it.1.succeeded())
     };
     let says_so = |text: &str| text.contains("etry") || text.contains("ttempt");
     let good = series.moments.iter().filter(|it| made_good(it)).count();
-    good * 10 >= series.count() * 9 && log.lines.iter().filter(|line| says_so(&line.text)).count() >= good
+    good * 10 >= series.count() * 9
+        && log.lines.iter().filter(|line| says_so(&line.text)).count() >= good
 }
 
-fn slow<'a>(log: &Log, view: View, host: Option<&'a Address>, requests: &[Timed<'a>]) -> Option<Failure<'a>> {
+fn slow<'a>(
+    log: &Log,
+    view: View,
+    host: Option<&'a Address>,
+    requests: &[Timed<'a>],
+) -> Option<Failure<'a>> {
     // Each path is held against its own past, so that one that was always slow is no news.
     let mut quickest: HashMap<String, Vec<f64>> = HashMap::new();
     let (mut slowed, mut timed) = (Vec::new(), Vec::new());
     for (at, request) in requests {
-        let Some(took) = request.seconds.filter(|_| !is_turned_down(request)) else { continue };
+        let Some(took) = request.seconds.filter(|_| !is_turned_down(request)) else {
+            continue;
+        };
         let past = quickest.entry(template(&request.path)).or_default();
         let usual = (past.len() >= 3).then(|| median(past));
         match usual.filter(|usual| took >= SLOW_SECONDS.max(SLOWDOWN * usual)) {
@@ -132,12 +179,26 @@ fn slow<'a>(log: &Log, view: View, host: Option<&'a Address>, requests: &[Timed<
     let moments: Vec<Moment> = slowed.iter().map(|it| it.0).collect();
     let (last, before, _) = *slowed.last()?;
     let series = Series::latest(&moments);
-    let share = series.count() as f64 / timed.iter().filter(|it| it.line >= series.first().line).count() as f64;
+    let share = series.count() as f64
+        / timed
+            .iter()
+            .filter(|it| it.line >= series.first().line)
+            .count() as f64;
     let after = timed.iter().filter(|it| it.line > last.line).count();
-    let took: Vec<f64> = slowed.iter().rev().take(series.count()).map(|it| it.2).collect();
-    let is_slow = series.count() >= 2 && share >= 2.0 * REAL_SHARE && after < successes_needed(share);
+    let took: Vec<f64> = slowed
+        .iter()
+        .rev()
+        .take(series.count())
+        .map(|it| it.2)
+        .collect();
+    let is_slow =
+        series.count() >= 2 && share >= 2.0 * REAL_SHARE && after < successes_needed(share);
     (is_slow && series.is_current(log, view)).then(|| Failure {
-        what: What::Slow { before, now: median(&took), host },
+        what: What::Slow {
+            before,
+            now: median(&took),
+            host,
+        },
         line: last.line,
         onset: series.first().at,
         count: series.count(),

@@ -72,7 +72,11 @@ pub struct Coverage {
 
 impl Sampler {
     pub fn new(detection: &Detection) -> Self {
-        Self { hold: detection.hold, reads_a_minute: detection.log_reads.into(), state: Mutex::default() }
+        Self {
+            hold: detection.hold,
+            reads_a_minute: detection.log_reads.into(),
+            state: Mutex::default(),
+        }
     }
 
     /// Spends the budget that has accrued since the last plan. The cache's pods must have been listed.
@@ -81,11 +85,22 @@ impl Sampler {
         let state = &mut *self.state.lock();
         let (mut earlier, mut focus) = (std::mem::take(&mut state.workloads), focus.clone());
         for candidate in &candidates {
-            let has_pod = |name: &str| candidate.pods.iter().any(|(object, _)| *object.name == *name);
+            let has_pod = |name: &str| {
+                candidate
+                    .pods
+                    .iter()
+                    .any(|(object, _)| *object.name == *name)
+            };
             let (_, mut looks) = earlier.remove(&candidate.workload).unwrap_or_default();
             looks.retain(|look| has_pod(&look.read.pod));
-            state.workloads.insert(candidate.workload.clone(), (candidate.pods.len(), looks));
-            if state.pointed_out.iter().any(|(home, pod)| *home == candidate.workload.namespace && has_pod(pod)) {
+            state
+                .workloads
+                .insert(candidate.workload.clone(), (candidate.pods.len(), looks));
+            if state
+                .pointed_out
+                .iter()
+                .any(|(home, pod)| *home == candidate.workload.namespace && has_pod(pod))
+            {
                 focus.targets.insert(candidate.workload.clone());
             }
         }
@@ -98,7 +113,10 @@ impl Sampler {
             let mut pods: HashMap<&str, (Seconds, bool)> = HashMap::new();
             for look in state.workloads.get(workload).iter().flat_map(|it| &it.1) {
                 let known = pods.entry(&look.read.pod).or_default();
-                *known = (known.0.max(look.at), known.1 || look.found.as_ref().is_ok_and(|it| it.is_failing));
+                *known = (
+                    known.0.max(look.at),
+                    known.1 || look.found.as_ref().is_ok_and(|it| it.is_failing),
+                );
             }
             Past { pods }
         };
@@ -125,17 +143,31 @@ impl Sampler {
             let recent = super::read(reader, Some(telemetry), place, self.hold).await;
             let (size, requests) = recent.as_ref().map_or((0, 1), |it| (it.bytes, it.requests));
             bytes.fetch_add(size, Ordering::Relaxed);
-            let found = recent.map(|recent| judge(&read, &recent)).map_err(|error| error.message());
-            let look = Look { read, at: reader.now().as_second(), found };
-            self.state.lock().keep(look, requests.max(size / BYTES_A_READ));
+            let found = recent
+                .map(|recent| judge(&read, &recent))
+                .map_err(|error| error.message());
+            let look = Look {
+                read,
+                at: reader.now().as_second(),
+                found,
+            };
+            self.state
+                .lock()
+                .keep(look, requests.max(size / BYTES_A_READ));
         };
-        futures::stream::iter(plan.reads).for_each_concurrent(SIDE_BY_SIDE, one).await;
+        futures::stream::iter(plan.reads)
+            .for_each_concurrent(SIDE_BY_SIDE, one)
+            .await;
         self.signals() != before
     }
 
     pub fn signals(&self) -> Vec<Signal> {
         let state = self.state.lock();
-        state.workloads.values().filter_map(|(pods, looks)| signal(*pods, looks)).collect()
+        state
+            .workloads
+            .values()
+            .filter_map(|(pods, looks)| signal(*pods, looks))
+            .collect()
     }
 
     /// Whether the absence of this symptom from [`Self::signals`] shows that it is gone.
@@ -154,12 +186,21 @@ impl Sampler {
 
     pub fn coverage(&self) -> Coverage {
         let state = self.state.lock();
-        let mut coverage = Coverage { workloads: state.workloads.len(), ..Coverage::default() };
+        let mut coverage = Coverage {
+            workloads: state.workloads.len(),
+            ..Coverage::default()
+        };
         for (_, looks) in state.workloads.values().filter(|it| !it.1.is_empty()) {
-            match looks.iter().map(|look| look.found.as_ref()).min_by_key(Result::is_err) {
+            match looks
+                .iter()
+                .map(|look| look.found.as_ref())
+                .min_by_key(Result::is_err)
+            {
                 Some(Err(why)) => {
                     coverage.failed += 1;
-                    coverage.problem.get_or_insert_with(|| crate::text::clean(why));
+                    coverage
+                        .problem
+                        .get_or_insert_with(|| crate::text::clean(why));
                 }
                 _ => coverage.read += 1,
             }
@@ -174,7 +215,9 @@ impl State {
             *left -= (cost - 1) as f64;
         }
         if let Some((_, looks)) = self.workloads.get_mut(&look.read.workload) {
-            looks.retain(|it| (&it.read.pod, &it.read.container) != (&look.read.pod, &look.read.container));
+            looks.retain(|it| {
+                (&it.read.pod, &it.read.container) != (&look.read.pod, &look.read.container)
+            });
             looks.push(look);
         }
     }
@@ -200,18 +243,27 @@ fn judge(read: &Read, recent: &Recent) -> Found {
     Found {
         symptoms: sustained().take(MOST_SYMPTOMS).map(symptom).collect(),
         is_failing: !failures.is_empty(),
-        effect: if sustained().any(is_down) { Effect::Down } else { Effect::Degraded },
+        effect: if sustained().any(is_down) {
+            Effect::Down
+        } else {
+            Effect::Degraded
+        },
     }
 }
 
 fn signal(ready: usize, looks: &[Look]) -> Option<Signal> {
-    let found = looks.iter().filter_map(|look| Some((&look.read, look.found.as_ref().ok()?)));
-    let (mut failing, well): (Vec<_>, Vec<_>) = found.partition(|(_, found)| !found.symptoms.is_empty());
+    let found = looks
+        .iter()
+        .filter_map(|look| Some((&look.read, look.found.as_ref().ok()?)));
+    let (mut failing, well): (Vec<_>, Vec<_>) =
+        found.partition(|(_, found)| !found.symptoms.is_empty());
     failing.sort_by_key(|(read, _)| (&read.pod, &read.container));
     let (read, first) = failing.first()?;
     let mut pods: Vec<String> = failing.iter().map(|(read, _)| read.pod.clone()).collect();
     pods.dedup();
-    let some_serve = well.iter().any(|(read, found)| !found.is_failing && !pods.contains(&read.pod));
+    let some_serve = well
+        .iter()
+        .any(|(read, found)| !found.is_failing && !pods.contains(&read.pod));
     Some(Signal {
         target: read.workload.clone(),
         uid: read.uid.clone(),
@@ -219,8 +271,16 @@ fn signal(ready: usize, looks: &[Look]) -> Option<Signal> {
         kind: IncidentKind::LogErrors,
         since: first.symptoms.iter().map(|symptom| symptom.onset).min()?,
         message: first.symptoms[0].message.clone(),
-        impact: Impact { failing: pods.len() as u32, desired: ready as u32, restarts: 0 },
-        effect: if some_serve { Effect::Degraded } else { first.effect },
+        impact: Impact {
+            failing: pods.len() as u32,
+            desired: ready as u32,
+            restarts: 0,
+        },
+        effect: if some_serve {
+            Effect::Degraded
+        } else {
+            first.effect
+        },
         symptoms: first.symptoms.clone(),
         pods,
         ..Signal::default()
@@ -229,7 +289,12 @@ fn signal(ready: usize, looks: &[Look]) -> Option<Signal> {
 
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "The logs of {} of {} with Ready pods were read", self.read, count(self.workloads, "workload"))?;
+        write!(
+            f,
+            "The logs of {} of {} with Ready pods were read",
+            self.read,
+            count(self.workloads, "workload")
+        )?;
         match &self.problem {
             Some(problem) => write!(f, "; those of {} could not be: {problem}", self.failed),
             None => Ok(()),

@@ -31,12 +31,24 @@ fn between(from: Moment, to: Moment) -> Option<f64> {
 
 impl<'a> Series<'a> {
     pub fn latest(moments: &'a [Moment]) -> Self {
-        let mut pauses: Vec<f64> = moments.windows(2).filter_map(|it| between(it[0], it[1])).collect();
+        let mut pauses: Vec<f64> = moments
+            .windows(2)
+            .filter_map(|it| between(it[0], it[1]))
+            .collect();
         pauses.sort_by(f64::total_cmp);
-        let usual = pauses.get(pauses.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
-        let is_break = |pair: &[Moment]| between(pair[0], pair[1]) > Some(SHORTEST_BREAK.max(5.0 * usual));
-        let start = moments.windows(2).rposition(is_break).map_or(0, |at| at + 1);
-        Self { moments: &moments[start..] }
+        let usual = pauses
+            .get(pauses.len().saturating_sub(1) / 2)
+            .copied()
+            .unwrap_or(0.0);
+        let is_break =
+            |pair: &[Moment]| between(pair[0], pair[1]) > Some(SHORTEST_BREAK.max(5.0 * usual));
+        let start = moments
+            .windows(2)
+            .rposition(is_break)
+            .map_or(0, |at| at + 1);
+        Self {
+            moments: &moments[start..],
+        }
     }
 
     pub fn first(self) -> Moment {
@@ -53,7 +65,10 @@ impl<'a> Series<'a> {
 
     /// The longest pause within it, in seconds.
     pub fn longest_pause(self) -> f64 {
-        self.moments.windows(2).filter_map(|it| between(it[0], it[1])).fold(0.0, f64::max)
+        self.moments
+            .windows(2)
+            .filter_map(|it| between(it[0], it[1]))
+            .fold(0.0, f64::max)
     }
 
     /// Whether another repeat is still to be expected.
@@ -64,9 +79,21 @@ impl<'a> Series<'a> {
         };
         let patience = (2.5 * self.longest_pause()).max(30.0);
         // A program that has had no work since has not been seen to recover.
-        let has_worked = log.requests.last().is_some_and(|(it, request)| it.line > last.line && !request.failed())
-            || log.routine.iter().flatten().any(|it| between(last, *it) > Some(5.0));
-        seconds(at, view.now) <= if has_worked { patience } else { patience.max(SILENCE) }
+        let has_worked = log
+            .requests
+            .last()
+            .is_some_and(|(it, request)| it.line > last.line && !request.failed())
+            || log
+                .routine
+                .iter()
+                .flatten()
+                .any(|it| between(last, *it) > Some(5.0));
+        seconds(at, view.now)
+            <= if has_worked {
+                patience
+            } else {
+                patience.max(SILENCE)
+            }
     }
 
     pub fn is_sustained(self, log: &Log, view: View) -> bool {
@@ -75,7 +102,11 @@ impl<'a> Series<'a> {
         };
         let hold = view.hold.as_secs_f64();
         // It reaches back as far as the log can be read.
-        let fills_the_log = view.is_cut && self.first().line < log.lines.len() / 3 && self.last().line >= log.lines.len() * 2 / 3;
-        self.count() >= FEWEST && (fills_the_log || seconds(first, view.now) >= hold && seconds(first, last) >= hold * 0.75)
+        let fills_the_log = view.is_cut
+            && self.first().line < log.lines.len() / 3
+            && self.last().line >= log.lines.len() * 2 / 3;
+        self.count() >= FEWEST
+            && (fills_the_log
+                || seconds(first, view.now) >= hold && seconds(first, last) >= hold * 0.75)
     }
 }

@@ -17,14 +17,27 @@ fn ago(seconds: i64) -> Timestamp {
 
 /// Five minutes of log, from what is printed in each second of them.
 fn printed(each: impl Fn(i64) -> String) -> String {
-    let second = |n| each(n).lines().map(|line| format!("{} {line}\n", ago(SPAN - n))).collect::<String>();
+    let second = |n| {
+        each(n)
+            .lines()
+            .map(|line| format!("{} {line}\n", ago(SPAN - n)))
+            .collect::<String>()
+    };
     (0..SPAN).map(second).collect()
 }
 
 fn symptoms(each: impl Fn(i64) -> String) -> Vec<String> {
     let log = Log::parse(&printed(each));
-    let view = View { now: now(), hold: Duration::from_secs(60), is_cut: false };
-    failures(&log, view).iter().filter(|it| it.is_sustained).map(Failure::describe).collect()
+    let view = View {
+        now: now(),
+        hold: Duration::from_secs(60),
+        is_cut: false,
+    };
+    failures(&log, view)
+        .iter()
+        .filter(|it| it.is_sustained)
+        .map(Failure::describe)
+        .collect()
 }
 
 fn access(path: &str, status: u16) -> String {
@@ -32,7 +45,11 @@ fn access(path: &str, status: u16) -> String {
 }
 
 fn when(holds: bool, line: &str) -> String {
-    if holds { format!("{line}\n") } else { String::new() }
+    if holds {
+        format!("{line}\n")
+    } else {
+        String::new()
+    }
 }
 
 type Program = fn(i64) -> String;
@@ -40,20 +57,57 @@ type Program = fn(i64) -> String;
 #[test]
 fn noise_is_no_symptom() {
     let programs: [(&str, Program); 14] = [
-        ("scanners", |n| access("/", 200) + &access("/.env", 404) + &access(&format!("/admin{n}"), 403)),
-        ("a trickle", |n| access("/", if n % 15 == 0 { 500 } else { 200 }) + &when(n % 15 == 0, "ERROR upstream timed out")),
-        ("start-up", |n| if n < 90 { "ERROR dial tcp db:5432: connection refused".into() } else { access("/", 200) }),
-        ("recovered", |n| access("/", if (150..285).contains(&n) { 503 } else { 200 })),
+        ("scanners", |n| {
+            access("/", 200) + &access("/.env", 404) + &access(&format!("/admin{n}"), 403)
+        }),
+        ("a trickle", |n| {
+            access("/", if n % 15 == 0 { 500 } else { 200 })
+                + &when(n % 15 == 0, "ERROR upstream timed out")
+        }),
+        ("start-up", |n| {
+            if n < 90 {
+                "ERROR dial tcp db:5432: connection refused".into()
+            } else {
+                access("/", 200)
+            }
+        }),
+        ("recovered", |n| {
+            access("/", if (150..285).contains(&n) { 503 } else { 200 })
+        }),
         ("a blip", |n| access("/", if n > 285 { 503 } else { 200 })),
-        ("retried", |n| format!("ERROR attempt 1 of 3 failed: connection refused\nINFO sent {n}")),
-        ("retried in silence", |_| "WARN attempt 1/5 failed: 503 Service Unavailable".into()),
-        ("a fallback", |_| "ERROR cache unreachable, falling back to the database".into()),
-        ("no collector", |n| when(n % 5 == 0, "ERROR traces export: dial tcp otel:4317: connection refused")),
-        ("a database's clients", |n| format!("[{n}] FATAL:  role \"root\" does not exist")),
-        ("bad input", |n| format!("INFO stored {n}\n") + &when(n % 3 == 0, "ERROR row is not a valid address")),
-        ("always slow", |n| when(n % 5 == 0, "GET /report 200 4.1s") + "GET / 200 3ms"),
-        ("failing health checks of another", |_| access("/healthz", 503)),
-        ("now and then", |n| when(n % 70 == 10, "java.lang.IllegalStateException: basket is gone")),
+        ("retried", |n| {
+            format!("ERROR attempt 1 of 3 failed: connection refused\nINFO sent {n}")
+        }),
+        ("retried in silence", |_| {
+            "WARN attempt 1/5 failed: 503 Service Unavailable".into()
+        }),
+        ("a fallback", |_| {
+            "ERROR cache unreachable, falling back to the database".into()
+        }),
+        ("no collector", |n| {
+            when(
+                n % 5 == 0,
+                "ERROR traces export: dial tcp otel:4317: connection refused",
+            )
+        }),
+        ("a database's clients", |n| {
+            format!("[{n}] FATAL:  role \"root\" does not exist")
+        }),
+        ("bad input", |n| {
+            format!("INFO stored {n}\n") + &when(n % 3 == 0, "ERROR row is not a valid address")
+        }),
+        ("always slow", |n| {
+            when(n % 5 == 0, "GET /report 200 4.1s") + "GET / 200 3ms"
+        }),
+        ("failing health checks of another", |_| {
+            access("/healthz", 503)
+        }),
+        ("now and then", |n| {
+            when(
+                n % 70 == 10,
+                "java.lang.IllegalStateException: basket is gone",
+            )
+        }),
     ];
     for (name, program) in programs {
         assert_eq!(symptoms(program), Vec::<String>::new(), "{name}");
@@ -63,19 +117,54 @@ fn noise_is_no_symptom() {
 #[test]
 fn failing_work_and_broken_mechanisms_are_symptoms() {
     let programs: [(&str, Program); 9] = [
-        ("100% of requests fail with 502", |n| access("/", if n > 200 { 502 } else { 200 })),
-        ("34% of requests fail with 500", |n| access("/", if n % 3 == 0 { 500 } else { 200 })),
-        ("100% of requests fail with 404", |n| access("/cart", if n > 200 { 404 } else { 200 })),
-        ("requests take 4.0s, up from 20ms", |n| format!("GET / 200 {}", if n > 200 { "4s" } else { "20ms" })),
-        ("No space left", |n| access("/", 200) + &when(n % 10 == 0, "ERROR write /data/a: No space left on device")),
-        ("connection refused", |n| when(n % 5 == 0, "ERROR dial tcp mq:5672: connection refused")),
-        ("retrying", |n| if n > 200 { "WARN broker said no, retrying in 1s".into() } else { format!("INFO sent {n}") }),
-        ("ledger", |n| format!("INFO took job {n}\n{}", if n > 200 { "ERROR ledger does not balance" } else { "INFO done" })),
-        ("cannot list", |n| when(n % 20 == 0, "ERROR User \"system:serviceaccount:a:b\" cannot list resource \"pods\"")),
+        ("100% of requests fail with 502", |n| {
+            access("/", if n > 200 { 502 } else { 200 })
+        }),
+        ("34% of requests fail with 500", |n| {
+            access("/", if n % 3 == 0 { 500 } else { 200 })
+        }),
+        ("100% of requests fail with 404", |n| {
+            access("/cart", if n > 200 { 404 } else { 200 })
+        }),
+        ("requests take 4.0s, up from 20ms", |n| {
+            format!("GET / 200 {}", if n > 200 { "4s" } else { "20ms" })
+        }),
+        ("No space left", |n| {
+            access("/", 200) + &when(n % 10 == 0, "ERROR write /data/a: No space left on device")
+        }),
+        ("connection refused", |n| {
+            when(n % 5 == 0, "ERROR dial tcp mq:5672: connection refused")
+        }),
+        ("retrying", |n| {
+            if n > 200 {
+                "WARN broker said no, retrying in 1s".into()
+            } else {
+                format!("INFO sent {n}")
+            }
+        }),
+        ("ledger", |n| {
+            format!(
+                "INFO took job {n}\n{}",
+                if n > 200 {
+                    "ERROR ledger does not balance"
+                } else {
+                    "INFO done"
+                }
+            )
+        }),
+        ("cannot list", |n| {
+            when(
+                n % 20 == 0,
+                "ERROR User \"system:serviceaccount:a:b\" cannot list resource \"pods\"",
+            )
+        }),
     ];
     for (expected, program) in programs {
         let found = symptoms(program);
-        assert!(found.first().is_some_and(|it| it.contains(expected)), "{expected}: {found:?}");
+        assert!(
+            found.first().is_some_and(|it| it.contains(expected)),
+            "{expected}: {found:?}"
+        );
     }
 }
 
@@ -90,21 +179,58 @@ fn pod(name: &str) -> Value {
 async fn sample(fake: &Fake, log_reads: u16, focus: &Focus) -> Sampler {
     let watch = Watch::start(&fake.cluster);
     watch.synced().await;
-    let sampler = Sampler::new(&Detection { log_reads, ..Detection::default() });
+    let sampler = Sampler::new(&Detection {
+        log_reads,
+        ..Detection::default()
+    });
     let plan = sampler.plan(&watch.cache(), now(), focus);
-    sampler.read(plan, &fake.reader(), &crate::telemetry::Telemetry::default()).await;
+    sampler
+        .read(
+            plan,
+            &fake.reader(),
+            &crate::telemetry::Telemetry::default(),
+        )
+        .await;
     sampler
 }
 
 #[tokio::test]
 async fn the_budget_holds_and_a_suspect_is_read_first() {
     let fake = Fake::new((0..20).map(|n| pod(&format!("p{n}"))));
-    (0..20).for_each(|n| fake.log("shop", &format!("p{n}"), "app", false, &printed(|_| access("/", 500))));
+    (0..20).for_each(|n| {
+        fake.log(
+            "shop",
+            &format!("p{n}"),
+            "app",
+            false,
+            &printed(|_| access("/", 500)),
+        )
+    });
     let suspect = crate::k8s::Target::new("shop", "Pod", "p9");
-    let sampler = sample(&fake, 1, &Focus { targets: [suspect.clone()].into() }).await;
-    assert_eq!(fake.requests().iter().filter(|it| it.contains("/log?")).count(), 4);
-    assert_eq!(sampler.coverage().to_string(), "The logs of 4 of 20 workloads with Ready pods were read");
-    let signal = sampler.signals().into_iter().find(|it| it.target == suspect).unwrap();
+    let sampler = sample(
+        &fake,
+        1,
+        &Focus {
+            targets: [suspect.clone()].into(),
+        },
+    )
+    .await;
+    assert_eq!(
+        fake.requests()
+            .iter()
+            .filter(|it| it.contains("/log?"))
+            .count(),
+        4
+    );
+    assert_eq!(
+        sampler.coverage().to_string(),
+        "The logs of 4 of 20 workloads with Ready pods were read"
+    );
+    let signal = sampler
+        .signals()
+        .into_iter()
+        .find(|it| it.target == suspect)
+        .unwrap();
     assert_eq!(signal.effect, Effect::Down);
     let mut unread = signal.symptoms[0].clone();
     unread.subject.name = "p8".into();
@@ -117,12 +243,30 @@ async fn only_work_that_succeeds_shows_that_failed_requests_are_over() {
     fake.log("shop", "web", "app", false, &printed(|_| access("/", 500)));
     let symptom = sample(&fake, 60, &Focus::default()).await.signals()[0].symptoms[0].clone();
     let after_the_fix = async |line: &str| {
-        fake.log("shop", "web", "app", false, &printed(|n| if n < 240 { access("/", 500) } else { line.into() }));
+        fake.log(
+            "shop",
+            "web",
+            "app",
+            false,
+            &printed(|n| {
+                if n < 240 {
+                    access("/", 500)
+                } else {
+                    line.into()
+                }
+            }),
+        );
         presence(&fake.reader(), &symptom, ago(60)).await
     };
     assert_eq!(after_the_fix(&access("/", 200)).await, Presence::Gone);
-    assert!(matches!(after_the_fix(&access("/", 503)).await, Presence::Present(_)));
+    assert!(matches!(
+        after_the_fix(&access("/", 503)).await,
+        Presence::Present(_)
+    ));
     assert!(matches!(after_the_fix("").await, Presence::Unknown(_)));
     fake.forbid("Pod");
-    assert!(matches!(after_the_fix(&access("/", 200)).await, Presence::Unknown(_)));
+    assert!(matches!(
+        after_the_fix(&access("/", 200)).await,
+        Presence::Unknown(_)
+    ));
 }
