@@ -96,7 +96,7 @@ impl Shape {
                         .chars()
                         .all(|c| c.is_ascii_alphanumeric() || "-._:/@".contains(c))
             }
-            Self::Quantity => text::quantity(&typed).is_some_and(|amount| amount > 0.0),
+            Self::Quantity => crate::k8s::quantity(&typed).is_some_and(|amount| amount > 0.0),
             Self::Duration => text::parse_span(&typed).is_ok_and(|span| !span.is_zero()),
         };
         valid.then_some(Value::String(typed))

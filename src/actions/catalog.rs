@@ -57,6 +57,13 @@ macro_rules! actions {
                 }
             }
 
+            /// The operator's form for it, filled in from the target.
+            pub fn form(self, state: &TargetState) -> Option<Form> {
+                match self {
+                    $(Self::$name => <$arguments>::suggest(state),)*
+                }
+            }
+
             pub(super) fn gathered(self, given: Arguments) -> Result<Arguments, String> {
                 match self {
                     $(Self::$name => <$arguments>::gather(given),)*

@@ -8,6 +8,8 @@ mod delete_job;
 mod drain_node;
 mod edit_fields;
 pub mod editable;
+pub mod common;
+pub mod gitops;
 mod pause_sync;
 mod restart_pod;
 mod resume_cronjob;
@@ -30,7 +32,7 @@ pub use catalog::{ActionType, Change};
 pub use cordon_node::CordonNode;
 pub use delete_job::DeleteJob;
 pub use drain_node::DrainNode;
-pub use edit_fields::{Edit, EditFields};
+pub use edit_fields::EditFields;
 pub use pause_sync::PauseSync;
 pub use restart_pod::RestartPod;
 pub use resume_cronjob::ResumeCronjob;
@@ -43,24 +45,107 @@ pub use scale_workload::ScaleWorkload;
 pub use set_image::SetImage;
 pub use set_resources::SetResources;
 pub use silence_alert::SilenceAlert;
-pub use spec::{ActionSpec, Class, Tier};
+pub use spec::{ActionSpec, Class, PreviewRisk, Tier};
+pub use common::check::{Look, Sight};
+pub use common::kubectl::Kubectl;
+pub use common::pod::Pod;
+pub use common::state::{Reads, Recorded, TargetState};
+pub use common::step::{Baseline, Intent, PlanStep, Purpose, StepRecord, StepState};
+pub use common::write::{Evictee, Right, Write};
 pub use suspend_cronjob::SuspendCronjob;
 pub use uncordon_node::UncordonNode;
 
-use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::k8s::Target;
+
+/// Nothing is changed on, under or inside an object with this label, whatever its value.
+pub const PROTECTED_LABEL: &str = "watchstand.dev/protected";
 
 /// What every action's file needs.
 mod prelude {
     pub use schemars::JsonSchema;
     pub use serde::{Deserialize, Serialize};
 
+    pub use serde_json::{Value, json};
+
+    pub use super::common::check::expected_of_change;
     pub(super) use super::spec::*;
-    pub use super::{Act, Arguments};
+    pub use super::{Act, Arguments, Form, Kubectl, Look, Reads, Sight, TargetState, Write};
+    pub use crate::k8s::Target;
+    pub use crate::text::{self, Json};
 }
 
-pub trait Act {
+/// One action. Its rights, the pods that it disturbs and its undo all follow from its [`Write`].
+pub trait Act: Sync {
+    /// The error says why it cannot be made, and what can.
+    fn write(&self, state: &TargetState) -> Result<Write, String>;
+
+    /// What [`Act::check`] will look for, as a sentence. `steady` says how long pods must be well.
+    fn expected(&self, target: &Target, steady: &str) -> String;
+
+    /// Whether it has had its effect. That its fields still hold has been checked already.
+    fn check(&self, sight: &Sight) -> Look;
+
+    fn reads(&self, target: &Target) -> Reads {
+        Reads::of(target)
+    }
+
+    /// One more object to read, which the target names.
+    fn related(&self, _object: &Value) -> Option<Target> {
+        None
+    }
+
+    /// What must be done to the same target first.
+    fn preparation(&self, _state: &TargetState) -> Option<Change> {
+        None
+    }
+
+    fn command(&self, kubectl: &Kubectl) -> String {
+        kubectl.literal()
+    }
+
+    /// Those that the diff of its write does not show.
+    fn risks(&self, _state: &TargetState) -> Vec<PreviewRisk> {
+        Vec::new()
+    }
+
+    /// Controllers that write the same field.
+    fn rivals(&self, _state: &TargetState) -> Result<Vec<Target>, String> {
+        Ok(Vec::new())
+    }
+
+    /// An image that it would run, and that the workload never has.
+    fn unknown_image(&self, _state: &TargetState) -> Option<String> {
+        None
+    }
+
+    /// Text of the proposer's own that it would write, which may hold an address.
+    fn new_text(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether a deploy tool would put back what it changes.
+    fn changes_what_is_declared(&self) -> bool {
+        true
+    }
+
+    /// Whether it restores an earlier state, as a `helm rollback` or a reverted commit would.
+    fn goes_back(&self) -> bool {
+        false
+    }
+
+    fn stops(&self) -> bool {
+        false
+    }
+
+    fn suggest(_state: &TargetState) -> Option<Form>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
     /// Brings the ways in which arguments may be typed to the schema's own.
     fn gather(given: Arguments) -> Result<Arguments, String>
     where
@@ -80,11 +165,23 @@ pub trait Act {
     }
 }
 
-/// One action on one object, as a part of a plan.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PlanStep {
-    pub change: Change,
-    pub target: Target,
+/// How the form for an operator's own action opens.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Form {
+    /// Sensible arguments, as the operator would type them.
+    pub line: String,
+    /// What the target has now.
+    pub today: String,
+}
+
+impl Form {
+    fn new(arguments: Value, today: String) -> Self {
+        let line = arguments.as_object().map(arguments_text).unwrap_or_default();
+        Self {
+            line: crate::text::clean(&line),
+            today: crate::text::clean(&today),
+        }
+    }
 }
 
 #[cfg(test)]

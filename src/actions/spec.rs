@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::ActionType;
+use super::{ActionType, Change};
 
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display,
@@ -15,6 +15,23 @@ pub enum Tier {
     Medium,
     #[default]
     High,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PreviewRisk {
+    pub level: Tier,
+    pub description: String,
+    pub suggestion: String,
+}
+
+impl PreviewRisk {
+    pub fn new(level: Tier, description: impl AsRef<str>, suggestion: &str) -> Self {
+        Self {
+            level,
+            description: crate::text::clean(description.as_ref()),
+            suggestion: suggestion.into(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -47,18 +64,27 @@ pub enum Class {
     Control,
 }
 
-impl ActionType {
+impl Class {
     /// Whether it aims to make its target healthy, as against containing the damage.
     pub fn is_cure(self) -> bool {
-        !matches!(self.spec().class, Class::Stop | Class::Control)
+        !matches!(self, Self::Stop | Self::Control)
     }
+}
 
+impl ActionType {
     pub fn is_restart(self) -> bool {
         self.spec().class == Class::Restart
     }
 
     pub fn is_rollback(self) -> bool {
         self.spec().class == Class::Rollback
+    }
+}
+
+impl Change {
+    /// Its type's class, unless its arguments make it a stop.
+    pub fn class(&self) -> Class {
+        if self.act().stops() { Class::Stop } else { self.kind().spec().class }
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use super::{ActionType, IncidentId, Intent, Proposal, Target, Tier, Trace};
+use crate::actions::{Purpose, StepRecord, StepState};
 
 pub type ActionId = i64;
 
@@ -24,8 +25,6 @@ pub struct Action {
     /// The top controller that cooldowns and verification look at, and its UID.
     pub workload: Target,
     pub workload_uid: String,
-    /// The target as it was when proposed. Drift from it voids an approval.
-    pub baseline: Baseline,
     /// Who approved or refused it.
     pub decision: Option<Decision>,
     pub executed_at: Option<Timestamp>,
@@ -41,6 +40,7 @@ pub struct Action {
 impl Action {
     /// A proposal that policy has not seen, and that is therefore denied.
     pub fn new(incident: IncidentId, proposal: Proposal, origin: Origin, at: Timestamp) -> Self {
+        let step = StepRecord::new(proposal.change.clone(), proposal.target.clone(), Purpose::Fix);
         Self {
             id: 0,
             version: 0,
@@ -52,10 +52,9 @@ impl Action {
             state: ActionState::Denied,
             ruling: Ruling::default(),
             proposed_at: at,
-            baseline: Baseline::default(),
             decision: None,
             executed_at: None,
-            record: Trace::default(),
+            record: Trace { steps: vec![step], ..Trace::default() },
             checks: Vec::new(),
             undone: None,
             outcome: String::new(),
@@ -72,22 +71,31 @@ impl Action {
         matches!(self.state, Proposed | Denied | DryRun)
     }
 
+    /// Whether an approval would write it, or the rest of it.
+    pub fn can_approve(&self) -> bool {
+        let is_undoing = self.steps().iter().any(|step| step.state == StepState::Undone);
+        self.is_open() || (self.state == ActionState::Interrupted && !is_undoing)
+    }
+
+    /// The whole plan: the proposal, with the steps that come before and after it.
+    pub fn steps(&self) -> &[StepRecord] {
+        &self.record.steps
+    }
+
     /// Whether an investigator has already made this very proposal, and it is still open.
     pub fn repeats(&self, other: &Self) -> bool {
+        let same_step = |(one, other): (&StepRecord, &StepRecord)| one.baseline == other.baseline;
         other.is_open()
-            && self.ruling == other.ruling
             && !matches!(self.origin, Origin::Operator { .. })
-            && (
-                &self.origin,
-                &self.proposal,
-                &self.baseline,
-                &self.record.grounds,
-            ) == (
-                &other.origin,
-                &other.proposal,
-                &other.baseline,
-                &other.record.grounds,
-            )
+            && (&self.origin, &self.proposal, &self.ruling) == (&other.origin, &other.proposal, &other.ruling)
+            && self.record.grounds.findings == other.record.grounds.findings
+            && self.steps().len() == other.steps().len()
+            && self.steps().iter().zip(other.steps()).all(same_step)
+    }
+
+    /// Whether it is verified as having ended the incident. A silence or a cordon never is.
+    pub fn is_fix(&self) -> bool {
+        self.state == ActionState::Verified && (self.record.cured || self.proposal.change.class().is_cure())
     }
 
     /// A failed automatic action is undone automatically, unless that would bring back a revision known to be bad.
@@ -95,10 +103,7 @@ impl Action {
         self.state == ActionState::Failed
             && self.can_undo()
             && !self.kind().is_rollback()
-            && self
-                .decision
-                .as_ref()
-                .is_some_and(|decision| decision.automatic)
+            && self.decision.as_ref().is_some_and(|decision| decision.automatic)
     }
 
     pub fn awaits_automatic_undo(&self) -> bool {
@@ -106,32 +111,40 @@ impl Action {
     }
 
     pub fn awaits_checks(&self) -> bool {
-        matches!(self.state, ActionState::Verifying | ActionState::Verified)
-            && !self.record.checks_over
+        use ActionState::{Unverified, Verified, Verifying};
+        matches!(self.state, Verifying | Verified | Unverified) && !self.record.checks_over
+    }
+
+    /// Whether an Event is still to be posted, or a field's owner to be put back.
+    pub fn has_loose_ends(&self) -> bool {
+        let is_loose = |step: &StepRecord| !step.unannounced.is_empty() || step.field_owners.is_some();
+        self.record.attempt.is_none() && self.steps().iter().any(is_loose)
     }
 
     /// Whether any work on it is left for a running process to do.
     pub fn is_in_progress(&self) -> bool {
         self.record.attempt.is_some()
-            || !self.record.unannounced.is_empty()
+            || self.has_loose_ends()
             || self.awaits_checks()
             || self.awaits_automatic_undo()
+            || self.steps().iter().any(|step| step.holds_pause)
     }
 
     /// Whether it was written, has an undo, and has not been undone.
     pub fn can_undo(&self) -> bool {
-        use ActionState::{Failed, Verified, Verifying};
-        self.proposal.change.kind().spec().undo.is_some()
+        use ActionState::{Failed, Interrupted, Unverified, Verified, Verifying};
+        (self.kind().spec().undo.is_some() || self.steps().iter().any(|step| step.is_due(Intent::Undo)))
             && self.executed_at.is_some()
-            && matches!(self.state, Verifying | Verified | Failed)
+            && matches!(self.state, Interrupted | Verifying | Verified | Unverified | Failed)
     }
 
     /// `scale_workload Deployment/web replicas=3`
     pub fn title(&self) -> String {
-        let Proposal { change, target, .. } = &self.proposal;
-        format!("{} {target} {}", change.kind(), change.arguments_text())
-            .trim_end()
-            .to_owned()
+        let title = self.proposal.change.title(&self.proposal.target);
+        match self.steps().len() {
+            0 | 1 => title,
+            steps => format!("{title}, in {steps} steps"),
+        }
     }
 }
 
@@ -154,6 +167,11 @@ pub enum Origin {
 }
 
 impl Origin {
+    /// Whether it is a model's or a client's, which text from the cluster may have steered.
+    pub fn is_untrusted(&self) -> bool {
+        matches!(self, Self::Model { .. } | Self::Mcp { .. })
+    }
+
     pub fn name(&self) -> &str {
         match self {
             Self::Rules => super::RULES,
@@ -228,13 +246,6 @@ pub struct Gate {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Baseline {
-    pub uid: String,
-    pub spec_hash: String,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Decision {
     pub at: Timestamp,
     pub by: String,
@@ -270,4 +281,13 @@ pub struct Quarantine {
     pub workload: Target,
     pub until: Timestamp,
     pub reason: String,
+}
+
+/// An Argo CD or Flux sync that an action paused, and that nothing has resumed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PausedSync {
+    pub sync: Target,
+    pub since: Timestamp,
+    pub by: String,
+    pub action: ActionId,
 }

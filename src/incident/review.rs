@@ -1,15 +1,7 @@
 //! Everything that the operator sees before committing. All text in it is already clean.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Action, Ruling, Tier};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Intent {
-    Apply,
-    Undo,
-}
+use super::{Action, Intent, Ruling, Tier};
+pub use crate::actions::PreviewRisk;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Review {
@@ -30,13 +22,6 @@ pub struct Review {
     pub command: String,
     /// What makes the change last where Helm or GitOps owns the target: a command, or a patch for Git.
     pub lasting_fix: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PreviewRisk {
-    pub level: Tier,
-    pub description: String,
-    pub suggestion: String,
 }
 
 impl Review {

@@ -1,29 +1,27 @@
 //! What an action keeps, so that any later process can approve, recover, verify or undo it.
 
-use std::collections::BTreeMap;
-
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ActionState, Decision, Intent, Target};
+use super::{ActionState, Alert, Decision, Symptom, Target};
+pub use crate::actions::{Intent, PROTECTED_LABEL};
+use crate::actions::{StepRecord, Write};
 pub use crate::k8s::FieldChange;
-
-/// Nothing is changed on, under or inside an object with this label, whatever its value.
-pub const PROTECTED_LABEL: &str = "watchstand.dev/protected";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Trace {
     pub grounds: Grounds,
-    /// The exact prior and written values, for undo. Never shown unredacted.
-    pub fields: Vec<FieldChange>,
-    /// A hash of the workload's pod template after the write.
-    pub template: String,
-    /// The restart count of each pod that was there before the write, by UID.
-    pub restarts: BTreeMap<String, i64>,
+    /// In the order in which they are written.
+    pub steps: Vec<StepRecord>,
     /// The journalled write whose outcome is not yet certain.
     pub attempt: Option<Attempt>,
-    /// Writes that were made, and whose Kubernetes Event is still to be posted.
-    pub unannounced: Vec<Intent>,
+    /// A person has asked the write that is under way to stop.
+    pub halted: bool,
+    /// When its own targets were first seen to be well, and only the symptoms were left to end.
+    pub settled_at: Option<Timestamp>,
+    /// A check saw the incident's symptoms gone.
+    pub cured: bool,
     /// It was written, and no further check is due.
     pub checks_over: bool,
     /// It failed a check. This outlasts an undo.
@@ -35,15 +33,17 @@ pub struct Trace {
 }
 
 /// What the incident showed when the action was proposed. A later investigation may differ.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Grounds {
     /// The ids of the proposer's findings that survived grounding.
     pub findings: Vec<String>,
-    /// The incident's target, and the dependencies that the rules traced.
+    /// What the proposer may aim at.
     pub reach: Vec<Target>,
-    /// The labels of each firing alert, for a silence.
-    pub alerts: Vec<BTreeMap<String, String>>,
+    /// What must be gone for it to count as a fix.
+    pub symptoms: Vec<Symptom>,
+    /// Those that were firing.
+    pub alerts: Vec<Alert>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,4 +52,9 @@ pub struct Attempt {
     pub decision: Decision,
     /// The state to go back to if the write did not land.
     pub fallback: ActionState,
+    /// The step's number.
+    pub step: usize,
+    pub write: Write,
+    /// The last sign of life from a write that takes long, and so has given up the turn to act.
+    pub alive_at: Option<Timestamp>,
 }

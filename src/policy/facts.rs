@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::incident::{Action, ActionType, Target, Tier};
+use crate::actions::common::impact::{Budget, Disruption, Impact};
+use crate::incident::{ActionType, Target, Tier};
 
 #[derive(Debug, Clone)]
 pub struct Facts {
@@ -12,6 +13,8 @@ pub struct Facts {
     pub permission: Permission,
     pub subject: Result<Subject, String>,
     pub nodes: Result<Nodes, String>,
+    /// Writes to the same workload that Kubernetes Events record, whoever made them.
+    pub sightings: Result<Vec<Sighting>, String>,
 }
 
 /// What the user's own RBAC says about the write.
@@ -36,49 +39,25 @@ pub struct Subject {
     pub drift: Option<String>,
     /// Why the change cannot be made at all, such as a container that does not exist.
     pub obstacle: Option<String>,
-    /// Every image in the workload's revision history.
-    pub known_images: Vec<String>,
+    /// An image that it would run, and that is not in the workload's revision history.
+    pub unknown_image: Option<String>,
+    /// An address that it would write, and that is neither a Service nor in the target's history.
+    pub unknown_address: Option<String>,
+    pub disruption: Disruption,
     pub impact: Result<Impact, String>,
     pub budgets: Result<Vec<Budget>, String>,
     /// How far a rollout has come, if one is making progress.
     pub rollout: Option<String>,
-    /// Whatever else manages the changed fields.
+    /// What else manages the changed fields, and what it will do: a sentence each.
     pub other_owners: Result<Vec<String>, String>,
     /// The highest risk in the preview's diff report.
     pub diff_risk: Tier,
-}
-
-/// Counts of Ready pods.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Impact {
-    pub ready: u32,
-    /// Replaced or removed in all.
-    pub disturbed: u32,
-    /// Down at the same moment.
-    pub at_once: u32,
-}
-
-/// A PodDisruptionBudget that covers an affected pod.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Budget {
-    pub name: String,
-    pub disruptions_allowed: u32,
-    /// The API server would refuse to evict even a pod that is not Ready.
-    pub holds_unready: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Nodes {
     pub total: u32,
     pub not_ready: u32,
-}
-
-#[derive(Debug, Clone)]
-pub struct History {
-    /// The store's recent actions. The one being judged may be among them.
-    pub actions: Vec<Action>,
-    /// Writes to the same workload that Kubernetes Events record, whoever made them.
-    pub sightings: Result<Vec<Sighting>, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,26 +1,21 @@
-//! Gathers the facts that policy judges by, for the action's own target.
+//! Reads each step of an action that is still to be written, and gathers the facts that policy judges it by.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use futures::future::join_all;
 use jiff::Timestamp;
-use serde_json::{Value, json};
 
-use super::scene::{Scene, fingerprint, target_of, template_path, uid};
-use super::write::{self, Write};
-use super::{
-    Error, Remedy, desired, events, fields, impact, owners, pods, preview, rollout, unread,
-};
-use crate::cluster::{self, Selector};
-use crate::incident::{
-    Action, ActionType, Baseline, Intent, PROTECTED_LABEL, PreviewRisk, Ruling, Target, Tier,
-};
-use crate::policy::{self, Facts, History, Nodes, Permission, Request, Settings, Subject};
-use crate::text::{self, Json};
+use super::{Error, Remedy, facts, reading, subject};
+use crate::actions::common::step::due;
+use crate::actions::{Purpose, StepRecord, TargetState, Write};
+use crate::cluster::{self, Reader};
+use crate::incident::{Action, Intent, PreviewRisk, Ruling, Tier, Verdict};
+use crate::policy::{self, Facts, Permission, Request, Settings};
+use crate::text;
 
-/// A storm of proposals lists the nodes once. A keystroke always lists them afresh.
-const NODES_LIFETIME: Duration = Duration::from_secs(15);
 const DAY: Duration = Duration::from_hours(24);
+const MAX_STEPS: usize = 25;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Occasion {
@@ -30,30 +25,76 @@ pub enum Occasion {
     Keystroke(Intent),
 }
 
+pub type Read = (StepRecord, Result<TargetState, cluster::Error>);
+
+pub struct Assessed {
+    pub step: StepRecord,
+    /// The state and the write, or why there is none to make.
+    pub plan: Result<(TargetState, Write), String>,
+    pub risks: Vec<PreviewRisk>,
+    /// Why no approval of it can ever stand: its target changed or is gone.
+    void: Option<String>,
+    facts: Facts,
+}
+
 pub struct Assessment {
     pub intent: Intent,
-    /// The scene and the write, or why there is none to make.
-    pub plan: Result<(Scene, Write), String>,
-    pub risks: Vec<PreviewRisk>,
-    /// Why no approval of this proposal can ever stand: its target changed or is gone.
-    pub void: Option<String>,
-    facts: Facts,
-    history: History,
+    /// In the order of writing.
+    pub steps: Vec<Assessed>,
+    /// The numbers of the pauses that are left out.
+    pub dropped: Vec<usize>,
+    history: Vec<Action>,
 }
 
 impl Assessment {
-    pub fn request<'a>(&'a self, action: &'a Action, settings: &'a Settings) -> Request<'a> {
-        Request {
+    pub fn requests<'a>(&'a self, action: &'a Action, settings: &'a Settings) -> Vec<Request<'a>> {
+        let request = |assessed: &'a Assessed| Request {
             action,
+            step: &assessed.step,
             intent: self.intent,
-            facts: &self.facts,
+            facts: &assessed.facts,
             history: &self.history,
             settings,
-        }
+        };
+        self.steps.iter().map(request).collect()
     }
 
     pub fn ruling(&self, action: &Action, settings: &Settings) -> Ruling {
-        cleaned(policy::judge(&self.request(action, settings)))
+        cleaned(policy::judge(&self.requests(action, settings)))
+    }
+
+    pub fn void(&self) -> Option<&str> {
+        self.steps.iter().find_map(|step| step.void.as_deref())
+    }
+
+    /// A fix that may not pause its sync, or whose pause is over, goes ahead without that step.
+    fn drop_pauses(&mut self, action: &Action, settings: &Settings) {
+        let is_pause = |it: &Assessed| it.step.purpose == Purpose::Pause;
+        let bars = |request: Request| {
+            let ruling = policy::judge(&[request]);
+            let mut denials = ruling.reasons().filter(|gate| gate.verdict == Verdict::Deny);
+            let lacks = matches!(request.facts.permission, Permission::Lacking(_));
+            let bar = denials.find(|gate| gate.code == "scope" || (gate.code == "permission" && lacks));
+            bar.map(|gate| gate.message.clone())
+        };
+        let requests = self.requests(action, settings).into_iter();
+        let barred = requests.filter(|it| it.step.purpose == Purpose::Pause).find_map(bars);
+        let is_dropped = |it: &Assessed| match self.intent {
+            Intent::Apply => is_pause(it) && barred.is_some(),
+            Intent::Undo => is_pause(it) && it.void.is_some(),
+        };
+        self.dropped = self.steps.iter().filter(|it| is_dropped(it)).map(|it| it.step.number).collect();
+        self.steps.retain(|it| !self.dropped.contains(&it.step.number));
+
+        for Assessed { step, facts, risks, .. } in self.steps.iter_mut().filter(|_| self.intent == Intent::Apply) {
+            let told: Vec<String> = step.managers.iter().map(|it| it.sentence(barred.is_none())).collect();
+            if let Some(why) = barred.as_ref().filter(|_| step.managers.iter().any(|it| !it.pauses.is_empty())) {
+                risks.push(PreviewRisk::new(Tier::Medium, format!("Its sync is not paused: {why}."), "Have someone pause it, or the change will not last."));
+            }
+            if let (Ok(subject), false) = (&mut facts.subject, told.is_empty()) {
+                subject.other_owners = Ok([told, subject.other_owners.clone().unwrap_or_default()].concat());
+            }
+        }
     }
 }
 
@@ -65,313 +106,110 @@ pub fn cleaned(mut ruling: Ruling) -> Ruling {
     ruling
 }
 
-/// Covers the planned fields too, since "the previous revision" can change while the spec does not.
-pub fn baseline(scene: &Scene, write: Option<&Write>) -> Baseline {
-    let planned = write.map(Write::fields).unwrap_or_default();
-    Baseline {
-        uid: uid(&scene.object).to_owned(),
-        spec_hash: fingerprint(&json!([scene.object.at("/spec"), planned])),
+/// `read` holds the targets that the caller has just read, in the order of the action's steps.
+pub async fn assess(remedy: &Remedy, action: &Action, occasion: Occasion, read: Vec<Read>) -> Result<Assessment, Error> {
+    let (intent, reader) = match occasion {
+        Occasion::Proposal => (Intent::Apply, remedy.proposing.clone()),
+        Occasion::Keystroke(intent) => (intent, remedy.cluster.reader()),
+    };
+    let mut states = read.into_iter().map(|(_, state)| state);
+    let steps = due(action.steps(), intent).into_iter();
+    let steps = steps.map(|step| assess_step(remedy, &reader, action, step, occasion, states.next()));
+    let (mut steps, nodes) = tokio::join!(join_all(steps), facts::nodes(remedy, &reader, occasion == Occasion::Proposal));
+    for step in &mut steps {
+        step.facts.nodes = nodes.clone();
     }
+    let mut assessment = Assessment {
+        intent,
+        steps,
+        dropped: Vec::new(),
+        history: recent_actions(remedy)?,
+    };
+    assessment.drop_pauses(action, &remedy.settings);
+    Ok(assessment)
 }
 
-impl Remedy {
-    pub(super) async fn read_scene(&self, action: &Action) -> Result<Scene, cluster::Error> {
-        Scene::read(&self.cluster.reader(), &action.proposal).await
-    }
+async fn assess_step(
+    remedy: &Remedy,
+    reader: &Reader,
+    action: &Action,
+    step: &StepRecord,
+    occasion: Occasion,
+    read: Option<Result<TargetState, cluster::Error>>,
+) -> Assessed {
+    let intent = if let Occasion::Keystroke(intent) = occasion { intent } else { Intent::Apply };
+    let state = async {
+        match read {
+            Some(state) => state,
+            None => reading::of_step(remedy, reader, action, step, intent).await,
+        }
+    };
+    let ask = async |write: Option<&Write>| match write {
+        Some(write) if occasion != Occasion::Proposal && remedy.writer.is_some() => {
+            facts::permission(remedy, write.right(&step.target).as_ref()).await
+        }
+        _ => Permission::NotAsked,
+    };
+    // The right is asked for beside the read, by the write on record.
+    let expected = if intent == Intent::Undo { step.write.as_ref().and_then(Write::reversed) } else { step.write.clone() };
+    let (state, around, mut permission) = tokio::join!(state, facts::surroundings(reader, step), ask(expected.as_ref()));
 
-    pub(super) fn plan(
-        &self,
-        action: &Action,
-        intent: Intent,
-        scene: &Scene,
-    ) -> Result<Write, String> {
-        Write::plan(action, intent, scene, self.can_silence)
-    }
-
-    pub(super) async fn assess(
-        &self,
-        action: &Action,
-        scene: Result<Scene, cluster::Error>,
-        occasion: Occasion,
-    ) -> Result<Assessment, Error> {
-        let intent = match occasion {
-            Occasion::Proposal => Intent::Apply,
-            Occasion::Keystroke(intent) => intent,
-        };
-        let reader = self.cluster.reader();
-        let (permission, nodes, sightings) = tokio::join!(
-            self.permission(action, occasion),
-            self.nodes(occasion),
-            events::sightings(&reader, action)
-        );
-        let (plan, risks, subject, void) = match scene {
-            Ok(scene) => {
-                let write = self.plan(action, intent, &scene);
-                let risks = write
-                    .as_ref()
-                    .map(|write| preview::risks(&scene, write, self.now()))
-                    .unwrap_or_default();
-                let subject = self.subject(action, intent, &scene, &write, &risks).await;
-                let void = subject.drift.clone();
-                (write.map(|write| (scene, write)), risks, Ok(subject), void)
+    let (plan, risks, subject, void) = match state {
+        Ok(state) => {
+            let write = misfit(action, step).map_or_else(|| step.plan(intent, &state), Err);
+            let right = |write: &Write| write.right(&step.target);
+            if write.is_ok() && write.as_ref().ok().map(right) != expected.as_ref().map(right) {
+                permission = ask(write.as_ref().ok()).await;
             }
-            Err(error) => {
-                let gone = error
-                    .is_not_found()
-                    .then(|| format!("{} no longer exists", action.proposal.target));
-                (Err(error.message()), Vec::new(), Err(error.message()), gone)
+            let risks = write.as_ref().map_or(Vec::new(), |write| subject::risks(step, intent, &state, write));
+            let mut subject = subject::subject(step, intent, &state, &write, &around, &risks);
+            if action.origin.is_untrusted() {
+                subject.unknown_address = subject::unknown_address(reader, step, &state, "").await;
             }
-        };
-        let facts = Facts {
-            now: self.now(),
-            stopped: self.store.is_stopped(),
-            permission,
-            subject,
-            nodes,
-        };
-        Ok(Assessment {
-            intent,
-            plan,
-            risks,
-            void,
-            facts,
-            history: History {
-                actions: self.recent_actions()?,
-                sightings,
-            },
-        })
-    }
-
-    /// Every write that a gate may count and, where those could add up to a quarantine, the
-    /// proposals that show whether they lasted.
-    pub(super) fn recent_actions(&self) -> Result<Vec<Action>, Error> {
-        let settings = &self.settings;
-        let reach = (settings.quarantine + settings.quarantine_window)
-            .max(settings.cooldown)
-            .max(DAY);
-        let mut actions = self
-            .store
-            .actions_executed_since(self.now().checked_sub(reach).unwrap_or(Timestamp::MIN))?;
-        let mut writes: BTreeMap<String, u32> = BTreeMap::new();
-        for action in &actions {
-            *writes.entry(action.workload_uid.clone()).or_default() += 1;
+            let void = subject.drift.clone();
+            (write.map(|write| (state, write)), risks, Ok(subject), void)
         }
-        for (workload, _) in writes
-            .iter()
-            .filter(|(_, count)| **count >= settings.quarantine_after)
-        {
-            actions.extend(
-                self.store
-                    .actions_on(workload)?
-                    .into_iter()
-                    .filter(|action| action.executed_at.is_none()),
-            );
+        Err(error) => {
+            let gone = error.is_not_found().then(|| format!("{} no longer exists", step.target));
+            (Err(error.message()), Vec::new(), Err(error.message()), gone)
         }
-        Ok(actions)
-    }
-
-    async fn subject(
-        &self,
-        action: &Action,
-        intent: Intent,
-        scene: &Scene,
-        write: &Result<Write, String>,
-        risks: &[PreviewRisk],
-    ) -> Subject {
-        let now = self.now();
-        let target = &action.proposal.target;
-        let nothing = Write::Patch(Vec::new());
-        let planned = write.as_ref().unwrap_or(&nothing);
-        let affected = impact::affected(scene, planned, now);
-        let budgets = async {
-            if affected.is_empty() {
-                return Ok(Vec::new());
-            }
-            Ok(impact::guarding(
-                &self.list("PodDisruptionBudget", target).await?,
-                &affected,
-            ))
-        };
-        let (budgets, protected, other_owners) = tokio::join!(
-            budgets,
-            self.protection(target, scene, &affected),
-            self.other_owners(action, scene, planned)
-        );
-        let workload = scene.workload();
-        let templates = scene
-            .revisions
-            .iter()
-            .flatten()
-            .map(|revision| &revision.template)
-            .chain([workload.at(template_path(workload))]);
-        Subject {
-            lineage: scene.lineage(target),
-            protected,
-            drift: drift(action, intent, scene, write.as_ref().ok()),
-            obstacle: write.as_ref().err().cloned(),
-            known_images: templates
-                .flat_map(desired::containers)
-                .map(|(_, container)| container.text("/image").to_owned())
-                .collect(),
-            impact: impact::impact(scene, planned, now),
-            budgets,
-            rollout: rollout::progress(scene, now)
-                .filter(|_| action.kind() != ActionType::SilenceAlert),
-            other_owners,
-            diff_risk: risks
-                .iter()
-                .map(|risk| risk.level)
-                .max()
-                .unwrap_or(Tier::Low),
-        }
-    }
-
-    async fn list(&self, kind: &str, beside: &Target) -> Result<Vec<Value>, String> {
-        self.cluster
-            .reader()
-            .list(kind, Some(&beside.namespace), &Selector::default())
-            .await
-            .map_err(unread)
-    }
-
-    async fn protection(
-        &self,
-        target: &Target,
-        scene: &Scene,
-        affected: &[&Value],
-    ) -> Result<Option<Target>, String> {
-        let is_protected =
-            |object: &&Value| object.at("/metadata/labels").get(PROTECTED_LABEL).is_some();
-        let mut around = [&scene.object]
-            .into_iter()
-            .chain(&scene.owners)
-            .chain(affected.iter().copied());
-        if let Some(object) = around.find(is_protected) {
-            return Ok(Some(target_of(object)));
-        }
-        if target.namespace.is_empty() {
-            return Ok(None);
-        }
-        match self
-            .cluster
-            .reader()
-            .get("Namespace", "", &target.namespace)
-            .await
-        {
-            Ok(namespace) => Ok(Some(&namespace).filter(is_protected).map(target_of)),
-            Err(error) if error.is_not_found() => Ok(None),
-            Err(error) => Err(unread(error)),
-        }
-    }
-
-    async fn other_owners(
-        &self,
-        action: &Action,
-        scene: &Scene,
-        write: &Write,
-    ) -> Result<Vec<String>, String> {
-        if write.fields().is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut found = owners::managers(&scene.object);
-        if action.kind() == ActionType::ScaleWorkload {
-            match self
-                .list("HorizontalPodAutoscaler", &action.proposal.target)
-                .await
-            {
-                Ok(autoscalers) => found.extend(owners::autoscalers(&scene.object, &autoscalers)),
-                Err(why) if found.is_empty() => return Err(why),
-                Err(_) => {}
-            }
-        }
-        Ok(found)
-    }
-
-    async fn nodes(&self, occasion: Occasion) -> Result<Nodes, String> {
-        let remembered = *self.memory.nodes.lock();
-        if let Some((_, nodes)) = remembered
-            .filter(|(at, _)| occasion == Occasion::Proposal && at.elapsed() < NODES_LIFETIME)
-        {
-            return Ok(nodes);
-        }
-        let mut nodes = Nodes {
-            total: 0,
-            not_ready: 0,
-        };
-        for node in self
-            .cluster
-            .reader()
-            .list("Node", None, &Selector::default())
-            .await
-            .map_err(unread)?
-        {
-            nodes.total += 1;
-            nodes.not_ready += u32::from(pods::condition(&node, "Ready").text("/status") != "True");
-        }
-        *self.memory.nodes.lock() = Some((Instant::now(), nodes));
-        Ok(nodes)
-    }
-
-    async fn permission(&self, action: &Action, occasion: Occasion) -> Permission {
-        if occasion == Occasion::Proposal || self.writer.is_none() {
-            return Permission::NotAsked;
-        }
-        let target = &action.proposal.target;
-        let Some((verb, subresource)) = write::right(action.kind()) else {
-            return Permission::Granted;
-        };
-        let asked = async {
-            let resource = self.cluster.reader().resource(&target.kind).await?;
-            let namespace = Some(target.namespace.as_str()).filter(|_| resource.namespaced);
-            let granted = self
-                .cluster
-                .can_i(
-                    verb,
-                    resource.group(),
-                    &resource.plural,
-                    subresource,
-                    namespace,
-                    Some(&target.name),
-                )
-                .await?;
-            let right = format!("{verb} {}/{subresource}", resource.plural);
-            Ok(if granted {
-                Permission::Granted
-            } else {
-                Permission::Lacking(right.trim_end_matches('/').to_owned())
-            })
-        };
-        asked
-            .await
-            .unwrap_or_else(|error| Permission::Unknown(unread(error)))
-    }
+    };
+    let facts = Facts {
+        now: remedy.now(),
+        stopped: remedy.store.is_stopped(),
+        permission,
+        subject,
+        nodes: Err("they were not listed".into()),
+        sightings: around.sightings,
+    };
+    Assessed { step: step.clone(), plan, risks, void, facts }
 }
 
-fn drift(action: &Action, intent: Intent, scene: &Scene, write: Option<&Write>) -> Option<String> {
-    let (object, target) = (&scene.object, &action.proposal.target);
-    if action.kind() == ActionType::SilenceAlert {
-        None
-    } else if action.baseline.uid.is_empty() && !uid(object).is_empty() {
-        Some(format!("{target} could not be read when this was proposed"))
-    } else if uid(object) != action.baseline.uid {
-        Some(format!(
-            "{target} was deleted, and another has taken its name"
-        ))
-    } else if pods::is_leaving(object) {
-        Some(format!("{target} is already being deleted"))
-    } else if intent == Intent::Undo {
-        let drifted = fields::drifted(object, &action.record.fields);
-        (!drifted.is_empty()).then(|| {
-            format!(
-                "someone has changed {}",
-                preview::drift_in_words(object, &drifted)
-            )
-        })
-    } else if action.kind().is_rollback() && scene.revisions.is_err() {
-        // The baseline covers the revision's fields. The target gate denies until they can be read.
-        None
+/// Why the step cannot be a part of this plan.
+fn misfit(action: &Action, step: &StepRecord) -> Option<String> {
+    let chosen = action.steps().iter().filter(|it| it.purpose == Purpose::Fix);
+    if action.steps().len() > MAX_STEPS {
+        Some(format!("it would take {} steps, and a plan has at most {MAX_STEPS}; make the change with kubectl", action.steps().len()))
     } else {
-        (baseline(scene, write) != action.baseline)
-            .then(|| format!("{target} has changed since this was proposed"))
+        let is_twice = chosen.filter(|it| it.target == step.target).count() > 1;
+        is_twice.then(|| format!("a plan changes {} once; propose the second change afterwards", step.target))
     }
+}
+
+/// Every write that a gate may count and, where those could add up to a quarantine, the
+/// proposals that show whether they lasted.
+pub fn recent_actions(remedy: &Remedy) -> Result<Vec<Action>, Error> {
+    let (settings, store) = (&remedy.settings, &remedy.store);
+    let reach = (settings.quarantine + settings.quarantine_window).max(settings.cooldown).max(DAY);
+    let mut actions = store.actions_executed_since(remedy.now().checked_sub(reach).unwrap_or(Timestamp::MIN))?;
+    let mut writes: BTreeMap<String, u32> = BTreeMap::new();
+    for action in &actions {
+        *writes.entry(action.workload_uid.clone()).or_default() += 1;
+    }
+    writes.retain(|_, count| *count >= settings.quarantine_after);
+    for workload in writes.keys() {
+        let all = store.actions_on(workload)?.into_iter();
+        actions.extend(all.filter(|action| action.executed_at.is_none()));
+    }
+    Ok(actions)
 }

@@ -1,24 +1,26 @@
-//! From a keystroke to a write: policy again, the dry run, the journal, the write, its record.
+//! From a keystroke to the first write: the turn to act, policy again, and the dry run.
 
 use std::time::Duration;
 
-use serde_json::Value;
+use futures::future::join_all;
 use tokio::sync::MutexGuard;
 use tokio::time::{Instant, sleep};
 
-use super::assess::{Occasion, cleaned};
+use super::assess::{Assessment, Occasion, assess, cleaned};
+use super::execute::{self, Ready};
 use super::propose::objections;
-use super::scene::{Scene, fingerprint, template_path, uid};
-use super::write::Write;
-use super::writer::{Failure, FailureKind, Writer};
-use super::{Error, Remedy, fields, pods, preview};
-use crate::incident::{Action, ActionId, ActionState, Attempt, Decision, Intent, Verdict};
-use crate::policy::{self, Approved, Approver, Mode};
+use super::turns::Turns;
+use super::writer::{Failure, FailureKind};
+use super::{Error, Remedy, pauses, preview, recover, tidy};
+use crate::actions::StepState;
+use crate::actions::common::step::due;
+use crate::incident::{Action, ActionId, ActionState, Decision, Intent, Ruling, Verdict};
+use crate::policy::{self, Approver, Mode};
 use crate::store::{self, Turn};
-use crate::text::{self, Json};
+use crate::text;
 
 /// Status updates move a target's version all the time. Each try is judged afresh.
-const TRIES: usize = 6;
+const TRIES: usize = 8;
 const TURN_PATIENCE: Duration = Duration::from_secs(120);
 const TURN_POLL: Duration = Duration::from_millis(50);
 
@@ -32,356 +34,240 @@ pub struct Decided {
 }
 
 impl Decided {
-    fn new(action: Action, done: bool) -> Self {
-        Self {
-            message: action.outcome.clone(),
-            action,
-            done,
-        }
+    pub(super) fn new(action: Action, done: bool) -> Self {
+        Self { message: action.outcome.clone(), action, done }
     }
 
     fn declined(action: Action, why: &str) -> Self {
-        Self {
-            action,
-            done: false,
-            message: text::clean(why),
-        }
+        Self { action, done: false, message: text::clean(why) }
     }
 }
 
-/// `None` means that the target moved under us, and that nothing was written.
-type Try = Result<Option<Decided>, Error>;
+/// `None` means that a target moved under us, and that the action must be judged again.
+pub type Try = Result<Option<Decided>, Error>;
+
+/// One approval or undo, while it is under way.
+pub struct Commit<'a> {
+    pub remedy: &'a Remedy,
+    pub intent: Intent,
+    approver: Approver,
+    /// This machine's turn to act, which a write that takes long gives up.
+    pub turn: Option<(MutexGuard<'a, ()>, Turn)>,
+    turns: Turns,
+    /// The action as it was after its latest write, which the store may not have taken.
+    pub written: Option<Action>,
+}
 
 impl Remedy {
     pub async fn approve(&self, id: ActionId, approver: Approver) -> Result<Decided, Error> {
-        self.commit(id, Intent::Apply, approver).await
+        commit(self, id, Intent::Apply, approver).await
     }
 
+    /// It first stops a write that is still going on, such as a drain.
     pub async fn undo(&self, id: ActionId, approver: Approver) -> Result<Decided, Error> {
-        self.commit(id, Intent::Undo, approver).await
-    }
-
-    async fn commit(
-        &self,
-        id: ActionId,
-        intent: Intent,
-        approver: Approver,
-    ) -> Result<Decided, Error> {
-        let _turn = self.take_turn().await?;
-        if approver == Approver::Policy {
-            let mut action = self.store.action(id)?;
-            if action.record.tried_unattended.contains(&intent) {
-                return Ok(Decided::declined(
-                    action,
-                    "Policy has had its try, so this is now for a person to decide.",
-                ));
+        if self.settings.mode >= Mode::Approve && execute::halt(self, id)?.is_some() {
+            while recover::is_alive(self, &self.store.action(id)?) {
+                sleep(TURN_POLL).await;
             }
-            action.record.tried_unattended.push(intent);
-            self.save(action)?;
+        }
+        commit(self, id, Intent::Undo, approver).await
+    }
+}
+
+async fn commit(remedy: &Remedy, id: ActionId, intent: Intent, approver: Approver) -> Result<Decided, Error> {
+    let mut commit = Commit {
+        remedy,
+        intent,
+        approver,
+        turn: Some(take_turn(remedy).await?),
+        turns: Turns::default(),
+        written: None,
+    };
+    let decided = match (commit.run(id).await, commit.written.take()) {
+        (Err(cause), Some(mut action)) => {
+            tidy::send(remedy, &mut action).await;
+            Err(Error::Unrecorded { what: action.title(), cause: cause.to_string() })
+        }
+        (decided, _) => decided,
+    };
+    if let Some(writer) = &remedy.writer {
+        commit.turns.release(writer).await;
+    }
+    if decided.as_ref().is_ok_and(|it| it.done)
+        && let Err(error) = pauses::refresh(remedy, true).await
+    {
+        tracing::debug!(%error, "the paused syncs were not brought up to date");
+    }
+    decided
+}
+
+async fn take_turn(remedy: &Remedy) -> Result<(MutexGuard<'_, ()>, Turn), Error> {
+    let ours = remedy.memory.turn.lock().await;
+    let deadline = Instant::now() + TURN_PATIENCE;
+    while Instant::now() < deadline {
+        if let Some(turn) = remedy.store.try_turn()? {
+            return Ok((ours, turn));
+        }
+        sleep(TURN_POLL).await;
+    }
+    Err(Error::Busy(TURN_PATIENCE))
+}
+
+/// Why the action's state rules this out, if it does.
+pub fn unavailable(action: &Action, intent: Intent) -> Option<String> {
+    let (id, state) = (action.id, action.state);
+    match intent {
+        Intent::Apply if action.can_approve() => None,
+        Intent::Undo if action.can_undo() => {
+            let is_empty = due(action.steps(), intent).is_empty();
+            is_empty.then(|| format!("Action {id} wrote nothing that can be put back."))
+        }
+        Intent::Undo if action.kind().spec().undo.is_none() => Some(format!("{} cannot be undone.", action.kind())),
+        Intent::Undo if action.executed_at.is_none() => {
+            Some(format!("Action {id} is {state}: it was never written, so there is nothing to undo."))
+        }
+        _ => Some(format!("Action {id} is already {state}. {}", action.outcome)),
+    }
+}
+
+impl Commit<'_> {
+    async fn run(&mut self, id: ActionId) -> Result<Decided, Error> {
+        let remedy = self.remedy;
+        if self.approver == Approver::Policy {
+            let mut action = remedy.store.action(id)?;
+            if action.record.tried_unattended.contains(&self.intent) {
+                return Ok(Decided::declined(action, "Policy has had its try, so this is now for a person to decide."));
+            }
+            action.record.tried_unattended.push(self.intent);
+            remedy.save(action)?;
         }
         for _ in 0..TRIES {
-            match self.try_commit(id, intent, approver).await {
+            if self.turn.is_none() {
+                self.turn = Some(take_turn(remedy).await?);
+            }
+            match self.attempt(id).await {
                 Ok(Some(decided)) => return Ok(decided),
                 // A check was saved meanwhile. If we had already written, the next try finds that out.
                 Ok(None) | Err(Error::Store(store::Error::Conflict(_))) => {}
                 Err(error) => return Err(error),
             }
         }
-        Ok(Decided::declined(
-            self.store.action(id)?,
-            "Not written: the target kept changing. Try again.",
-        ))
+        let why = "the target kept changing. Try again.";
+        self.not_written(remedy.store.action(id)?, FailureKind::NotNow, why)
     }
 
-    async fn take_turn(&self) -> Result<(MutexGuard<'_, ()>, Turn), Error> {
-        let ours = self.memory.turn.lock().await;
-        let deadline = Instant::now() + TURN_PATIENCE;
-        while Instant::now() < deadline {
-            if let Some(turn) = self.store.try_turn()? {
-                return Ok((ours, turn));
-            }
-            sleep(TURN_POLL).await;
+    async fn attempt(&mut self, id: ActionId) -> Try {
+        let (remedy, intent) = (self.remedy, self.intent);
+        let mut action = remedy.store.action(id)?;
+        if let Some(settled) = recover::settle(remedy, &action).await? {
+            action = tidy::finish(remedy, settled).await?;
         }
-        Err(Error::Busy(TURN_PATIENCE))
-    }
-
-    /// Why the action's state rules this out, if it does.
-    pub(super) fn unavailable(&self, action: &Action, intent: Intent) -> Option<String> {
-        let (id, state) = (action.id, action.state);
-        match intent {
-            Intent::Apply if action.is_open() => None,
-            Intent::Undo if action.can_undo() => None,
-            Intent::Undo if action.kind().spec().undo.is_none() => {
-                Some(format!("{} cannot be undone.", action.kind()))
-            }
-            Intent::Undo if action.executed_at.is_none() => Some(format!(
-                "Action {id} is {state}: it was never written, so there is nothing to undo."
-            )),
-            _ => Some(format!(
-                "Action {id} is already {state}. {}",
-                action.outcome
-            )),
+        if self.written.is_some() && due(action.steps(), intent).is_empty() {
+            return Ok(Some(Decided::new(action, true)));
         }
-    }
-
-    async fn try_commit(&self, id: ActionId, intent: Intent, approver: Approver) -> Try {
-        let mut action = self.store.action(id)?;
-        if let Some(settled) = self.settle(&action).await? {
-            action = self.announce(settled).await?;
-        }
-        if let Some(expired) = self.expire_if_old(&action)? {
+        if let Some(expired) = remedy.expire_if_old(&action)? {
             return Ok(Some(Decided::new(expired, false)));
         }
-        if let Some(why) = self.unavailable(&action, intent) {
+        if let Some(why) = unavailable(&action, intent) {
             return Ok(Some(Decided::declined(action, &why)));
         }
 
-        let assessment = self
-            .assess(
-                &action,
-                self.read_scene(&action).await,
-                Occasion::Keystroke(intent),
-            )
-            .await?;
-        let (ruling, approved) =
-            policy::approve(&assessment.request(&action, &self.settings), approver);
+        let assessment = assess(remedy, &action, Occasion::Keystroke(intent), Vec::new()).await?;
+        let (ruling, approved) = policy::approve(&assessment.requests(&action, &remedy.settings), self.approver);
         let ruling = cleaned(ruling);
-        let rehearses = self.settings.mode == Mode::DryRun
-            && approver == Approver::Person
-            && ruling.verdict != Verdict::Deny;
-        let ready = self
-            .writer
-            .as_ref()
-            .zip(assessment.plan.as_ref().ok())
-            .filter(|_| approved.is_some() || rehearses);
-        let Some((writer, (scene, write))) = ready else {
-            let why = match &assessment.plan {
-                _ if ruling.verdict == Verdict::Deny => objections(&ruling),
-                Err(why) => format!("{why}."),
-                Ok(_) if self.writer.is_none() => "a snapshot can only be read.".to_owned(),
-                Ok(_) => objections(&ruling),
-            };
-            return Ok(Some(match intent {
-                Intent::Apply if ruling.verdict == Verdict::Deny => {
-                    Decided::new(self.record_ruling(action, ruling, &assessment)?, false)
-                }
-                Intent::Apply => Decided::declined(
-                    self.record_ruling(action, ruling, &assessment)?,
-                    &format!("Not run: {why}"),
-                ),
-                Intent::Undo => self.not_written(action, intent, FailureKind::NotNow, &why)?,
-            }));
+        let rehearses = remedy.settings.mode == Mode::DryRun && self.approver == Approver::Person && ruling.verdict != Verdict::Deny;
+        let plans: Option<Vec<_>> = assessment.steps.iter().map(|it| it.plan.as_ref().ok()).collect();
+        let ready = remedy.writer.as_ref().zip(plans).filter(|_| approved.is_some() || rehearses);
+        let Some((writer, plans)) = ready else {
+            return self.denied(action, ruling, &assessment).map(Some);
         };
+        if approved.is_some() && !self.turns.take(remedy, writer, &action, intent).await {
+            return Ok(None);
+        }
         if intent == Intent::Apply {
             action.ruling = ruling;
-            action.state = ActionState::Proposed;
+            if action.is_open() {
+                action.state = ActionState::Proposed;
+            }
         }
 
-        let rehearsed = match writer.dry_run(&action, &scene.object, write).await {
+        let runs = plans.iter().map(|(state, write)| writer.dry_run(&action, state, write));
+        let rehearsed = match join_all(runs).await.into_iter().collect::<Result<Vec<_>, _>>() {
             Ok(rehearsed) => rehearsed,
-            Err(Failure {
-                kind: FailureKind::Raced,
-                ..
-            }) => return Ok(None),
+            Err(Failure { kind: FailureKind::Raced, .. }) => return Ok(None),
             Err(Failure { kind, message }) => {
-                if (intent, kind) == (Intent::Apply, FailureKind::Rejected) {
-                    action.decision = Some(self.decision(approver).await);
+                if (intent, kind) == (Intent::Apply, FailureKind::Rejected) && action.is_open() {
+                    action.decision = Some(self.decision().await);
                 }
-                return self
-                    .not_written(
-                        action,
-                        intent,
-                        kind,
-                        &format!("its dry run failed: {message}"),
-                    )
-                    .map(Some);
+                return self.not_written(action, kind, &format!("its dry run failed: {message}")).map(Some);
             }
         };
         let Some(approved) = approved else {
-            let state = if intent == Intent::Apply {
-                ActionState::DryRun
-            } else {
-                action.state
-            };
-            let outcome = format!(
-                "Dry run: {}. Nothing was changed.",
-                preview::accepted(write)
-            );
-            return Ok(Some(Decided::new(
-                self.record(action, state, &outcome)?,
-                true,
-            )));
+            let state = if action.is_open() { ActionState::DryRun } else { action.state };
+            let outcome = format!("Dry run: {}. Nothing was changed.", preview::accepted(plans.iter().map(|it| &it.1)));
+            return Ok(Some(Decided::new(remedy.record(action, state, &outcome)?, true)));
         };
-        if intent == Intent::Apply {
-            keep_prior_state(&mut action, scene, write, &rehearsed);
-        }
-        let attempt = Attempt {
-            intent,
-            decision: self.decision(approver).await,
-            fallback: action.state,
-        };
-        self.journal_and_write(writer, approved, action, attempt, &scene.object, write)
-            .await
+        let steps = (assessment.steps.iter().zip(plans)).zip(approved.into_iter().zip(rehearsed));
+        let steps = steps.map(|((assessed, (state, write)), (approved, rehearsed))| Ready {
+            number: assessed.step.number,
+            state,
+            write,
+            rehearsed,
+            approved,
+        });
+        execute::steps(self, writer, action, steps.collect(), &assessment.dropped).await
     }
 
-    async fn decision(&self, approver: Approver) -> Decision {
-        let user = self.cluster.user().await;
-        let automatic = approver == Approver::Policy;
-        let by = if automatic {
-            format!("auto mode, as {user}")
-        } else {
-            user
+    fn denied(&self, action: Action, ruling: Ruling, assessment: &Assessment) -> Result<Decided, Error> {
+        let obstacle = assessment.steps.iter().find_map(|it| it.plan.as_ref().err());
+        let why = match obstacle {
+            _ if assessment.steps.is_empty() => "nothing of it is left to put back.".to_owned(),
+            _ if ruling.verdict == Verdict::Deny => objections(&ruling),
+            Some(why) => format!("{why}."),
+            None if self.remedy.writer.is_none() => "a snapshot can only be read.".to_owned(),
+            None => objections(&ruling),
         };
+        if !action.is_open() {
+            return self.not_written(action, FailureKind::NotNow, &why);
+        }
+        let is_denied = ruling.verdict == Verdict::Deny;
+        let action = self.remedy.record_ruling(action, ruling, assessment)?;
+        Ok(match is_denied {
+            true => Decided::new(action, false),
+            false => Decided::declined(action, &format!("Not run: {why}")),
+        })
+    }
+
+    pub async fn decision(&self) -> Decision {
+        let user = self.remedy.cluster.user().await;
+        let automatic = self.approver == Approver::Policy;
         Decision {
-            at: self.now(),
-            by,
+            at: self.remedy.now(),
+            by: if automatic { format!("auto mode, as {user}") } else { user },
             automatic,
             reason: String::new(),
         }
     }
 
-    async fn journal_and_write(
-        &self,
-        writer: &Writer,
-        approved: Approved,
-        mut action: Action,
-        attempt: Attempt,
-        judged: &Value,
-        write: &Write,
-    ) -> Try {
-        let Some(object) = self
-            .latest_version(&action, judged, write)
-            .await
-            .filter(|_| !self.store.is_stopped())
-        else {
-            return Ok(None);
+    pub fn not_written(&self, action: Action, kind: FailureKind, why: &str) -> Result<Decided, Error> {
+        let (state, outcome) = match (self.intent, kind) {
+            _ if action.state == ActionState::Interrupted => (action.state, interruption(&action, why)),
+            (Intent::Apply, FailureKind::Rejected) => (ActionState::Failed, format!("The server refused it: {why}")),
+            (Intent::Apply, _) => (action.state, format!("Not written: {why}")),
+            (Intent::Undo, _) => (action.state, format!("Not undone: {why}")),
         };
-        let (intent, fallback) = (attempt.intent, attempt.fallback);
-        let verb = if intent == Intent::Apply {
-            "Approved"
-        } else {
-            "Undo approved"
-        };
-        let outcome = format!("{verb} by {}. Writing.", attempt.decision.by);
-        if intent == Intent::Apply {
-            (action.decision, action.executed_at) =
-                (Some(attempt.decision.clone()), Some(attempt.decision.at));
-        }
-        // An earlier write that seemed lost may yet be what makes this one conflict.
-        let earlier = action.record.attempt.replace(attempt);
-        let mut action = self.record(action, ActionState::Executing, &outcome)?;
-
-        let written = match writer.execute(approved, &action, &object, write).await {
-            Ok(stored) => {
-                if intent == Intent::Apply {
-                    keep_written_state(&mut action, &object, write, &stored);
-                }
-                self.record_landed(action, "")?
-            }
-            Err(Failure {
-                kind: FailureKind::Unknown,
-                message,
-            }) => {
-                let outcome = format!(
-                    "It is not known whether the write arrived: {message}. It is not sent again; the next look at the cluster will tell."
-                );
-                let action = self.record(action, ActionState::Unknown, &outcome)?;
-                if !self.has_landed(&action).await {
-                    return Ok(Some(Decided::new(action, false)));
-                }
-                self.record_landed(
-                    action,
-                    "The answer was lost, but the cluster shows the change. ",
-                )?
-            }
-            Err(Failure { kind, message }) => {
-                let approval = action.decision.clone();
-                take_back(&mut action, intent, fallback);
-                if kind == FailureKind::Rejected {
-                    action.decision = approval;
-                }
-                action.record.attempt = earlier;
-                let decided = self.not_written(action, intent, kind, &message)?;
-                return Ok((kind != FailureKind::Raced).then_some(decided));
-            }
-        };
-        Ok(Some(Decided::new(self.announce(written).await?, true)))
-    }
-
-    /// The target once more, if only its status has moved since it was judged. Writing against
-    /// this version leaves status updates the least time to cause a conflict.
-    async fn latest_version(
-        &self,
-        action: &Action,
-        judged: &Value,
-        write: &Write,
-    ) -> Option<Value> {
-        if let Write::Silence { .. } | Write::ExpireSilences = write {
-            return Some(Value::Null);
-        }
-        let latest = self.read_target(action).await.ok()?;
-        let same = ["/metadata/uid", "/metadata/labels", "/spec"]
-            .iter()
-            .all(|part| latest.at(part) == judged.at(part));
-        (same && !pods::is_leaving(&latest)).then_some(latest)
-    }
-
-    fn not_written(
-        &self,
-        action: Action,
-        intent: Intent,
-        kind: FailureKind,
-        why: &str,
-    ) -> Result<Decided, Error> {
-        let (state, verb) = match (intent, kind) {
-            (Intent::Apply, FailureKind::Rejected) => {
-                (ActionState::Failed, "The server refused it")
-            }
-            (Intent::Apply, _) => (action.state, "Not written"),
-            (Intent::Undo, _) => (action.state, "Not undone"),
-        };
-        Ok(Decided::new(
-            self.record(action, state, &format!("{verb}: {why}"))?,
-            false,
-        ))
+        Ok(Decided::new(self.remedy.record(action, state, &outcome)?, false))
     }
 }
 
-/// Puts the action back as it was before a write that did not happen.
-pub fn take_back(action: &mut Action, intent: Intent, fallback: ActionState) {
-    action.state = fallback;
-    if intent == Intent::Apply {
-        (action.decision, action.executed_at) = (None, None);
+/// How far a plan got, why it stopped, and the ways on.
+pub fn interruption(action: &Action, why: &str) -> String {
+    let count = |state| action.steps().iter().filter(|step| step.state == state).count();
+    let (written, undone, id) = (count(StepState::Written), count(StepState::Undone), action.id);
+    let why = why.trim_end_matches('.');
+    if undone > 0 {
+        return format!("Stopped with {undone} of {} steps undone: {why}. `watchstand rollback {id}` undoes the rest.", undone + written);
     }
-}
-
-fn keep_prior_state(action: &mut Action, scene: &Scene, write: &Write, rehearsed: &Value) {
-    let restarts = scene
-        .pods
-        .iter()
-        .flatten()
-        .map(|pod| (uid(pod).to_owned(), pods::restarts(pod)));
-    action.record.restarts = restarts.collect();
-    action.record.fields = write.fields().to_vec();
-    action.record.template = fingerprint(scene.workload().at(template_path(scene.workload())));
-    keep_written_state(action, &scene.object, write, rehearsed);
-}
-
-/// The server rewrites `1024Mi` as `1Gi` and fills in defaults, and an undo must expect its spelling.
-fn keep_written_state(action: &mut Action, before: &Value, write: &Write, stored: &Value) {
-    if !matches!(write, Write::Patch(_)) || stored.get("spec").is_none() {
-        return;
-    }
-    let ours = |path: &str| {
-        write
-            .fields()
-            .iter()
-            .any(|field| field.path.starts_with(path) || path.starts_with(&field.path))
-    };
-    let mut changes = fields::between(before, stored);
-    changes.retain(|change| ours(&change.path));
-    if !changes.is_empty() {
-        action.record.fields = changes;
-    }
-    action.record.template = fingerprint(stored.at(template_path(stored)));
+    let all = written + count(StepState::Pending);
+    format!("Stopped with {written} of {all} steps written: {why}. `watchstand approve {id}` writes the rest, and `watchstand rollback {id}` undoes what it can.")
 }

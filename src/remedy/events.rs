@@ -2,12 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::scene::fingerprint;
 use super::unread;
+use crate::actions::StepRecord;
+use crate::actions::common::state::fingerprint;
 use crate::cluster::{Reader, Selector};
 use crate::incident::{Action, Intent, Origin, Target};
+use crate::k8s::Meta;
+use crate::k8s::core::Event;
 use crate::policy::Sighting;
-use crate::text::{self, Json};
+use crate::text;
 
 const ACTION_REASON: &str = "WatchstandAction";
 const UNDO_REASON: &str = "WatchstandUndo";
@@ -23,19 +26,19 @@ pub fn namespace(target: &Target) -> &str {
 }
 
 /// Its name follows from the write, so that posting it again after a crash makes no second one.
-pub fn event(action: &Action, intent: Intent, api_version: &str) -> Option<Value> {
+pub fn event(action: &Action, step: &StepRecord, intent: Intent, api_version: &str) -> Option<Value> {
     let (decision, reason, verb) = match intent {
         Intent::Apply => (action.decision.as_ref()?, ACTION_REASON, "approved"),
         Intent::Undo => (action.undone.as_ref()?, UNDO_REASON, "undone"),
     };
-    let target = &action.proposal.target;
+    let target = &step.target;
     let why = match (&action.origin, intent) {
         (Origin::Operator { reason }, Intent::Apply) => format!(": {reason}"),
         _ => String::new(),
     };
     let message = format!(
         "{}, {verb} by {} (Watchstand action {}){why}",
-        action.title(),
+        step.title(),
         decision.by,
         action.id
     );
@@ -44,11 +47,11 @@ pub fn event(action: &Action, intent: Intent, api_version: &str) -> Option<Value
         "apiVersion": "v1",
         "kind": "Event",
         "metadata": {
-            "name": format!("watchstand.{:.24}", fingerprint(&json!([action.baseline.uid, action.id, decision.at, reason]))),
+            "name": format!("watchstand.{:.24}", fingerprint(&json!([step.baseline.uid, action.id, action.proposed_at, step.number, reason]))),
             "namespace": namespace(target),
             "annotations": {
-                "watchstand.dev/type": action.kind(),
-                "watchstand.dev/workload-uid": action.workload_uid,
+                "watchstand.dev/type": step.kind(),
+                "watchstand.dev/workload-uid": step.workload_uid,
                 "watchstand.dev/by": decision.by,
             },
         },
@@ -57,7 +60,7 @@ pub fn event(action: &Action, intent: Intent, api_version: &str) -> Option<Value
             "kind": target.kind,
             "namespace": target.namespace,
             "name": target.name,
-            "uid": action.baseline.uid,
+            "uid": step.baseline.uid,
         },
         "type": "Normal",
         "reason": reason,
@@ -69,29 +72,21 @@ pub fn event(action: &Action, intent: Intent, api_version: &str) -> Option<Value
     }))
 }
 
-/// The actions on this action's workload that Events record.
-pub async fn sightings(reader: &Reader, action: &Action) -> Result<Vec<Sighting>, String> {
+/// The actions on this step's workload that Events record.
+pub async fn sightings(reader: &Reader, step: &StepRecord) -> Result<Vec<Sighting>, String> {
     let ours = Selector::fields(format!("reason={ACTION_REASON}"));
-    let events = reader
-        .list("Event", Some(namespace(&action.workload)), &ours)
-        .await
-        .map_err(unread)?;
-    let sighting = |event: &Value| {
-        let note = |name: &str| {
-            event
-                .text(&format!("/metadata/annotations/watchstand.dev~1{name}"))
-                .to_owned()
-        };
-        if event.text("/reason") != ACTION_REASON || note("workload-uid") != action.workload_uid {
+    let events = reader.list_as::<Event>(Some(namespace(&step.workload)), &ours).await.map_err(unread)?;
+    let sighting = |event: &Event| {
+        let note = |name: &str| event.annotation(&format!("watchstand.dev/{name}"));
+        if event.reason.as_deref() != Some(ACTION_REASON) || note("workload-uid")? != step.workload_uid {
             return None;
         }
         // The server's own stamp bounds what the poster's clock may claim.
-        let stamps =
-            ["/lastTimestamp", "/metadata/creationTimestamp"].map(|stamp| event.time(stamp));
+        let stamps = [event.last_timestamp.as_ref().map(|at| at.0), event.created()];
         Some(Sighting {
-            kind: note("type").parse().ok()?,
+            kind: note("type")?.parse().ok()?,
             at: stamps.into_iter().flatten().min()?,
-            by: text::clip(&note("by"), 100),
+            by: text::clip(note("by").unwrap_or_default(), 100),
         })
     };
     Ok(events.iter().filter_map(sighting).collect())

@@ -1,26 +1,31 @@
-//! An action's whole life: facts for policy, the preview, the write, verification and undo.
+//! An action's whole life: facts for policy, the preview, the journal, the write, recovery, verification and undo.
+//! What any one action writes and checks is in `actions`.
 //!
 //! Only `writer` changes a cluster. Proposing, checking and recovering send nothing but GETs.
 
 mod access;
 mod assess;
-mod command;
 mod commit;
-mod desired;
-mod effect;
 mod events;
-mod impact;
-mod owners;
-mod pods;
+mod execute;
+mod facts;
+mod grounds;
+mod look;
+mod managers;
+mod ownership;
+mod pauses;
+mod planning;
 mod preview;
 mod propose;
+mod reading;
 mod recover;
-mod rollout;
-mod scene;
+mod subject;
+mod symptoms;
 #[cfg(test)]
 mod tests;
+mod tidy;
+mod turns;
 mod verify;
-mod write;
 mod writer;
 
 use std::collections::HashMap;
@@ -33,12 +38,13 @@ use parking_lot::Mutex;
 pub use self::access::{Need, permissions};
 pub use self::commit::Decided;
 use self::writer::Writer;
-use crate::cluster::{self, Cluster};
+use crate::actions::common::pod::elapsed;
+use crate::cluster::{self, Cluster, Reader};
 use crate::incident::{Action, ActionId, ActionState};
 use crate::k8s::fields;
 use crate::policy::{Mode, Nodes, Settings};
 use crate::store::{self, Store};
-use crate::telemetry::Silencer;
+use crate::telemetry::{Silencer, Telemetry};
 use crate::text;
 
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +55,8 @@ pub enum Error {
     WrongState(String),
     #[error("another Watchstand process has been acting on this cluster for {}; try again when it is done", text::span(*.0))]
     Busy(Duration),
+    #[error("{what} WAS WRITTEN to the cluster, but that could not be recorded: {cause}. Do not repeat it: once the store works, the next scan records it, and it can be undone")]
+    Unrecorded { what: String, cause: String },
 }
 
 /// A cheap handle. Clones share their pacing and their turn to act.
@@ -57,6 +65,9 @@ pub struct Remedy {
     cluster: Cluster,
     store: Store,
     settings: Arc<Settings>,
+    telemetry: Telemetry,
+    /// What proposals are read through. A keystroke always reads afresh.
+    proposing: Reader,
     can_silence: bool,
     /// None in observe mode and on a snapshot.
     writer: Option<Writer>,
@@ -77,7 +88,8 @@ enum Chore {
     Expire,
     Look(ActionId),
     Settle(ActionId),
-    Announce(ActionId),
+    Tidy(ActionId),
+    Pause(ActionId),
     Reconsider(ActionId),
 }
 
@@ -86,6 +98,7 @@ impl Remedy {
         cluster: Cluster,
         store: Store,
         settings: Settings,
+        telemetry: Telemetry,
         silencer: Option<Silencer>,
     ) -> Self {
         let can_silence = silencer.is_some();
@@ -93,6 +106,8 @@ impl Remedy {
             .then(|| Writer::new(&cluster, silencer))
             .flatten();
         Self {
+            proposing: cluster.reader(),
+            telemetry,
             cluster,
             store,
             settings: Arc::new(settings),
@@ -100,6 +115,18 @@ impl Remedy {
             writer,
             memory: Arc::default(),
         }
+    }
+
+    /// The same, with its proposals read through a pass's shared reader.
+    pub fn reading(&self, reader: &Reader) -> Self {
+        Self { proposing: reader.clone(), ..self.clone() }
+    }
+
+    /// How many silences the action made, and how many of them are still in force.
+    async fn silences_of(&self, action: &Action) -> Result<(usize, usize), String> {
+        let writer = self.writer.as_ref().ok_or("observe mode has no line to Alertmanager's silences")?;
+        let silences = writer.silences_of(action).await.map_err(|failure| failure.message)?;
+        Ok((silences.len(), silences.iter().filter(|it| it.active).count()))
     }
 
     fn now(&self) -> Timestamp {
@@ -136,11 +163,6 @@ impl Remedy {
         }
         due
     }
-}
-
-/// Zero if `then` is still to come, as another machine's clock may have it.
-fn elapsed(then: Timestamp, now: Timestamp) -> Duration {
-    now.duration_since(then).try_into().unwrap_or_default()
 }
 
 /// A change that another process beat us to is theirs to report.

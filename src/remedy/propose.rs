@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use super::assess::{self, Assessment, Occasion};
-use super::scene::{target_of, uid};
-use super::{Chore, Error, Remedy, effect, unless_raced};
+use super::assess::{Assessment, Occasion, assess, recent_actions};
+use super::{Chore, Error, Remedy, execute, grounds, planning, unless_raced};
+use crate::actions::Purpose;
 use crate::incident::{
-    Action, ActionId, ActionState, Decision, Grounds, Incident, Intent, Origin, Proposal,
-    Quarantine, Ruling, Target, Verdict,
+    Action, ActionId, ActionState, Decision, Incident, Origin, Proposal, Quarantine, Ruling, Target, Verdict,
 };
 use crate::{policy, text};
 
@@ -21,32 +20,25 @@ impl Remedy {
         mut proposal: Proposal,
         mut origin: Origin,
     ) -> Result<Action, Error> {
+        let steady = format!("Ready, with no restart, for {}", text::span(self.settings.stable_for));
         proposal.predicted_effect = match proposal.predicted_effect.trim() {
-            "" => effect::expected(&proposal, self.settings.stable_for),
+            "" => proposal.change.act().expected(&proposal.target, &steady),
             predicted => text::clean(predicted),
         };
-        if let Origin::Operator { reason } = &mut origin {
+        if let Origin::Operator { reason } | Origin::Mcp { reason, .. } = &mut origin {
             *reason = text::clean(reason);
         }
         let mut action = Action::new(incident.id, proposal, origin, self.now());
-        action.record.grounds = grounds(incident, &action.origin);
-        let scene = self.read_scene(&action).await;
-        if let Ok(scene) = &scene {
-            action.baseline = assess::baseline(
-                scene,
-                self.plan(&action, Intent::Apply, scene).ok().as_ref(),
-            );
-            if !scene.object.is_null() {
-                (action.workload, action.workload_uid) = (
-                    target_of(scene.workload()),
-                    uid(scene.workload()).to_owned(),
-                );
-            }
+        action.record.grounds = grounds::of(incident, &action.origin);
+        let read = planning::steps(self, &self.proposing, &action).await;
+        action.record.steps = read.iter().map(|(step, _)| step.clone()).collect();
+        let chosen = || action.record.steps.iter().filter(|step| step.purpose == Purpose::Fix);
+        let main = chosen().find(|step| step.target == action.proposal.target).or(chosen().next());
+        if let Some(main) = main.cloned() {
+            (action.proposal.target, action.workload, action.workload_uid) = (main.target, main.workload, main.workload_uid);
         }
-        action.ruling = self
-            .assess(&action, scene, Occasion::Proposal)
-            .await?
-            .ruling(&action, &self.settings);
+        grounds::widen_reach(&self.proposing, incident, &mut action).await;
+        action.ruling = assess(self, &action, Occasion::Proposal, read).await?.ruling(&action, &self.settings);
         (action.state, action.outcome) = standing(&action.ruling);
         Ok(self.store.add_action(action, self.now())?)
     }
@@ -57,8 +49,7 @@ impl Remedy {
         if !action.is_open() || action.record.attempt.is_some() {
             return Ok(action);
         }
-        let assessment = self
-            .assess(&action, self.read_scene(&action).await, Occasion::Proposal)
+        let assessment = assess(self, &action, Occasion::Proposal, Vec::new())
             .await?;
         let ruling = assessment.ruling(&action, &self.settings);
         let verdicts = |ruling: &Ruling| {
@@ -68,7 +59,7 @@ impl Remedy {
                 .map(|gate| gate.verdict)
                 .collect::<Vec<_>>()
         };
-        if assessment.void.is_none() && verdicts(&ruling) == verdicts(&action.ruling) {
+        if assessment.void().is_none() && verdicts(&ruling) == verdicts(&action.ruling) {
             return Ok(action);
         }
         let saved = unless_raced(self.record_ruling(action, ruling, &assessment).map(Some))?;
@@ -94,7 +85,7 @@ impl Remedy {
         ruling: Ruling,
         assessment: &Assessment,
     ) -> Result<Action, Error> {
-        let (state, outcome) = match &assessment.void {
+        let (state, outcome) = match assessment.void() {
             Some(why) => (
                 ActionState::Expired,
                 format!("Stale: {why}. Investigate again for a fresh proposal."),
@@ -115,7 +106,11 @@ impl Remedy {
         }
     }
 
+    /// It also stops a write that is still going on, such as a drain.
     pub fn refuse(&self, id: ActionId, reason: &str) -> Result<Action, Error> {
+        if let Some(halted) = execute::halt(self, id)? {
+            return Ok(halted);
+        }
         let mut action = self.store.action(id)?;
         if action.state == ActionState::Refused {
             return Ok(action);
@@ -159,7 +154,7 @@ impl Remedy {
 
     pub fn quarantines(&self) -> Result<Vec<Quarantine>, Error> {
         Ok(policy::quarantines(
-            &self.recent_actions()?,
+            &recent_actions(self)?,
             &self.settings,
             self.now(),
         ))
@@ -174,7 +169,7 @@ impl Remedy {
         {
             return Ok(false);
         }
-        let mut counted = self.recent_actions()?;
+        let mut counted = recent_actions(self)?;
         counted.retain(|action| {
             action.workload == *workload && action.executed_at.is_some() && !action.record.pardoned
         });
@@ -184,36 +179,6 @@ impl Remedy {
             self.save(action)?;
         }
         Ok(true)
-    }
-}
-
-fn grounds(incident: &Incident, origin: &Origin) -> Grounds {
-    let investigation = match origin {
-        Origin::Rules => incident.rules.as_ref(),
-        Origin::Model { .. } => incident.model.as_ref(),
-        Origin::Mcp { .. } | Origin::Operator { .. } => None,
-    };
-    let findings = investigation
-        .iter()
-        .flat_map(|investigation| &investigation.findings);
-    let traced = incident.rules.iter().flat_map(|rules| &rules.traced);
-    // A silence with no matcher would cover every alert.
-    let firing = incident
-        .signal
-        .alerts
-        .iter()
-        .filter(|alert| alert.firing && !alert.labels.is_empty());
-    Grounds {
-        findings: findings
-            .filter(|finding| !finding.evidence.is_empty())
-            .map(|finding| finding.id.clone())
-            .collect(),
-        reach: [&incident.signal.target]
-            .into_iter()
-            .chain(traced)
-            .cloned()
-            .collect(),
-        alerts: firing.map(|alert| alert.labels.clone()).collect(),
     }
 }
 

@@ -1,8 +1,9 @@
 //! Who wants this, of what, and whether they may.
 
 use super::{Answer, ask, deny, pass, with_subject};
-use crate::actions;
-use crate::incident::{Change, Intent, Origin, PROTECTED_LABEL};
+use crate::actions::Class;
+use crate::actions::common::impact::Disruption;
+use crate::incident::{Intent, Observed, Origin, PROTECTED_LABEL, Symptom};
 use crate::policy::{Mode, Permission, Request};
 
 pub fn mode(request: &Request) -> Answer {
@@ -21,11 +22,11 @@ pub fn mode(request: &Request) -> Answer {
 
 fn auto(request: &Request) -> Answer {
     let Request {
-        action, settings, ..
+        action, step, settings, ..
     } = request;
-    let (kind, namespace) = (action.kind(), &action.proposal.target.namespace);
-    let was_undone = request.history.actions.iter().any(|other| {
-        other.undone.is_some() && other.kind() == kind && other.workload_uid == action.workload_uid
+    let (kind, namespace) = (step.kind(), &step.target.namespace);
+    let was_undone = request.history.iter().any(|other| {
+        other.undone.is_some() && other.kind() == kind && other.workload_uid == step.workload_uid
     });
     if request.intent == Intent::Undo && !action.undoes_itself() {
         ask("this undo needs a person")
@@ -38,7 +39,7 @@ fn auto(request: &Request) -> Answer {
     } else if !settings.auto.namespaces.contains(namespace) {
         ask(format!(
             "{} is outside policy.auto.namespaces",
-            action.proposal.target.qualified()
+            step.target.qualified()
         ))
     } else {
         pass(format!("auto mode lists {kind} in {namespace}"))
@@ -46,7 +47,7 @@ fn auto(request: &Request) -> Answer {
 }
 
 pub fn scope(request: &Request) -> Answer {
-    let (settings, target) = (request.settings, &request.action.proposal.target);
+    let (settings, target) = (request.settings, &request.step.target);
     let namespace = &target.namespace;
     if settings.protected_namespaces.contains(namespace) {
         return deny(format!(
@@ -80,6 +81,12 @@ pub fn evidence(request: &Request) -> Answer {
             reason => pass(format!("the operator's reason: {reason}")),
         };
     }
+    if let Origin::Mcp { reason, .. } = &action.origin {
+        return match reason.trim() {
+            "" => deny("a client's action needs a reason; state one"),
+            reason => ask(format!("only the client's own word supports it: {reason}")),
+        };
+    }
     let cited = action.proposal.evidence_finding_ids.iter();
     let grounded: Vec<&str> = cited
         .filter(|id| action.record.grounds.findings.contains(id))
@@ -94,7 +101,7 @@ pub fn evidence(request: &Request) -> Answer {
 
 pub fn target(request: &Request) -> Answer {
     let action = request.action;
-    let (kind, target) = (action.kind(), &action.proposal.target);
+    let (kind, target) = (request.step.kind(), &request.step.target);
     let kinds = kind.spec().kinds;
     if !kinds.is_empty() && !kinds.contains(&target.kind.as_str()) {
         return deny(format!(
@@ -110,31 +117,28 @@ pub fn target(request: &Request) -> Answer {
             ));
         }
     };
-    let within_reach = subject
-        .lineage
-        .iter()
-        .any(|object| action.record.grounds.reach.contains(object));
-    if !within_reach && !matches!(action.origin, Origin::Operator { .. }) {
+    let is_own = matches!(action.origin, Origin::Operator { .. });
+    let is_untrusted = action.origin.is_untrusted();
+    let within_reach = subject.lineage.iter().any(|it| action.record.grounds.reach.contains(it));
+    // The rules take their further steps from the history, not from text.
+    let must_reach = if is_untrusted { request.is_chosen() } else { request.is_main() && !is_own };
+    if must_reach && !within_reach {
         return deny(format!(
-            "{} is neither the incident's workload nor a dependency that the rules traced; start it as your own action if you mean it",
+            "{} is neither the incident's workload nor joined to it by a spec; start it as your own action if you mean it",
             target.qualified()
         ));
     }
-    match (&action.proposal.change, &action.origin) {
-        (Change::RestartPod(_), _) if subject.lineage.len() < 2 => deny(format!(
-            "no controller owns {target}, so nothing would replace it; recreate it from its manifest"
-        )),
-        (
-            Change::SetImage(actions::SetImage { image, .. }),
-            Origin::Model { .. } | Origin::Mcp { .. } | Origin::Rules,
-        ) if !subject.known_images.contains(image) => deny(format!(
+    if let Some(image) = subject.unknown_image.as_ref().filter(|_| !is_own) {
+        return deny(format!(
             "{image} is not in the workload's revision history; start it as your own action if you trust that image"
-        )),
-        _ => subject
-            .obstacle
-            .as_ref()
-            .map_or_else(|| pass(format!("{kind} applies to {target}")), deny),
+        ));
     }
+    if let Some(address) = subject.unknown_address.as_ref().filter(|_| is_untrusted) {
+        return deny(format!(
+            "{address} is neither a Service nor in the history of {target}; start it as your own action if you trust that address"
+        ));
+    }
+    (subject.obstacle.as_ref()).map_or_else(|| pass(format!("{kind} applies to {target}")), deny)
 }
 
 pub fn drift(request: &Request) -> Answer {
@@ -171,7 +175,7 @@ pub fn permission(request: &Request) -> Answer {
 /// A planted log line is valid evidence, so a model is never trusted to act.
 pub fn origin(request: &Request) -> Answer {
     match &request.action.origin {
-        Origin::Rules => pass("proposed by the rules"),
+        Origin::Rules => rules(request),
         Origin::Model { name } => ask(format!(
             "proposed by the model {name}, which always needs a person"
         )),
@@ -179,5 +183,22 @@ pub fn origin(request: &Request) -> Answer {
             "proposed by the MCP client {client}, which always needs a person"
         )),
         Origin::Operator { .. } => ask("an operator's action waits for their approval"),
+    }
+}
+
+/// What even the rules may not do unattended.
+fn rules(request: &Request) -> Answer {
+    let (step, symptoms) = (request.step, &request.action.record.grounds.symptoms);
+    let removes = (request.facts.subject.as_ref()).is_ok_and(|it| it.disruption == Disruption::Removes);
+    let is_neighbour = symptoms.iter().any(|symptom| symptom.subject != step.workload);
+    let is_logged = |symptom: &Symptom| matches!(symptom.observed, Observed::Log { .. });
+    if step.change.class() == Class::Edit {
+        ask("an edit or a revert always needs a person")
+    } else if is_neighbour && (removes || step.change.class() == Class::Stop) {
+        ask("stopping one workload for another's sake always needs a person")
+    } else if !symptoms.is_empty() && symptoms.iter().all(is_logged) {
+        ask("it rests on log text alone, which always needs a person")
+    } else {
+        pass("proposed by the rules")
     }
 }

@@ -1,7 +1,8 @@
 //! What the change could break, and what could break the change.
 
 use super::{Answer, ask, deny, pass, with_subject};
-use crate::incident::{ActionType, Tier};
+use crate::actions::common::impact::Disruption;
+use crate::incident::Tier;
 use crate::policy::{Nodes, Request};
 use crate::text;
 
@@ -17,11 +18,13 @@ pub fn blast_radius(request: &Request) -> Answer {
         };
         let limit = request.settings.max_ready_pods;
         let disturbed = text::count(impact.disturbed as usize, "Ready pod");
-        if impact.disturbed > limit {
+        if impact.disturbed > limit && subject.disruption == Disruption::Drains {
+            ask(format!("it evicts {disturbed}, as fast as their budgets allow"))
+        } else if impact.disturbed > limit {
             deny(format!(
                 "it disturbs {disturbed}, over the limit of {limit}; raise policy.max_ready_pods to allow that"
             ))
-        } else if request.action.kind() == ActionType::RestartPod
+        } else if subject.disruption == Disruption::Evicts
             && impact.disturbed > 0
             && impact.ready <= 1
         {
@@ -35,7 +38,10 @@ pub fn blast_radius(request: &Request) -> Answer {
 pub fn disruption_budget(request: &Request) -> Answer {
     with_subject(request, |subject| {
         let at_once = subject.impact.as_ref().map_or(0, |impact| impact.at_once);
-        let evicts = request.action.kind() == ActionType::RestartPod;
+        let evicts = subject.disruption == Disruption::Evicts;
+        if subject.disruption == Disruption::Drains {
+            return pass("each eviction waits until its disruption budget allows it");
+        }
         if at_once == 0 && !evicts {
             return pass("it takes no Ready pod down");
         }
@@ -76,7 +82,7 @@ pub fn risk_tier(request: &Request) -> Answer {
 }
 
 pub fn irreversible(request: &Request) -> Answer {
-    match request.action.kind().spec().undo {
+    match request.step.undo() {
         Some(undo) => pass(format!("to undo it: {undo}")),
         None => ask("it cannot be undone, so it always needs a person"),
     }
@@ -110,8 +116,7 @@ pub fn another_owner(request: &Request) -> Answer {
     with_subject(request, |subject| match &subject.other_owners {
         Ok(owners) if owners.is_empty() => pass("nothing else is seen to manage this"),
         Ok(owners) => ask(format!(
-            "{} may revert this; make the lasting change there",
-            owners.join(" or ")
+            "{}; make the lasting change there", owners.join(", and ")
         )),
         Err(why) => ask(format!(
             "an autoscaler may revert this; they could not be read: {why}"

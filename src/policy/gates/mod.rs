@@ -8,7 +8,7 @@ use super::{Request, Subject};
 use crate::incident::{Intent, Verdict};
 
 type Answer = (Verdict, String);
-type Named = (&'static str, fn(&Request) -> Answer);
+pub type Named = (&'static str, fn(&Request) -> Answer);
 
 const APPLY: &[Named] = &[
     ("mode", authority::mode),

@@ -5,7 +5,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Answer, ask, deny, pass};
-use crate::incident::Action;
+use crate::actions::{Class, Purpose, StepRecord, StepState};
+use crate::incident::{Action, Origin};
 use crate::policy::{Request, quarantines};
 use crate::text;
 
@@ -16,7 +17,6 @@ fn others<'a>(request: &Request<'a>) -> impl Iterator<Item = &'a Action> {
     let id = request.action.id;
     request
         .history
-        .actions
         .iter()
         .filter(move |other| other.id != id)
 }
@@ -32,27 +32,31 @@ fn age(request: &Request, at: Timestamp) -> Duration {
 }
 
 pub fn cooldown(request: &Request) -> Answer {
-    let Request {
-        action,
-        history,
-        settings,
-        ..
-    } = request;
-    let (kind, workload) = (action.kind(), &action.workload);
+    let Request { step, facts, settings, .. } = request;
+    let (kind, workload) = (step.kind(), &step.workload);
+    if !request.is_chosen() {
+        return pass("it follows from another step");
+    }
+    let is_alike = |other: &StepRecord| {
+        (other.kind(), &other.workload_uid, other.purpose) == (kind, &step.workload_uid, Purpose::Fix)
+    };
+    let was_tried = |other: &Action, alike: &StepRecord| other.steps().len() == 1 || alike.state != StepState::Pending;
     let here = others(request)
-        .filter(|other| other.kind() == kind && other.workload_uid == action.workload_uid)
+        .filter(|other| other.steps().iter().any(|it| is_alike(it) && was_tried(other, it)))
         .filter_map(|other| Some((other.executed_at?, other.decision.as_ref()?.by.as_str())));
-    let elsewhere = history
-        .sightings
-        .iter()
-        .flatten()
-        .filter(|seen| seen.kind == kind)
-        .map(|seen| (seen.at, seen.by.as_str()));
+    let sightings = facts.sightings.iter().flatten();
+    let elsewhere = sightings.filter(|seen| seen.kind == kind).map(|seen| (seen.at, seen.by.as_str()));
+    // The evidence gate sees to it that there is a reason.
+    let may_repeat = kind.spec().class == Class::Resize && matches!(request.action.origin, Origin::Operator { .. });
     let latest = here
         .chain(elsewhere)
         .max()
         .map(|(at, by)| (age(request, at), by));
-    match (latest, &history.sightings) {
+    match (latest, &facts.sightings) {
+        (Some((age, by)), _) if age < settings.cooldown && may_repeat => ask(format!(
+            "{by} ran {kind} on {workload} {} ago, and you have given a reason to repeat it",
+            text::span(age)
+        )),
         (Some((age, by)), _) if age < settings.cooldown => deny(format!(
             "{by} ran {kind} on {workload} {} ago; wait {}, or shorten policy.cooldown",
             text::span(age),
@@ -70,7 +74,7 @@ pub fn quarantine(request: &Request) -> Answer {
     let (action, now) = (request.action, request.facts.now);
     let on_workload = others(request)
         .chain([action])
-        .filter(|other| other.workload_uid == action.workload_uid);
+        .filter(|other| other.workload_uid == request.step.workload_uid);
     let Some(held) = quarantines(on_workload, request.settings, now)
         .into_iter()
         .max_by_key(|held| held.until)

@@ -5,8 +5,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::scene::Scene;
-use super::{elapsed, impact, pods};
+use super::impact;
+use super::pod::{Pod, elapsed};
+use super::state::TargetState;
+use crate::k8s::Meta;
 use crate::text::Json;
 
 /// A controller takes its next step within this long of the last.
@@ -44,17 +46,23 @@ pub fn has_old_pods(workload: &Value) -> bool {
     updated(workload).saturating_add(held_back) < all
 }
 
+/// Its `Progressing` condition, whose `lastUpdateTime` says when the controller last took a step.
+pub fn progressing(workload: &Value) -> &Value {
+    let mut conditions = workload.list("/status/conditions").iter();
+    (conditions.find(|it| it["type"] == "Progressing")).unwrap_or(&Value::Null)
+}
+
 /// How far the rollout has come, if one is under way and neither stuck nor failing.
-pub fn progress(scene: &Scene, now: Timestamp) -> Option<String> {
-    let workload = scene.workload();
+pub fn progress(state: &TargetState) -> Option<String> {
+    let workload = state.workload();
     if !rolls_out(workload) || workload.flag("/spec/paused") {
         return None;
     }
-    let current = scene.revision_with(workload.at("/spec/template"));
+    let current = state.revision_with(workload.at("/spec/template"));
     if !is_observed(workload) && current.is_none() {
         return Some("its controller has yet to start on the latest template".into());
     }
-    let progressing = pods::condition(workload, "Progressing");
+    let progressing = progressing(workload);
     let unfinished = has_old_pods(workload)
         || matches!(
             progressing.text("/reason"),
@@ -65,48 +73,36 @@ pub fn progress(scene: &Scene, now: Timestamp) -> Option<String> {
         return None;
     }
 
-    let all = scene.pods.as_deref().unwrap_or_default();
-    let new: Vec<&Value> = all
-        .iter()
-        .filter(|pod| {
-            pods::is_live(pod) && current.is_none_or(|current| pods::is_of_revision(pod, current))
-        })
-        .collect();
-    if new.iter().any(|pod| is_stuck(pod, now)) {
+    let is_new = |pod: &&Pod| current.is_none_or(|current| pod.is_of_revision(current));
+    let new: Vec<&Pod> = state.live_pods().filter(is_new).collect();
+    if new.iter().any(|pod| is_stuck(pod)) {
         return None;
     }
-    let probation = Duration::from_secs(
-        workload
-            .at("/spec/minReadySeconds")
-            .as_u64()
-            .unwrap_or_default(),
-    );
-    let is_recent = |at: Timestamp| elapsed(at, now) < BETWEEN_STEPS;
-    let moving = new.iter().any(|pod| {
-        pods::ready_for(pod, now)
-            .is_none_or(|ready| ready < probation.saturating_add(BETWEEN_STEPS))
-    }) || all
-        .iter()
-        .filter_map(|pod| pod.time("/metadata/deletionTimestamp"))
-        .any(is_recent)
+    let min_ready = workload.at("/spec/minReadySeconds").as_u64();
+    let probation = Duration::from_secs(min_ready.unwrap_or_default()).saturating_add(BETWEEN_STEPS);
+    let is_recent = |at: Timestamp| elapsed(at, state.now) < BETWEEN_STEPS;
+    let mut deletions = (state.pods.iter().flatten()).filter_map(|pod| pod.metadata.deletion_timestamp.as_ref());
+    let moving = new.iter().any(|pod| pod.serving_for().is_none_or(|ready| ready < probation))
+        || deletions.any(|at| is_recent(at.0))
         || progressing.time("/lastUpdateTime").is_some_and(is_recent);
-    moving.then(|| {
-        format!(
-            "{} of {} pods updated",
-            updated(workload),
-            impact::replicas(workload)
-        )
-    })
+    moving.then(|| format!("{} of {} pods updated", updated(workload), impact::replicas(workload)))
 }
 
 /// A pod that crashed on its way up is forgiven once it has stayed Ready.
-fn is_stuck(pod: &Value, now: Timestamp) -> bool {
-    match pods::ready_for(pod, now) {
-        Some(ready) => pods::restarts(pod) > 0 && ready < PROBATION_AFTER_CRASH,
-        None => {
-            pods::failure(pod).is_some()
-                || pods::holdup(pod) == "ErrImagePull"
-                || !pods::may_be_starting(pod, now)
-        }
+fn is_stuck(pod: &Pod) -> bool {
+    match pod.serving_for() {
+        Some(ready) => pod.restarts() > 0 && ready < PROBATION_AFTER_CRASH,
+        None => pod.health.is_failing() || pod.failure().is_some(),
     }
+}
+
+/// Why a new template would replace no pod: two kinds of controller leave the old ones where they are.
+pub fn stall(object: &Value, affected: &[&Pod]) -> Option<String> {
+    if object.text("/spec/updateStrategy/type") == "OnDelete" {
+        return Some("Its update strategy is OnDelete, so no pod changes until it is replaced.".into());
+    }
+    let broken = affected.iter().find(|pod| !pod.is_serving())?;
+    (object.text("/spec/podManagementPolicy") == "OrderedReady").then(|| {
+        format!("A StatefulSet waits for {} to be Ready before it replaces any pod, that one included.", broken.name())
+    })
 }
