@@ -165,7 +165,8 @@ impl Change {
         Self::parse(&kind.to_string(), &merged.into())
     }
 
-    fn exact_arguments(&self) -> Arguments {
+    /// They may hold a secret, and are never shown.
+    pub fn exact_arguments(&self) -> Arguments {
         let mut tagged = serde_json::to_value(self).unwrap_or_default();
         let Some(Value::Object(mut all)) = tagged.get_mut("arguments").map(Value::take) else {
             return Map::new();

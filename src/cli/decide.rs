@@ -22,7 +22,7 @@ pub struct Review {
 #[command(after_help = "Example:\n  watchstand approve 12 --wait")]
 pub struct Approve {
     action: ActionId,
-    /// Wait for the first verification result
+    /// Wait for the verdict; exit 0 only if it worked and the incident's symptoms are gone
     #[arg(long)]
     wait: bool,
 }
@@ -74,10 +74,11 @@ pub async fn approve(args: Approve, invocation: &Invocation) -> Result<Exit> {
         && written.action.state == ActionState::Verifying
     {
         output::progress(format_args!(
-            "{} Waiting for the first check.",
+            "{} Waiting for the verdict.",
             written.message
         ));
-        let action = engine.verdict(args.action).await?;
+        let lost = |error| anyhow::anyhow!("{} was written, but its checks could not go on: {error}", written.action.title());
+        let action = engine.verdict(args.action).await.map_err(lost)?;
         *written = Decided {
             done: action.state == ActionState::Verified,
             message: action.outcome.clone(),

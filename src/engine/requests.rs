@@ -261,7 +261,7 @@ impl Engine {
             .await?
             .session
             .remedy
-            .first_check(id)
+            .verdict(id)
             .await?)
     }
 

@@ -350,14 +350,17 @@ impl Incident {
             .current_actions()
             .filter(|action| action.executed_at.is_some())
             .max_by_key(|action| action.executed_at);
-        let helped = last_written.is_some_and(|action| action.state == ActionState::Verified);
+        // A silence or a cordon does not earn a recovery that follows it.
+        let helped = last_written.is_some_and(|action| {
+            action.state == ActionState::Verified && action.proposal.change.class() != crate::actions::Class::Control
+        });
         // A passed check of a cure is itself proof of recovery, with no watch running to see it.
-        let cured = last_written.is_some_and(|action| action.proposal.change.kind().is_cure());
+        let cured = last_written.is_some_and(Action::is_fix);
         if self.dismissed {
             IncidentState::Closed
         } else if any(&[ActionState::Executing, ActionState::Unknown]) {
             IncidentState::Acting
-        } else if helped && (cured || self.recovered_at.is_some()) {
+        } else if cured || (helped && self.recovered_at.is_some()) {
             IncidentState::Resolved
         } else if any(&[ActionState::Verifying]) {
             IncidentState::Verifying
@@ -372,7 +375,7 @@ impl Incident {
         } else if any(&[ActionState::Proposed]) {
             IncidentState::AwaitingApproval
         } else if last_written.is_some_and(|action| {
-            action.state == ActionState::Failed
+            matches!(action.state, ActionState::Failed | ActionState::Interrupted | ActionState::Unverified)
                 || action.undone.as_ref().is_some_and(|undo| undo.automatic)
         }) {
             IncidentState::Escalated

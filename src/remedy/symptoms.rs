@@ -87,9 +87,9 @@ fn gravity(relief: &Relief) -> u8 {
 async fn look_for(remedy: &Remedy, symptom: &Symptom, since: Timestamp) -> Relief {
     let (reader, subject) = (remedy.cluster.reader(), &symptom.subject);
     let (presence, ended, may_lag) = match symptom.observed {
-        Observed::Status { .. } => (STATUS_PRESENCE, "its status is well", true),
-        Observed::Log { .. } => (LOG_PRESENCE, "the errors have stopped", false),
-        Observed::Metric { .. } => (METRIC_PRESENCE, "the measures are back to normal", true),
+        Observed::Status { .. } => (Presence::Unknown("its source cannot be asked again".into()), "its status is well", true),
+        Observed::Log { .. } => (Presence::Unknown("its source cannot be asked again".into()), "the errors have stopped", false),
+        Observed::Metric { .. } => (Presence::Unknown("its source cannot be asked again".into()), "the measures are back to normal", true),
         Observed::Alert { .. } => return Relief::NoneToEnd,
     };
     match presence {

@@ -1,5 +1,6 @@
 //! Incidents, actions and the journal, in one SQLite file that several processes can share. It decides nothing.
 
+mod action_steps;
 mod actions;
 mod alerts;
 mod file;

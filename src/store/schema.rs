@@ -26,6 +26,9 @@ pub fn migrate(connection: &mut Connection, to: i64) -> Result<(), Error> {
         .filter(|(version, _)| *version > done)
     {
         transaction.execute_batch(migration)?;
+        if version == 2 {
+            super::action_steps::migrate(&transaction)?;
+        }
         transaction.pragma_update(None, "user_version", version)?;
     }
     Ok(transaction.commit()?)

@@ -135,6 +135,8 @@ pub struct ActionJson<'a> {
     predicted_effect: &'a str,
     evidence_finding_ids: &'a [String],
     rollback: Option<&'static str>,
+    /// The whole plan, in the order of writing.
+    steps: Vec<Value>,
     verdict: Verdict,
     reasons: Vec<Reason<'a>>,
     state: ActionState,
@@ -344,6 +346,10 @@ impl<'a> ActionJson<'a> {
             predicted_effect: &proposal.predicted_effect,
             evidence_finding_ids: &proposal.evidence_finding_ids,
             rollback: action.kind().spec().undo,
+            steps: action.steps().iter().map(|step| serde_json::json!({
+                "type": step.kind(), "namespace": step.target.namespace, "target": step.target.to_string(),
+                "arguments": step.change.arguments(), "purpose": step.purpose, "state": step.state,
+            })).collect(),
             verdict: action.ruling.verdict,
             reasons: action
                 .ruling
@@ -380,6 +386,7 @@ impl<'a> ActionJson<'a> {
             predicted_effect: &rejected.predicted_effect,
             evidence_finding_ids: &rejected.evidence_finding_ids,
             rollback: None,
+            steps: Vec::new(),
             verdict: Verdict::Deny,
             reasons: vec![Reason {
                 code: &rejected.code,

@@ -3,7 +3,6 @@
 mod logs;
 mod objects;
 mod outcomes;
-mod patch;
 mod selectors;
 mod writes;
 

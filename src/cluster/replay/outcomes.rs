@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Refusal, Route, Server, State};
+use crate::actions::common::state::content;
 use crate::cluster::recording::{Log, Outcome, split_timestamp};
 use crate::text::Json;
 
@@ -27,7 +28,7 @@ impl Outcome {
 }
 
 fn timeless_spec(object: &Value) -> Value {
-    let mut spec = object.at("/spec").clone();
+    let mut spec = content(object);
     if let Some(time) = spec.pointer_mut(RESTART_MARK) {
         time.take();
     }

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use http::Method;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Query, Refusal, Route, Server, patch};
+use super::{Query, Refusal, Route, Server, State};
+use crate::k8s::{self, Conditions};
+use crate::actions::common::state::content;
 use crate::text::Json;
 
 impl Server {
@@ -20,47 +23,35 @@ impl Server {
             || !body.list("/dryRun").is_empty()
             || !body.list("/deleteOptions/dryRun").is_empty();
         match (method.as_str(), route.subresource.as_str()) {
-            ("POST", "") if route.resource.kind == "Event" => {
-                Ok(self.post_event(route, body, dry_run))
-            }
+            ("POST", "") => self.create(route, body, dry_run),
             ("POST", "eviction") => self.delete(route, body.at("/deleteOptions"), dry_run),
             ("DELETE", "") => self.delete(route, body, dry_run),
-            ("PATCH", "") => self.patch(route, body.list(""), dry_run),
+            ("PATCH", "" | "status") => self.patch(route, body, dry_run),
             _ => Err((405, "a recording does not take this request".into())),
         }
     }
 
-    fn post_event(&self, route: &Route, body: &Value, dry_run: bool) -> Value {
-        let mut state = self.state.lock();
-        let name = match body.text("/metadata/name") {
-            "" => format!(
-                "{}{:08x}",
-                body.text("/metadata/generateName"),
-                fastrand::u32(..)
-            ),
-            name => name.to_owned(),
-        };
-        let mut metadata = body
-            .at("/metadata")
-            .as_object()
-            .cloned()
-            .unwrap_or_default();
-        metadata.extend([
-            ("name".into(), json!(name)),
+    fn create(self: &Arc<Self>, route: &Route, body: &Value, dry_run: bool) -> Result<Value, Refusal> {
+        let (mut state, mut object) = (self.state.lock(), body.clone());
+        let metadata = object.get_mut("metadata").and_then(Value::as_object_mut);
+        metadata.ok_or((400, "the object has no metadata".to_owned()))?.extend([
             ("namespace".into(), json!(route.namespace)),
+            ("uid".into(), json!(format!("{:032x}", fastrand::u128(..)))),
             ("creationTimestamp".into(), json!(self.clock.now())),
         ]);
-        let mut event = body.as_object().cloned().unwrap_or_default();
-        event.extend([
-            ("apiVersion".into(), json!("v1")),
-            ("kind".into(), json!("Event")),
-            ("metadata".into(), metadata.into()),
-        ]);
-        if dry_run {
-            event.into()
-        } else {
-            state.objects.put(event.into())
+        let key = state.objects.key_of(&object);
+        if state.objects.find(&key).is_some() {
+            return Err((409, format!("{} \"{}\" already exists", key.0, key.2)));
         }
+        let outcome = match route.resource.kind.as_str() {
+            "Event" => None,
+            _ => self.outcome_of(&state, route, |outcome| outcome.follows_from(&object))?,
+        };
+        if dry_run {
+            return Ok(object);
+        }
+        self.play(&mut state, outcome);
+        Ok(state.objects.put(object))
     }
 
     fn delete(
@@ -78,6 +69,9 @@ impl Server {
                 return Err(conflict(route));
             }
         }
+        if route.subresource == "eviction" && is_held_by_budget(&state, &object) {
+            return Err((429, "Cannot evict pod as it would violate the pod's disruption budget.".into()));
+        }
         let outcome = self.outcome_of(&state, route, |outcome| {
             outcome.evicted.as_ref() == Some(&route.name)
         })?;
@@ -91,18 +85,19 @@ impl Server {
     fn patch(
         self: &Arc<Self>,
         route: &Route,
-        operations: &[Value],
+        operations: &Value,
         dry_run: bool,
     ) -> Result<Value, Refusal> {
         let mut state = self.state.lock();
         let before = state.objects.get(route)?;
         let mut after = before.clone();
-        patch::apply(&mut after, operations).map_err(|problem| (422, problem))?;
+        let patch = json_patch::Patch::deserialize(operations).map_err(|error| (400, error.to_string()))?;
+        json_patch::patch(&mut after, &patch).map_err(|error| (422, error.to_string()))?;
         if after.at("/metadata/resourceVersion") != before.at("/metadata/resourceVersion") {
             return Err(conflict(route));
         }
         let mut outcome = None;
-        if after.at("/spec") != before.at("/spec") {
+        if content(&after) != content(&before) {
             outcome = self.outcome_of(&state, route, |outcome| outcome.follows_from(&after))?;
             if let Some(generation) = after.pointer_mut("/metadata/generation") {
                 *generation = generation.as_i64().unwrap_or(0).saturating_add(1).into();
@@ -114,6 +109,17 @@ impl Server {
         self.play(&mut state, outcome);
         Ok(state.objects.put(after))
     }
+}
+
+fn is_held_by_budget(state: &State, pod: &Value) -> bool {
+    let labels = k8s::typed(pod.at("/metadata/labels")).unwrap_or_default();
+    let keys = state.objects.keys_in(pod.text("/metadata/namespace")).into_iter();
+    let mut budgets = keys.filter(|key| key.0 == "poddisruptionbudgets.policy").filter_map(|key| state.objects.find(&key));
+    pod.holds("Ready")
+        && budgets.any(|budget| {
+            budget.int("/status/disruptionsAllowed") == Some(0)
+                && k8s::typed(budget.at("/spec/selector")).is_some_and(|it| k8s::selector::selects(&it, &labels))
+        })
 }
 
 fn conflict(route: &Route) -> Refusal {

@@ -253,7 +253,6 @@ fn action(id: ActionId, incident: &Incident, change: Change) -> Action {
         proposed_at: ago(5),
         workload,
         workload_uid: String::new(),
-        baseline: Baseline::default(),
         decision: None,
         executed_at: None,
         record: Trace::default(),

@@ -134,6 +134,6 @@ pub(super) fn start_action(
 
 pub(super) fn checked_arguments(kind: ActionType, text: &str) -> Result<Value, String> {
     let typed = parse_line(text)?;
-    Change::parse(&kind.to_string(), &typed).map_err(|error| error.to_string())?;
-    Ok(typed)
+    let change = Change::parse(&kind.to_string(), &typed).map_err(|error| error.to_string())?;
+    Ok(change.exact_arguments().into())
 }

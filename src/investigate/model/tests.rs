@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::cluster::Fake;
 use crate::incident::{
-    Action, ActionState, Baseline, Decision, FollowUp, Origin, Progress, Proposal, Ruling, Signal,
+    Action, ActionState, Decision, FollowUp, Origin, Progress, Proposal, Ruling, Signal,
     Step, Target,
 };
 use crate::telemetry::Telemetry;
@@ -91,7 +91,6 @@ fn refused(proposal: Proposal, reason: &str) -> Action {
         ruling: Ruling::default(),
         proposed_at: jiff::Timestamp::default(),
         workload_uid: String::new(),
-        baseline: Baseline::default(),
         decision: Some(Decision {
             reason: reason.into(),
             ..Decision::default()

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::*;
+use crate::incident::{Observed, Symptom};
 
 #[test]
 fn only_the_rules_low_risk_reversible_proposals_run_unattended() {
@@ -60,13 +61,15 @@ fn nothing_is_approved_in_a_dry_run_or_without_asking_rbac() {
 
 #[test]
 fn a_model_stays_within_the_incident_and_its_images() {
-    let strays: [Twist; 2] = [
+    let strays: [Twist; 3] = [
+        |w| w.subject(|s| s.unknown_address = Some("example.test".into())),
         |w| w.action.record.grounds.reach.clear(),
-        |w| w.subject(|s| s.known_images.clear()),
+        |w| w.subject(|s| s.unknown_image = Some("theirs:1".into())),
     ];
     for stray in strays {
         for (origin, allowed) in [
             (Origin::Model { name: "m".into() }, false),
+            (Origin::Mcp { client: "c".into(), reason: "why".into() }, false),
             (
                 Origin::Operator {
                     reason: "why".into(),
@@ -86,10 +89,10 @@ fn a_model_stays_within_the_incident_and_its_images() {
 fn a_cooldown_ends_and_concerns_one_type_on_one_workload() {
     let mut world = World::scale();
     world.ran(15);
-    world.ran(1).workload_uid = "recreated".into();
+    world.ran(1).record.steps[0].workload_uid = "recreated".into();
     world.ran(1).id = 1;
     world.settings.actions_per_incident = 9;
-    world.history.sightings = Ok(vec![Sighting {
+    world.facts.sightings = Ok(vec![Sighting {
         kind: ActionType::SetImage,
         at: NOW,
         by: "bo".into(),
@@ -103,7 +106,7 @@ fn quarantine_takes_three_close_relapses_and_ends_by_time_or_pardon() {
         let mut world = World::calm(ActionType::ScaleWorkload, origin);
         ages.into_iter()
             .for_each(|minutes| world.ran(minutes).record.pardoned = pardoned);
-        let all = world.history.actions.iter().chain([&world.action]);
+        let all = world.history.iter().chain([&world.action]);
         quarantines(all, &world.settings, NOW)
             .pop()
             .map(|held| held.until.duration_since(NOW).unsigned_abs())
@@ -155,4 +158,44 @@ fn policy_undoes_only_its_own_failed_action_and_never_a_rollback() {
         ActionState::Failed,
         true
     ));
+}
+
+#[test]
+fn a_person_may_repeat_a_resize_within_the_cooldown_and_nothing_else() {
+    let own = || Origin::Operator { reason: "still short".into() };
+    for (kind, origin, allowed) in [
+        (ActionType::ScaleWorkload, own(), true),
+        (ActionType::SetResources, own(), true),
+        (ActionType::RolloutRestart, own(), false),
+        (ActionType::SetResources, Origin::Rules, false),
+    ] {
+        let mut world = World::calm(kind, origin);
+        world.ran(2);
+        assert!(world.reasons().contains(&"cooldown".into()));
+        assert_eq!(world.approves(Intent::Apply, Approver::Person), allowed, "{kind}");
+    }
+}
+
+#[test]
+fn a_log_alone_or_stopping_a_neighbour_needs_a_person_in_auto_mode_too() {
+    let status = Observed::Status { pod: None };
+    let log = Observed::Log { pod: "p".into(), container: "c".into(), template: "t".into(), count: 9, share: None };
+    for (observed, subject, disruption, unattended) in [
+        (&status, "web", Disruption::Removes, true),
+        (&status, "cart", Disruption::None, true),
+        (&status, "cart", Disruption::Removes, false),
+        (&log, "web", Disruption::None, false),
+    ] {
+        let mut world = World::scale();
+        world.subject(|s| s.disruption = disruption);
+        world.action.record.grounds.symptoms = vec![Symptom {
+            subject: Target::new("shop", "Deployment", subject),
+            kind: Default::default(),
+            onset: NOW,
+            message: Default::default(),
+            observed: observed.clone(),
+        }];
+        assert!(world.approves(Intent::Apply, Approver::Person));
+        assert_eq!(world.approves(Intent::Apply, Approver::Policy), unattended, "{observed:?} of {subject}");
+    }
 }

@@ -7,16 +7,16 @@ use jiff::{SignedDuration, Timestamp};
 use strum::IntoEnumIterator;
 
 use super::*;
+use crate::actions::common::impact::{Budget, Disruption, Impact};
 use crate::incident::{ActionState, ActionType, Change, Decision, Origin, Proposal, Target};
 
 const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
-const KNOWN_IMAGE: &str = "app:1";
 
 #[derive(Debug, Clone)]
 struct World {
     action: Action,
     facts: Facts,
-    history: History,
+    history: Vec<Action>,
     settings: Settings,
 }
 
@@ -56,7 +56,9 @@ impl World {
             protected: Ok(None),
             drift: None,
             obstacle: None,
-            known_images: vec![KNOWN_IMAGE.into()],
+            unknown_image: None,
+            unknown_address: None,
+            disruption: Disruption::Rolls,
             impact: Ok(Impact {
                 ready: 3,
                 disturbed: 1,
@@ -84,11 +86,9 @@ impl World {
                     total: 6,
                     not_ready: 1,
                 }),
-            },
-            history: History {
-                actions: Vec::new(),
                 sightings: Ok(Vec::new()),
             },
+            history: Vec::new(),
             settings,
         }
     }
@@ -97,14 +97,15 @@ impl World {
         Self::calm(ActionType::ScaleWorkload, Origin::Rules)
     }
 
-    fn request(&self, intent: Intent) -> Request<'_> {
-        Request {
+    fn request(&self, intent: Intent) -> [Request<'_>; 1] {
+        [Request {
             action: &self.action,
+            step: &self.action.steps()[0],
             intent,
             facts: &self.facts,
             history: &self.history,
             settings: &self.settings,
-        }
+        }]
     }
 
     fn subject(&mut self, edit: impl FnOnce(&mut Subject)) {
@@ -116,14 +117,21 @@ impl World {
     /// The same action, written some time ago.
     fn ran(&mut self, minutes: i64) -> &mut Action {
         let earlier = Action {
-            id: 100 + self.history.actions.len() as i64,
+            id: 100 + self.history.len() as i64,
             state: ActionState::Verified,
             proposed_at: minutes_ago(minutes + 1),
             executed_at: Some(minutes_ago(minutes)),
             decision: Some(person()),
             ..self.action.clone()
         };
-        self.history.actions.push_mut(earlier)
+        self.history.push_mut(earlier)
+    }
+
+    /// Only a person may repeat a resize.
+    fn forgo_repeating(&mut self) {
+        if self.action.kind().spec().class == crate::actions::Class::Resize {
+            self.action.origin = Origin::Rules;
+        }
     }
 
     fn reasons(&self) -> Vec<String> {
@@ -157,7 +165,7 @@ const DENIALS: &[(&str, Twist)] = &[
     }),
     ("evidence", |w| {
         w.action.record.grounds.findings.clear();
-        if let Origin::Operator { reason } = &mut w.action.origin {
+        if let Origin::Operator { reason } | Origin::Mcp { reason, .. } = &mut w.action.origin {
             *reason = " \n".into();
         }
     }),
@@ -198,9 +206,13 @@ const DENIALS: &[(&str, Twist)] = &[
     ("rollout_in_flight", |w| {
         w.subject(|s| s.rollout = Some("1 of 3".into()))
     }),
-    ("cooldown", |w| _ = w.ran(14)),
     ("cooldown", |w| {
-        w.history.sightings = Ok(vec![Sighting {
+        w.forgo_repeating();
+        w.ran(14);
+    }),
+    ("cooldown", |w| {
+        w.forgo_repeating();
+        w.facts.sightings = Ok(vec![Sighting {
             kind: w.action.kind(),
             at: minutes_ago(-3),
             by: "bo".into(),
@@ -228,7 +240,7 @@ const DOUBTS: &[(&str, Twist)] = &[
         w.subject(|s| s.budgets = Err("forbidden".into()))
     }),
     ("cooldown", |w| {
-        w.history.sightings = Err("forbidden".into())
+        w.facts.sightings = Err("forbidden".into())
     }),
     ("budget", |w| {
         (0..3).for_each(|n| w.ran(600).workload_uid = n.to_string())
@@ -237,6 +249,7 @@ const DOUBTS: &[(&str, Twist)] = &[
         for n in 0..10 {
             let other = w.ran(59);
             (other.incident, other.workload_uid) = (2, n.to_string());
+            other.record.steps[0].workload_uid = n.to_string();
         }
     }),
     ("risk_tier", |w| w.subject(|s| s.diff_risk = Tier::Medium)),

@@ -43,7 +43,7 @@ prop_compose! {
     /// Any type on any kind in any namespace, citing anything, after any history.
     fn hostile_world()(
         kind in select(ActionType::iter().collect::<Vec<_>>()),
-        origin in select(vec![Origin::Rules, Origin::Model { name: "m".into() }, Origin::Operator { reason: "why".into() }]),
+        origin in select(vec![Origin::Rules, Origin::Model { name: "m".into() }, Origin::Mcp { client: "c".into(), reason: "why".into() }, Origin::Operator { reason: "why".into() }]),
         aim in prop::option::weighted(0.3, (select(vec!["shop", "kube-system", ""]), select(vec!["Pod", "Secret", "Node"]))),
         effect in "[ -~]{0,20}",
         invented in prop::collection::vec("f[0-9]", 0..3),
@@ -56,6 +56,7 @@ prop_compose! {
         proposal.evidence_finding_ids.extend(invented);
         if let Some((namespace, kind)) = aim {
             proposal.target = Target::new(namespace, kind, "web");
+            world.action.record.steps[0].target = proposal.target.clone();
         }
         for (minutes, failed) in past {
             world.ran(minutes).record.failed = failed;

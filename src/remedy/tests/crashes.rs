@@ -1,6 +1,8 @@
 //! The store as a crash leaves it, and what the next process makes of that.
 
+use super::recover::recover;
 use super::*;
+use crate::actions::StepState;
 use crate::incident::{Attempt, Decision};
 
 /// Scales to 3, and then takes the store back to just after the journal, and the cluster to `replicas`.
@@ -16,7 +18,11 @@ async fn interrupted(shop: &Shop, replicas: u32) -> Action {
             intent: Intent::Apply,
             decision: action.decision.clone().unwrap(),
             fallback: ActionState::Proposed,
+            step: 0,
+            write: action.steps()[0].write.clone().unwrap(),
+            alive_at: None,
         });
+        action.record.steps[0].state = StepState::Pending;
     })
 }
 
@@ -30,7 +36,7 @@ async fn the_cluster_shows_what_became_of_an_interrupted_write() {
         let shop = Shop::new("");
         let action = interrupted(&shop, replicas).await;
         let sent = shop.fake.requests().len();
-        assert_eq!(shop.remedy.recover().await.unwrap()[0].state, state);
+        assert_eq!(recover(&shop.remedy).await.unwrap()[0].state, state);
         assert!(
             shop.fake.requests()[sent..]
                 .iter()
@@ -44,7 +50,7 @@ async fn the_cluster_shows_what_became_of_an_interrupted_write() {
 async fn a_write_that_lands_late_is_adopted_and_not_repeated() {
     let shop = Shop::new("");
     let action = interrupted(&shop, 2).await;
-    shop.remedy.recover().await.unwrap();
+    recover(&shop.remedy).await.unwrap();
     shop.edit("deploy/web", |web| web["spec"]["replicas"] = 3.into())
         .await;
     assert_eq!(
@@ -61,7 +67,7 @@ async fn it_stays_unknown_while_the_target_cannot_be_read() {
     let action = interrupted(&shop, 3).await;
     shop.fake.forbid("Deployment");
     assert_eq!(
-        shop.remedy.recover().await.unwrap()[0].state,
+        recover(&shop.remedy).await.unwrap()[0].state,
         ActionState::Unknown
     );
     assert!(!shop.approve(&action).await.done);
@@ -71,15 +77,18 @@ async fn it_stays_unknown_while_the_target_cannot_be_read() {
 async fn an_interrupted_undo_is_found_out_too() {
     for (replicas, state) in [(2, ActionState::RolledBack), (3, ActionState::Verified)] {
         let shop = Shop::new("");
-        let attempt = Attempt {
-            intent: Intent::Undo,
-            decision: Decision::default(),
-            fallback: ActionState::Verified,
-        };
         shop.rewrite(&interrupted(&shop, replicas).await, |action| {
-            action.record.attempt = Some(attempt)
+            action.record.steps[0].state = StepState::Written;
+            action.record.attempt = Some(Attempt {
+                intent: Intent::Undo,
+                decision: Decision::default(),
+                fallback: ActionState::Verified,
+                step: 0,
+                write: action.steps()[0].write.as_ref().unwrap().reversed().unwrap(),
+                alive_at: None,
+            });
         });
-        assert_eq!(shop.remedy.recover().await.unwrap()[0].state, state);
+        assert_eq!(recover(&shop.remedy).await.unwrap()[0].state, state);
     }
 }
 
@@ -92,7 +101,7 @@ async fn a_live_processes_write_is_left_alone_and_no_journal_means_no_write() {
     let pending = shop.propose("restart_pod pod/web-a").await;
     interrupted(&shop, 2).await;
     let other_process = open().try_turn().unwrap().unwrap();
-    assert_eq!(shop.remedy.recover().await.unwrap(), []);
+    assert_eq!(recover(&shop.remedy).await.unwrap(), []);
     drop(other_process);
 
     std::fs::remove_file(folder.path().join("lock")).unwrap();

@@ -117,7 +117,7 @@ async fn the_last_ready_replica_is_kept_and_a_crash_loop_does_not_count_as_one()
     let shop = Shop::new(AUTO);
     shop.fake.put(pod("web-b", 2, None));
     assert_eq!(reasons(&shop, RESTART).await, "blast_radius!");
-    let mut between_crashes = crashed(pod("web-a", 2, Some(1)));
+    let mut between_crashes = crash_looping(pod("web-a", 2, Some(1)));
     between_crashes["spec"]["containers"] = json!([{"name": "app"}]);
     shop.fake.put(between_crashes);
     assert_eq!(reasons(&shop, RESTART).await, "");
@@ -136,6 +136,8 @@ async fn only_a_rollout_that_is_making_progress_blocks_and_a_rollback_spares_the
     }
     let mut overdue = pod("web-new", 2, None);
     overdue["metadata"]["creationTimestamp"] = json!(ago(61));
+    overdue["status"]["conditions"][1]["lastTransitionTime"] = json!(ago(61));
+    overdue["status"]["containerStatuses"][0]["state"]["running"]["startedAt"] = json!(ago(61));
     let mut pulling = pod("web-new", 2, None);
     pulling["status"]["containerStatuses"][0]["state"] =
         json!({"waiting": {"reason": "ErrImagePull"}});

@@ -61,8 +61,8 @@ fn pod(name: &str, revision: u32, ready_for: Option<i64>) -> Value {
     let since = ago(ready_for.unwrap_or(5));
     let status = json!({
         "phase": "Running",
-        "conditions": [{"type": "Ready", "status": if ready_for.is_some() { "True" } else { "False" }, "lastTransitionTime": since}],
-        "containerStatuses": [{"name": "app", "restartCount": 0, "state": {"running": {"startedAt": since}}}],
+        "conditions": [{"type": "PodScheduled", "status": "True", "lastTransitionTime": since}, {"type": "Ready", "status": if ready_for.is_some() { "True" } else { "False" }, "lastTransitionTime": since}],
+        "containerStatuses": [{"name": "app", "restartCount": 0, "ready": ready_for.is_some(), "image": "app", "imageID": "", "state": {"running": {"startedAt": since}}}],
     });
     let mut pod = object(
         "Pod",
@@ -78,6 +78,14 @@ fn crashed(mut pod: Value) -> Value {
     let status = &mut pod["status"]["containerStatuses"][0];
     status["restartCount"] = 1.into();
     status["lastState"] = json!({"terminated": {"exitCode": 1, "reason": "Error"}});
+    pod
+}
+
+fn crash_looping(pod: Value) -> Value {
+    let mut pod = crashed(pod);
+    let status = &mut pod["status"]["containerStatuses"][0];
+    status["restartCount"] = 4.into();
+    status["lastState"]["terminated"] = json!({"exitCode": 1, "reason": "Error", "startedAt": ago(50), "finishedAt": ago(48)});
     pod
 }
 
@@ -225,6 +233,7 @@ fn operator(fake: &Fake, policy: &str) -> Remedy {
         fake.cluster.clone(),
         Store::in_memory().unwrap().for_cluster("fake"),
         toml::from_str(policy).unwrap(),
+        Telemetry::connect(&Default::default(), &fake.cluster),
         None,
     )
 }

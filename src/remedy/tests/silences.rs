@@ -43,6 +43,7 @@ async fn a_silence_covers_the_incidents_alert_and_its_undo_expires_no_other() {
         shop.fake.cluster.clone(),
         shop.remedy.store.clone(),
         Settings::default(),
+        shop.remedy.telemetry.clone(),
         Some(silencer),
     );
     let words = "silence_alert deploy/web duration=2h";
@@ -60,10 +61,9 @@ async fn a_silence_covers_the_incidents_alert_and_its_undo_expires_no_other() {
         (made.text("/matchers/0/value"), made.time("/endsAt")),
         ("Slow", Some(ago(-7200)))
     );
-    assert_eq!(
-        shop.remedy.first_check(action.id).await.unwrap().state,
-        ActionState::Verified
-    );
+    let checked = shop.remedy.verdict(action.id).await.unwrap();
+    assert!(checked.state == ActionState::Verified && !checked.is_fix());
+    assert!(checked.outcome.contains("silenced until 2026-01-01 14:00 UTC"), "{}", checked.outcome);
 
     assert!(shop.undo(&action).await.done);
     let states: Vec<String> = silences

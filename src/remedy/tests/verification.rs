@@ -5,7 +5,7 @@ use crate::incident::ActionState::{Failed, RolledBack, Verified, Verifying};
 
 impl Shop {
     /// Checks the action as if it had been written this many seconds ago, with its controller up to date.
-    async fn check_after(&self, action: &Action, seconds: i64) -> Action {
+    pub async fn check_after(&self, action: &Action, seconds: i64) -> Action {
         self.edit("deploy/web", |web| {
             web["status"]["observedGeneration"] = web["metadata"]["generation"].clone()
         })
@@ -17,9 +17,9 @@ impl Shop {
                 .unwrap()
                 .duration_since(ago(seconds));
             action.checks.iter_mut().for_each(|check| check.at -= shift);
+            action.record.settled_at.iter_mut().for_each(|at| *at -= shift);
         });
-        self.remedy
-            .check(aged.clone())
+        verify::check(&self.remedy, aged.clone())
             .await
             .unwrap()
             .unwrap_or(aged)
@@ -75,7 +75,8 @@ async fn a_slow_start_is_reported_at_the_first_check_and_fails_only_at_the_last(
         (first.state, first.checks[0].seen.as_str()),
         (Verifying, "not yet: 2 of 3 pods Ready; web-c is not Ready")
     );
-    assert_eq!(shop.remedy.first_check(action.id).await.unwrap(), first);
+    shop.rewrite(&action, |action| action.executed_at = Some(ago(331)));
+    assert_eq!(shop.remedy.verdict(action.id).await.unwrap().state, Verifying);
     let last = shop.check_after(&action, 900).await;
     assert!(
         last.state == Failed && last.outcome.contains("watchstand rollback"),
