@@ -107,12 +107,15 @@ const ACTING: &[Right] = &[
     ("patch", "apps", "daemonsets", "changes to them are denied"),
     ("patch", "batch", "cronjobs", "changes to them are denied"),
     ("delete", "batch", "jobs", "delete_job is denied"),
-    ("patch", "", "nodes", "cordon_node is denied"),
+    ("create", "batch", "jobs", "run_cronjob is denied"),
+    ("patch", "", "services", "edits and reverts of them are denied"),
+    ("patch", "", "configmaps", "edits and reverts of them are denied"),
+    ("patch", "", "nodes", "cordoning, uncordoning and draining are denied"),
     (
         "create",
         "",
         "events",
-        "other operators' cooldowns miss your actions",
+        "other operators' cooldowns miss your actions, and you take no turns with them",
     ),
 ];
 
@@ -157,6 +160,9 @@ async fn access(
     let mend = match (level, on_nodes) {
         (Need::Acting, true) => {
             "bind the ClusterRole watchstand-act-nodes, from assets/rbac/act.yaml"
+        }
+        (Need::Acting, false) if matches!(resource, "services" | "configmaps") => {
+            "bind the ClusterRole watchstand-act-config, from assets/rbac/act.yaml"
         }
         (Need::Acting, false) => "bind the ClusterRole watchstand-act, from assets/rbac/act.yaml",
         (_, true) => "bind the ClusterRole watchstand-read-cluster, from assets/rbac/read.yaml",

@@ -2,7 +2,10 @@
 //! are played by each test.
 
 mod crashes;
+mod edits;
 mod gates;
+mod gitops;
+mod plans;
 mod silences;
 mod verification;
 mod writes;
@@ -13,7 +16,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::cluster::Fake;
 use crate::incident::{
-    Change, Evidence, Finding, Incident, Intent, Investigation, Origin, Proposal, Target, Verdict,
+    Change, Evidence, Finding, Incident, Intent, Investigation, Origin, Proposal, Target, Tier, Verdict,
     parse_arguments,
 };
 use crate::policy::Approver;
@@ -176,20 +179,13 @@ impl Shop {
         self.remedy.undo(action.id, Approver::Person).await.unwrap()
     }
 
+    async fn own(&self, words: &str) -> Action {
+        self.propose_as(words, own_origin()).await
+    }
+
     /// The operator's own action, written.
     async fn run(&self, words: &str) -> Action {
-        let decided = self
-            .approve(
-                &self
-                    .propose_as(
-                        words,
-                        Origin::Operator {
-                            reason: "testing".into(),
-                        },
-                    )
-                    .await,
-            )
-            .await;
+        let decided = self.approve(&self.own(words).await).await;
         assert!(decided.done, "{words}: {}", decided.message);
         decided.action
     }
@@ -225,6 +221,15 @@ impl Shop {
             .filter(|request| !harmless.iter().any(|mark| request.contains(mark)))
             .collect()
     }
+}
+
+fn own_origin() -> Origin {
+    Origin::Operator { reason: "testing".into() }
+}
+
+fn steps(action: &Action) -> String {
+    let steps = action.steps().iter().map(|step| format!("{} {}", step.kind(), step.target));
+    steps.collect::<Vec<_>>().join(", ")
 }
 
 /// Someone with a store of their own.
