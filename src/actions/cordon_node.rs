@@ -16,18 +16,18 @@ pub struct CordonNode {}
 
 impl Act for CordonNode {
     fn write(&self, state: &TargetState) -> Result<Write, String> {
-state.set([("/spec/unschedulable", Some(true.into()))])
+        state.set([("/spec/unschedulable", Some(true.into()))])
     }
 
     fn command(&self, kubectl: &Kubectl) -> String {
-kubectl.run(&["cordon", &kubectl.state.target.name])
+        kubectl.run(&["cordon", &kubectl.state.target.name])
     }
 
     fn expected(&self, _: &Target, _: &str) -> String {
-"The node takes no new pod.".into()
+        "The node takes no new pod.".into()
     }
 
     fn check(&self, _: &Sight) -> Look {
-Look::Healthy("the node is unschedulable".into())
+        Look::Healthy("the node is unschedulable".into())
     }
 }

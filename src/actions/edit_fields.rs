@@ -15,7 +15,13 @@ pub const SPEC: ActionSpec = ActionSpec {
 };
 
 const MAX_EDITS: usize = 20;
-const USUAL: [&str; 5] = ["spec.ports[0].targetPort", "spec.rules[0].http.paths[0].backend.service.name", "spec.rules[0].backendRefs[0].name", "spec.maxReplicas", "spec.resources.requests.storage"];
+const USUAL: [&str; 5] = [
+    "spec.ports[0].targetPort",
+    "spec.rules[0].http.paths[0].backend.service.name",
+    "spec.rules[0].backendRefs[0].name",
+    "spec.maxReplicas",
+    "spec.resources.requests.storage",
+];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -152,56 +158,85 @@ impl Act for EditFields {
 
     /// The field that is most often wrong, with the value that it has today.
     fn suggest(state: &TargetState) -> Option<Form> {
-let container = state.likely_container();
-let variable = container.as_ref().and_then(|container| {
-    let first = k8s::items(&container.env).iter().find(|it| it.value.is_some());
-    let template = fields::label(k8s::template_pointer(&state.target.kind));
-    Some(format!("{template}.spec.containers[{}].env[{}].value", container.name, first.map_or("NAME", |it| &it.name)))
-});
-let key = state.object["data"].as_object().and_then(|data| Some(format!("data.{}", data.keys().next()?)));
-let usual = USUAL.into_iter().map(str::to_owned);
-let (path, field) = (variable.into_iter().chain(key).chain(usual))
-    .find_map(|path| Some((path.clone(), editable::field(Some(&state.target.kind), &path)?)))?;
-let value = fields::get(&state.object, &field.pointer()).cloned().unwrap_or("".into());
-let edit = Edit { path, value }.shown();
-let today = text::clip(&word(&edit["value"]), 80);
-Some(Form::new(json!({"edits": [edit]}), today))
+        let container = state.likely_container();
+        let variable = container.as_ref().and_then(|container| {
+            let first = k8s::items(&container.env)
+                .iter()
+                .find(|it| it.value.is_some());
+            let template = fields::label(k8s::template_pointer(&state.target.kind));
+            Some(format!(
+                "{template}.spec.containers[{}].env[{}].value",
+                container.name,
+                first.map_or("NAME", |it| &it.name)
+            ))
+        });
+        let key = state.object["data"]
+            .as_object()
+            .and_then(|data| Some(format!("data.{}", data.keys().next()?)));
+        let usual = USUAL.into_iter().map(str::to_owned);
+        let (path, field) = (variable.into_iter().chain(key).chain(usual)).find_map(|path| {
+            Some((
+                path.clone(),
+                editable::field(Some(&state.target.kind), &path)?,
+            ))
+        })?;
+        let value = fields::get(&state.object, &field.pointer())
+            .cloned()
+            .unwrap_or("".into());
+        let edit = Edit { path, value }.shown();
+        let today = text::clip(&word(&edit["value"]), 80);
+        Some(Form::new(json!({"edits": [edit]}), today))
     }
 
     fn write(&self, state: &TargetState) -> Result<Write, String> {
-let mut wanted = state.object.clone();
-for Edit { path, value } in &self.edits {
-    let kind = Some(state.target.kind.as_str());
-    // The path and the value were read before the target's kind was known.
-    let edit = Edit::read(kind, path, value).map_err(|what| format!("edit_fields needs {what}"))?;
-    let field = editable::field(kind, path).ok_or("the path is not listed")?;
-    field.set(&mut wanted, Some(edit.value).filter(|value| !value.is_null()))?;
-}
-let size = |claim: &Value| k8s::quantity(claim.text("/spec/resources/requests/storage"));
-if size(&wanted) < size(&state.object) {
-    return Err("a claim can only grow".into());
-}
-state.patch_to(&wanted)
+        let mut wanted = state.object.clone();
+        for Edit { path, value } in &self.edits {
+            let kind = Some(state.target.kind.as_str());
+            // The path and the value were read before the target's kind was known.
+            let edit = Edit::read(kind, path, value)
+                .map_err(|what| format!("edit_fields needs {what}"))?;
+            let field = editable::field(kind, path).ok_or("the path is not listed")?;
+            field.set(
+                &mut wanted,
+                Some(edit.value).filter(|value| !value.is_null()),
+            )?;
+        }
+        let size = |claim: &Value| k8s::quantity(claim.text("/spec/resources/requests/storage"));
+        if size(&wanted) < size(&state.object) {
+            return Err("a claim can only grow".into());
+        }
+        state.patch_to(&wanted)
     }
 
     fn new_text(&self) -> Vec<String> {
-self.edits.iter().map(|edit| word(&edit.value)).collect()
+        self.edits.iter().map(|edit| word(&edit.value)).collect()
     }
 
     fn risks(&self, state: &TargetState) -> Vec<PreviewRisk> {
-let risk = PreviewRisk::new(Tier::Medium, "A volume that has grown cannot shrink, so the server may refuse the undo.", "Grow it by no more than is needed.");
-(state.target.kind == "PersistentVolumeClaim").then_some(risk).into_iter().collect()
+        let risk = PreviewRisk::new(
+            Tier::Medium,
+            "A volume that has grown cannot shrink, so the server may refuse the undo.",
+            "Grow it by no more than is needed.",
+        );
+        (state.target.kind == "PersistentVolumeClaim")
+            .then_some(risk)
+            .into_iter()
+            .collect()
     }
 
     fn expected(&self, target: &Target, steady: &str) -> String {
-expected_of_change(target, steady)
+        expected_of_change(target, steady)
     }
 
     fn check(&self, sight: &Sight) -> Look {
-let [wanted, has] = ["/spec/resources/requests/storage", "/status/capacity/storage"].map(|it| sight.object.text(it));
-if k8s::quantity(has) < k8s::quantity(wanted) {
-    return Look::Waiting(format!("the volume has not yet grown to {wanted}"));
-}
-sight.changed_object()
+        let [wanted, has] = [
+            "/spec/resources/requests/storage",
+            "/status/capacity/storage",
+        ]
+        .map(|it| sight.object.text(it));
+        if k8s::quantity(has) < k8s::quantity(wanted) {
+            return Look::Waiting(format!("the volume has not yet grown to {wanted}"));
+        }
+        sight.changed_object()
     }
 }

@@ -193,7 +193,8 @@ impl Field {
             require(object, container)?;
             return set_variable(object, &format!("{}/env", pointer(container)), name, value);
         }
-        let is_optional = |key: &str| matches!(key, "data" | "selector" | "nodeSelector" | "affinity");
+        let is_optional =
+            |key: &str| matches!(key, "data" | "selector" | "nodeSelector" | "affinity");
         match all {
             [.., Segment::Key(map), _] if is_optional(map) => {}
             [above @ .., _] => require(object, above)?,
@@ -209,10 +210,12 @@ impl Field {
 }
 
 fn pointer(segments: &[Segment]) -> String {
-    segments.iter().fold(String::new(), |path, segment| match segment {
-        Segment::Key(key) => fields::child(&path, key),
-        Segment::Item(item) => fields::child(&path, &format!("[{item}]")),
-    })
+    segments
+        .iter()
+        .fold(String::new(), |path, segment| match segment {
+            Segment::Key(key) => fields::child(&path, key),
+            Segment::Item(item) => fields::child(&path, &format!("[{item}]")),
+        })
 }
 
 /// Names the first part of the path that is not there, with the items that are.
@@ -221,19 +224,37 @@ fn require(object: &Value, segments: &[Segment]) -> Result<(), String> {
     let Some(end) = (1..=segments.len()).find(is_absent) else {
         return Ok(());
     };
-    let items = fields::get(object, &pointer(&segments[..end - 1])).map_or(&[][..], |it| it.list(""));
-    let name = |(at, item): (usize, &Value)| item["name"].as_str().map_or(at.to_string(), str::to_owned);
+    let items =
+        fields::get(object, &pointer(&segments[..end - 1])).map_or(&[][..], |it| it.list(""));
+    let name =
+        |(at, item): (usize, &Value)| item["name"].as_str().map_or(at.to_string(), str::to_owned);
     let names: Vec<String> = items.iter().enumerate().map(name).collect();
-    let choices = if names.is_empty() { String::new() } else { format!("; choose one of {}", names.join(", ")) };
-    Err(format!("it has no {}{choices}", fields::label(&pointer(&segments[..end]))))
+    let choices = if names.is_empty() {
+        String::new()
+    } else {
+        format!("; choose one of {}", names.join(", "))
+    };
+    Err(format!(
+        "it has no {}{choices}",
+        fields::label(&pointer(&segments[..end]))
+    ))
 }
 
-fn set_variable(object: &mut Value, list: &str, name: &str, value: Option<Value>) -> Result<(), String> {
-    let mut variables = fields::get(object, list).map_or(&[][..], |it| it.list("")).to_vec();
+fn set_variable(
+    object: &mut Value,
+    list: &str,
+    name: &str,
+    value: Option<Value>,
+) -> Result<(), String> {
+    let mut variables = fields::get(object, list)
+        .map_or(&[][..], |it| it.list(""))
+        .to_vec();
     // Of two with one name, the last counts.
     match (variables.iter().rposition(|it| it["name"] == name), value) {
         (Some(at), _) if variables[at].get("valueFrom").is_some() => {
-            return Err(format!("{name} takes its value from elsewhere; edit that ConfigMap or Secret"));
+            return Err(format!(
+                "{name} takes its value from elsewhere; edit that ConfigMap or Secret"
+            ));
         }
         (Some(at), Some(value)) => variables[at]["value"] = value,
         (None, Some(value)) => variables.push(json!({"name": name, "value": value})),

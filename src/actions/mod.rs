@@ -3,12 +3,12 @@
 mod abort_rollout;
 mod arguments;
 mod catalog;
+pub mod common;
 mod cordon_node;
 mod delete_job;
 mod drain_node;
 mod edit_fields;
 pub mod editable;
-pub mod common;
 pub mod gitops;
 mod pause_sync;
 mod restart_pod;
@@ -29,6 +29,12 @@ mod uncordon_node;
 pub use abort_rollout::AbortRollout;
 pub use arguments::*;
 pub use catalog::{ActionType, Change};
+pub use common::check::{Look, Sight};
+pub use common::kubectl::Kubectl;
+pub use common::pod::Pod;
+pub use common::state::{Reads, Recorded, TargetState};
+pub use common::step::{Baseline, Intent, PlanStep, Purpose, StepRecord, StepState};
+pub use common::write::{Evictee, Right, Write};
 pub use cordon_node::CordonNode;
 pub use delete_job::DeleteJob;
 pub use drain_node::DrainNode;
@@ -46,12 +52,6 @@ pub use set_image::SetImage;
 pub use set_resources::SetResources;
 pub use silence_alert::SilenceAlert;
 pub use spec::{ActionSpec, Class, PreviewRisk, Tier};
-pub use common::check::{Look, Sight};
-pub use common::kubectl::Kubectl;
-pub use common::pod::Pod;
-pub use common::state::{Reads, Recorded, TargetState};
-pub use common::step::{Baseline, Intent, PlanStep, Purpose, StepRecord, StepState};
-pub use common::write::{Evictee, Right, Write};
 pub use suspend_cronjob::SuspendCronjob;
 pub use uncordon_node::UncordonNode;
 
@@ -73,7 +73,7 @@ mod prelude {
     pub(super) use super::spec::*;
     pub use super::{Act, Arguments, Form, Kubectl, Look, Reads, Sight, TargetState, Write};
     pub use crate::k8s::Target;
-    pub use crate::text::{self, Json};
+    pub(crate) use crate::text::{self, Json};
 }
 
 /// One action. Its rights, the pods that it disturbs and its undo all follow from its [`Write`].
@@ -176,7 +176,10 @@ pub struct Form {
 
 impl Form {
     fn new(arguments: Value, today: String) -> Self {
-        let line = arguments.as_object().map(arguments_text).unwrap_or_default();
+        let line = arguments
+            .as_object()
+            .map(arguments_text)
+            .unwrap_or_default();
         Self {
             line: crate::text::clean(&line),
             today: crate::text::clean(&today),

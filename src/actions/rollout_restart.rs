@@ -18,22 +18,22 @@ const RESTARTED_AT: &str = "/spec/template/metadata/annotations/kubectl.kubernet
 
 impl Act for RolloutRestart {
     fn write(&self, state: &TargetState) -> Result<Write, String> {
-state.set([(RESTARTED_AT, Some(format!("{:.3}", state.stamp).into()))])
+        state.set([(RESTARTED_AT, Some(format!("{:.3}", state.stamp).into()))])
     }
 
     fn changes_what_is_declared(&self) -> bool {
-false
+        false
     }
 
     fn command(&self, kubectl: &Kubectl) -> String {
-kubectl.run(&["rollout", "restart", &kubectl.object()])
+        kubectl.run(&["rollout", "restart", &kubectl.object()])
     }
 
     fn expected(&self, _: &Target, steady: &str) -> String {
-format!("Every pod is replaced, and stays {steady}.")
+        format!("Every pod is replaced, and stays {steady}.")
     }
 
     fn check(&self, sight: &Sight) -> Look {
-sight.controller()
+        sight.controller()
     }
 }

@@ -84,7 +84,11 @@ impl ActionType {
 impl Change {
     /// Its type's class, unless its arguments make it a stop.
     pub fn class(&self) -> Class {
-        if self.act().stops() { Class::Stop } else { self.kind().spec().class }
+        if self.act().stops() {
+            Class::Stop
+        } else {
+            self.kind().spec().class
+        }
     }
 }
 

@@ -19,27 +19,32 @@ const BEING_REMOVED: [&str; 2] = ["ToBeDeletedByClusterAutoscaler", "karpenter.s
 
 impl Act for UncordonNode {
     fn write(&self, state: &TargetState) -> Result<Write, String> {
-state.set([("/spec/unschedulable", None)])
+        state.set([("/spec/unschedulable", None)])
     }
 
     fn risks(&self, state: &TargetState) -> Vec<PreviewRisk> {
-let mut taints = state.object.list("/spec/taints").iter().map(|taint| taint.text("/key"));
-let removal = taints.find(|key| BEING_REMOVED.contains(key));
-let removal = removal.map(|key| format!("An autoscaler is removing this node: it has the taint {key}."));
-let unready = (!state.object.holds("Ready")).then(|| "The node is not Ready.".to_owned());
-let risk = |why| PreviewRisk::new(Tier::High, why, "Find out why it was cordoned first.");
-removal.into_iter().chain(unready).map(risk).collect()
+        let mut taints = state
+            .object
+            .list("/spec/taints")
+            .iter()
+            .map(|taint| taint.text("/key"));
+        let removal = taints.find(|key| BEING_REMOVED.contains(key));
+        let removal = removal
+            .map(|key| format!("An autoscaler is removing this node: it has the taint {key}."));
+        let unready = (!state.object.holds("Ready")).then(|| "The node is not Ready.".to_owned());
+        let risk = |why| PreviewRisk::new(Tier::High, why, "Find out why it was cordoned first.");
+        removal.into_iter().chain(unready).map(risk).collect()
     }
 
     fn command(&self, kubectl: &Kubectl) -> String {
-kubectl.run(&["uncordon", &kubectl.state.target.name])
+        kubectl.run(&["uncordon", &kubectl.state.target.name])
     }
 
     fn expected(&self, _: &Target, _: &str) -> String {
-"The node takes pods again.".into()
+        "The node takes pods again.".into()
     }
 
     fn check(&self, _: &Sight) -> Look {
-Look::Healthy("the node is schedulable".into())
+        Look::Healthy("the node is schedulable".into())
     }
 }

@@ -73,11 +73,13 @@ pub async fn approve(args: Approve, invocation: &Invocation) -> Result<Exit> {
         && written.done
         && written.action.state == ActionState::Verifying
     {
-        output::progress(format_args!(
-            "{} Waiting for the verdict.",
-            written.message
-        ));
-        let lost = |error| anyhow::anyhow!("{} was written, but its checks could not go on: {error}", written.action.title());
+        output::progress(format_args!("{} Waiting for the verdict.", written.message));
+        let lost = |error| {
+            anyhow::anyhow!(
+                "{} was written, but its checks could not go on: {error}",
+                written.action.title()
+            )
+        };
         let action = engine.verdict(args.action).await.map_err(lost)?;
         *written = Decided {
             done: action.state == ActionState::Verified,

@@ -256,13 +256,7 @@ impl Engine {
 
     /// Waits for the first verdict on an action that was written.
     pub async fn verdict(&self, id: ActionId) -> Result<Action, Error> {
-        Ok(self
-            .of_action(id)
-            .await?
-            .session
-            .remedy
-            .verdict(id)
-            .await?)
+        Ok(self.of_action(id).await?.session.remedy.verdict(id).await?)
     }
 
     pub async fn refuse(&self, id: ActionId, reason: &str) -> Result<Action, Error> {

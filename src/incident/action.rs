@@ -40,7 +40,11 @@ pub struct Action {
 impl Action {
     /// A proposal that policy has not seen, and that is therefore denied.
     pub fn new(incident: IncidentId, proposal: Proposal, origin: Origin, at: Timestamp) -> Self {
-        let step = StepRecord::new(proposal.change.clone(), proposal.target.clone(), Purpose::Fix);
+        let step = StepRecord::new(
+            proposal.change.clone(),
+            proposal.target.clone(),
+            Purpose::Fix,
+        );
         Self {
             id: 0,
             version: 0,
@@ -54,7 +58,10 @@ impl Action {
             proposed_at: at,
             decision: None,
             executed_at: None,
-            record: Trace { steps: vec![step], ..Trace::default() },
+            record: Trace {
+                steps: vec![step],
+                ..Trace::default()
+            },
             checks: Vec::new(),
             undone: None,
             outcome: String::new(),
@@ -73,7 +80,10 @@ impl Action {
 
     /// Whether an approval would write it, or the rest of it.
     pub fn can_approve(&self) -> bool {
-        let is_undoing = self.steps().iter().any(|step| step.state == StepState::Undone);
+        let is_undoing = self
+            .steps()
+            .iter()
+            .any(|step| step.state == StepState::Undone);
         self.is_open() || (self.state == ActionState::Interrupted && !is_undoing)
     }
 
@@ -87,7 +97,8 @@ impl Action {
         let same_step = |(one, other): (&StepRecord, &StepRecord)| one.baseline == other.baseline;
         other.is_open()
             && !matches!(self.origin, Origin::Operator { .. })
-            && (&self.origin, &self.proposal, &self.ruling) == (&other.origin, &other.proposal, &other.ruling)
+            && (&self.origin, &self.proposal, &self.ruling)
+                == (&other.origin, &other.proposal, &other.ruling)
             && self.record.grounds.findings == other.record.grounds.findings
             && self.steps().len() == other.steps().len()
             && self.steps().iter().zip(other.steps()).all(same_step)
@@ -95,7 +106,8 @@ impl Action {
 
     /// Whether it is verified as having ended the incident. A silence or a cordon never is.
     pub fn is_fix(&self) -> bool {
-        self.state == ActionState::Verified && (self.record.cured || self.proposal.change.class().is_cure())
+        self.state == ActionState::Verified
+            && (self.record.cured || self.proposal.change.class().is_cure())
     }
 
     /// A failed automatic action is undone automatically, unless that would bring back a revision known to be bad.
@@ -103,7 +115,10 @@ impl Action {
         self.state == ActionState::Failed
             && self.can_undo()
             && !self.kind().is_rollback()
-            && self.decision.as_ref().is_some_and(|decision| decision.automatic)
+            && self
+                .decision
+                .as_ref()
+                .is_some_and(|decision| decision.automatic)
     }
 
     pub fn awaits_automatic_undo(&self) -> bool {
@@ -117,7 +132,8 @@ impl Action {
 
     /// Whether an Event is still to be posted, or a field's owner to be put back.
     pub fn has_loose_ends(&self) -> bool {
-        let is_loose = |step: &StepRecord| !step.unannounced.is_empty() || step.field_owners.is_some();
+        let is_loose =
+            |step: &StepRecord| !step.unannounced.is_empty() || step.field_owners.is_some();
         self.record.attempt.is_none() && self.steps().iter().any(is_loose)
     }
 
@@ -133,9 +149,13 @@ impl Action {
     /// Whether it was written, has an undo, and has not been undone.
     pub fn can_undo(&self) -> bool {
         use ActionState::{Failed, Interrupted, Unverified, Verified, Verifying};
-        (self.kind().spec().undo.is_some() || self.steps().iter().any(|step| step.is_due(Intent::Undo)))
+        (self.kind().spec().undo.is_some()
+            || self.steps().iter().any(|step| step.is_due(Intent::Undo)))
             && self.executed_at.is_some()
-            && matches!(self.state, Interrupted | Verifying | Verified | Unverified | Failed)
+            && matches!(
+                self.state,
+                Interrupted | Verifying | Verified | Unverified | Failed
+            )
     }
 
     /// `scale_workload Deployment/web replicas=3`

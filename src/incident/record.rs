@@ -352,7 +352,8 @@ impl Incident {
             .max_by_key(|action| action.executed_at);
         // A silence or a cordon does not earn a recovery that follows it.
         let helped = last_written.is_some_and(|action| {
-            action.state == ActionState::Verified && action.proposal.change.class() != crate::actions::Class::Control
+            action.state == ActionState::Verified
+                && action.proposal.change.class() != crate::actions::Class::Control
         });
         // A passed check of a cure is itself proof of recovery, with no watch running to see it.
         let cured = last_written.is_some_and(Action::is_fix);
@@ -375,8 +376,10 @@ impl Incident {
         } else if any(&[ActionState::Proposed]) {
             IncidentState::AwaitingApproval
         } else if last_written.is_some_and(|action| {
-            matches!(action.state, ActionState::Failed | ActionState::Interrupted | ActionState::Unverified)
-                || action.undone.as_ref().is_some_and(|undo| undo.automatic)
+            matches!(
+                action.state,
+                ActionState::Failed | ActionState::Interrupted | ActionState::Unverified
+            ) || action.undone.as_ref().is_some_and(|undo| undo.automatic)
         }) {
             IncidentState::Escalated
         } else if self.rules.is_none() && self.actions.is_empty() {

@@ -35,7 +35,8 @@ pub fn approve(steps: &[Request], approver: Approver) -> (Ruling, Option<Vec<App
         Verdict::Deny => false,
     };
     let leave = |request: &Request| {
-        let may_write = request.settings.mode >= Mode::Approve && request.facts.permission == Permission::Granted;
+        let may_write = request.settings.mode >= Mode::Approve
+            && request.facts.permission == Permission::Granted;
         may_write.then_some(Approved {
             action: request.action.id,
             step: request.step.number,

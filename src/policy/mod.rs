@@ -36,19 +36,32 @@ pub fn judge(steps: &[Request]) -> Ruling {
     };
     let strictest = |(code, gate): &gates::Named| {
         let answers = steps.iter().rev().map(|request| (gate(request), request));
-        let ((verdict, message), request) = answers.max_by_key(|((verdict, _), request)| (*verdict, request.is_main()))?;
+        let ((verdict, message), request) =
+            answers.max_by_key(|((verdict, _), request)| (*verdict, request.is_main()))?;
         Some(Gate {
             code: (*code).to_owned(),
             verdict,
             message: match request.is_main() {
                 true => message,
-                false => format!("step {}, {} {}: {message}", request.step.number + 1, request.step.kind(), request.step.target),
+                false => format!(
+                    "step {}, {} {}: {message}",
+                    request.step.number + 1,
+                    request.step.kind(),
+                    request.step.target
+                ),
             },
         })
     };
-    let gates: Vec<Gate> = gates::for_intent(first.intent).iter().filter_map(strictest).collect();
+    let gates: Vec<Gate> = gates::for_intent(first.intent)
+        .iter()
+        .filter_map(strictest)
+        .collect();
     Ruling {
-        verdict: gates.iter().map(|gate| gate.verdict).max().unwrap_or(Verdict::Deny),
+        verdict: gates
+            .iter()
+            .map(|gate| gate.verdict)
+            .max()
+            .unwrap_or(Verdict::Deny),
         tier: steps.iter().map(Request::tier).max().unwrap_or_default(),
         gates,
     }

@@ -108,9 +108,24 @@ const ACTING: &[Right] = &[
     ("patch", "batch", "cronjobs", "changes to them are denied"),
     ("delete", "batch", "jobs", "delete_job is denied"),
     ("create", "batch", "jobs", "run_cronjob is denied"),
-    ("patch", "", "services", "edits and reverts of them are denied"),
-    ("patch", "", "configmaps", "edits and reverts of them are denied"),
-    ("patch", "", "nodes", "cordoning, uncordoning and draining are denied"),
+    (
+        "patch",
+        "",
+        "services",
+        "edits and reverts of them are denied",
+    ),
+    (
+        "patch",
+        "",
+        "configmaps",
+        "edits and reverts of them are denied",
+    ),
+    (
+        "patch",
+        "",
+        "nodes",
+        "cordoning, uncordoning and draining are denied",
+    ),
     (
         "create",
         "",

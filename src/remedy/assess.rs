@@ -72,27 +72,56 @@ impl Assessment {
         let is_pause = |it: &Assessed| it.step.purpose == Purpose::Pause;
         let bars = |request: Request| {
             let ruling = policy::judge(&[request]);
-            let mut denials = ruling.reasons().filter(|gate| gate.verdict == Verdict::Deny);
+            let mut denials = ruling
+                .reasons()
+                .filter(|gate| gate.verdict == Verdict::Deny);
             let lacks = matches!(request.facts.permission, Permission::Lacking(_));
-            let bar = denials.find(|gate| gate.code == "scope" || (gate.code == "permission" && lacks));
+            let bar =
+                denials.find(|gate| gate.code == "scope" || (gate.code == "permission" && lacks));
             bar.map(|gate| gate.message.clone())
         };
         let requests = self.requests(action, settings).into_iter();
-        let barred = requests.filter(|it| it.step.purpose == Purpose::Pause).find_map(bars);
+        let barred = requests
+            .filter(|it| it.step.purpose == Purpose::Pause)
+            .find_map(bars);
         let is_dropped = |it: &Assessed| match self.intent {
             Intent::Apply => is_pause(it) && barred.is_some(),
             Intent::Undo => is_pause(it) && it.void.is_some(),
         };
-        self.dropped = self.steps.iter().filter(|it| is_dropped(it)).map(|it| it.step.number).collect();
-        self.steps.retain(|it| !self.dropped.contains(&it.step.number));
+        self.dropped = self
+            .steps
+            .iter()
+            .filter(|it| is_dropped(it))
+            .map(|it| it.step.number)
+            .collect();
+        self.steps
+            .retain(|it| !self.dropped.contains(&it.step.number));
 
-        for Assessed { step, facts, risks, .. } in self.steps.iter_mut().filter(|_| self.intent == Intent::Apply) {
-            let told: Vec<String> = step.managers.iter().map(|it| it.sentence(barred.is_none())).collect();
-            if let Some(why) = barred.as_ref().filter(|_| step.managers.iter().any(|it| !it.pauses.is_empty())) {
-                risks.push(PreviewRisk::new(Tier::Medium, format!("Its sync is not paused: {why}."), "Have someone pause it, or the change will not last."));
+        for Assessed {
+            step, facts, risks, ..
+        } in self
+            .steps
+            .iter_mut()
+            .filter(|_| self.intent == Intent::Apply)
+        {
+            let told: Vec<String> = step
+                .managers
+                .iter()
+                .map(|it| it.sentence(barred.is_none()))
+                .collect();
+            if let Some(why) = barred
+                .as_ref()
+                .filter(|_| step.managers.iter().any(|it| !it.pauses.is_empty()))
+            {
+                risks.push(PreviewRisk::new(
+                    Tier::Medium,
+                    format!("Its sync is not paused: {why}."),
+                    "Have someone pause it, or the change will not last.",
+                ));
             }
             if let (Ok(subject), false) = (&mut facts.subject, told.is_empty()) {
-                subject.other_owners = Ok([told, subject.other_owners.clone().unwrap_or_default()].concat());
+                subject.other_owners =
+                    Ok([told, subject.other_owners.clone().unwrap_or_default()].concat());
             }
         }
     }
@@ -107,15 +136,24 @@ pub fn cleaned(mut ruling: Ruling) -> Ruling {
 }
 
 /// `read` holds the targets that the caller has just read, in the order of the action's steps.
-pub async fn assess(remedy: &Remedy, action: &Action, occasion: Occasion, read: Vec<Read>) -> Result<Assessment, Error> {
+pub async fn assess(
+    remedy: &Remedy,
+    action: &Action,
+    occasion: Occasion,
+    read: Vec<Read>,
+) -> Result<Assessment, Error> {
     let (intent, reader) = match occasion {
         Occasion::Proposal => (Intent::Apply, remedy.proposing.clone()),
         Occasion::Keystroke(intent) => (intent, remedy.cluster.reader()),
     };
     let mut states = read.into_iter().map(|(_, state)| state);
     let steps = due(action.steps(), intent).into_iter();
-    let steps = steps.map(|step| assess_step(remedy, &reader, action, step, occasion, states.next()));
-    let (mut steps, nodes) = tokio::join!(join_all(steps), facts::nodes(remedy, &reader, occasion == Occasion::Proposal));
+    let steps =
+        steps.map(|step| assess_step(remedy, &reader, action, step, occasion, states.next()));
+    let (mut steps, nodes) = tokio::join!(
+        join_all(steps),
+        facts::nodes(remedy, &reader, occasion == Occasion::Proposal)
+    );
     for step in &mut steps {
         step.facts.nodes = nodes.clone();
     }
@@ -137,7 +175,11 @@ async fn assess_step(
     occasion: Occasion,
     read: Option<Result<TargetState, cluster::Error>>,
 ) -> Assessed {
-    let intent = if let Occasion::Keystroke(intent) = occasion { intent } else { Intent::Apply };
+    let intent = if let Occasion::Keystroke(intent) = occasion {
+        intent
+    } else {
+        Intent::Apply
+    };
     let state = async {
         match read {
             Some(state) => state,
@@ -151,8 +193,16 @@ async fn assess_step(
         _ => Permission::NotAsked,
     };
     // The right is asked for beside the read, by the write on record.
-    let expected = if intent == Intent::Undo { step.write.as_ref().and_then(Write::reversed) } else { step.write.clone() };
-    let (state, around, mut permission) = tokio::join!(state, facts::surroundings(reader, step), ask(expected.as_ref()));
+    let expected = if intent == Intent::Undo {
+        step.write.as_ref().and_then(Write::reversed)
+    } else {
+        step.write.clone()
+    };
+    let (state, around, mut permission) = tokio::join!(
+        state,
+        facts::surroundings(reader, step),
+        ask(expected.as_ref())
+    );
 
     let (plan, risks, subject, void) = match state {
         Ok(state) => {
@@ -161,7 +211,9 @@ async fn assess_step(
             if write.is_ok() && write.as_ref().ok().map(right) != expected.as_ref().map(right) {
                 permission = ask(write.as_ref().ok()).await;
             }
-            let risks = write.as_ref().map_or(Vec::new(), |write| subject::risks(step, intent, &state, write));
+            let risks = write.as_ref().map_or(Vec::new(), |write| {
+                subject::risks(step, intent, &state, write)
+            });
             let mut subject = subject::subject(step, intent, &state, &write, &around, &risks);
             if action.origin.is_untrusted() {
                 subject.unknown_address = subject::unknown_address(reader, step, &state, "").await;
@@ -170,7 +222,9 @@ async fn assess_step(
             (write.map(|write| (state, write)), risks, Ok(subject), void)
         }
         Err(error) => {
-            let gone = error.is_not_found().then(|| format!("{} no longer exists", step.target));
+            let gone = error
+                .is_not_found()
+                .then(|| format!("{} no longer exists", step.target));
             (Err(error.message()), Vec::new(), Err(error.message()), gone)
         }
     };
@@ -182,17 +236,34 @@ async fn assess_step(
         nodes: Err("they were not listed".into()),
         sightings: around.sightings,
     };
-    Assessed { step: step.clone(), plan, risks, void, facts }
+    Assessed {
+        step: step.clone(),
+        plan,
+        risks,
+        void,
+        facts,
+    }
 }
 
 /// Why the step cannot be a part of this plan.
 fn misfit(action: &Action, step: &StepRecord) -> Option<String> {
-    let chosen = action.steps().iter().filter(|it| it.purpose == Purpose::Fix);
+    let chosen = action
+        .steps()
+        .iter()
+        .filter(|it| it.purpose == Purpose::Fix);
     if action.steps().len() > MAX_STEPS {
-        Some(format!("it would take {} steps, and a plan has at most {MAX_STEPS}; make the change with kubectl", action.steps().len()))
+        Some(format!(
+            "it would take {} steps, and a plan has at most {MAX_STEPS}; make the change with kubectl",
+            action.steps().len()
+        ))
     } else {
         let is_twice = chosen.filter(|it| it.target == step.target).count() > 1;
-        is_twice.then(|| format!("a plan changes {} once; propose the second change afterwards", step.target))
+        is_twice.then(|| {
+            format!(
+                "a plan changes {} once; propose the second change afterwards",
+                step.target
+            )
+        })
     }
 }
 
@@ -200,8 +271,11 @@ fn misfit(action: &Action, step: &StepRecord) -> Option<String> {
 /// proposals that show whether they lasted.
 pub fn recent_actions(remedy: &Remedy) -> Result<Vec<Action>, Error> {
     let (settings, store) = (&remedy.settings, &remedy.store);
-    let reach = (settings.quarantine + settings.quarantine_window).max(settings.cooldown).max(DAY);
-    let mut actions = store.actions_executed_since(remedy.now().checked_sub(reach).unwrap_or(Timestamp::MIN))?;
+    let reach = (settings.quarantine + settings.quarantine_window)
+        .max(settings.cooldown)
+        .max(DAY);
+    let mut actions =
+        store.actions_executed_since(remedy.now().checked_sub(reach).unwrap_or(Timestamp::MIN))?;
     let mut writes: BTreeMap<String, u32> = BTreeMap::new();
     for action in &actions {
         *writes.entry(action.workload_uid.clone()).or_default() += 1;

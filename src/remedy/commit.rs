@@ -35,11 +35,19 @@ pub struct Decided {
 
 impl Decided {
     pub(super) fn new(action: Action, done: bool) -> Self {
-        Self { message: action.outcome.clone(), action, done }
+        Self {
+            message: action.outcome.clone(),
+            action,
+            done,
+        }
     }
 
     fn declined(action: Action, why: &str) -> Self {
-        Self { action, done: false, message: text::clean(why) }
+        Self {
+            action,
+            done: false,
+            message: text::clean(why),
+        }
     }
 }
 
@@ -74,7 +82,12 @@ impl Remedy {
     }
 }
 
-async fn commit(remedy: &Remedy, id: ActionId, intent: Intent, approver: Approver) -> Result<Decided, Error> {
+async fn commit(
+    remedy: &Remedy,
+    id: ActionId,
+    intent: Intent,
+    approver: Approver,
+) -> Result<Decided, Error> {
     let mut commit = Commit {
         remedy,
         intent,
@@ -86,7 +99,10 @@ async fn commit(remedy: &Remedy, id: ActionId, intent: Intent, approver: Approve
     let decided = match (commit.run(id).await, commit.written.take()) {
         (Err(cause), Some(mut action)) => {
             tidy::send(remedy, &mut action).await;
-            Err(Error::Unrecorded { what: action.title(), cause: cause.to_string() })
+            Err(Error::Unrecorded {
+                what: action.title(),
+                cause: cause.to_string(),
+            })
         }
         (decided, _) => decided,
     };
@@ -122,11 +138,16 @@ pub fn unavailable(action: &Action, intent: Intent) -> Option<String> {
             let is_empty = due(action.steps(), intent).is_empty();
             is_empty.then(|| format!("Action {id} wrote nothing that can be put back."))
         }
-        Intent::Undo if action.kind().spec().undo.is_none() => Some(format!("{} cannot be undone.", action.kind())),
-        Intent::Undo if action.executed_at.is_none() => {
-            Some(format!("Action {id} is {state}: it was never written, so there is nothing to undo."))
+        Intent::Undo if action.kind().spec().undo.is_none() => {
+            Some(format!("{} cannot be undone.", action.kind()))
         }
-        _ => Some(format!("Action {id} is already {state}. {}", action.outcome)),
+        Intent::Undo if action.executed_at.is_none() => Some(format!(
+            "Action {id} is {state}: it was never written, so there is nothing to undo."
+        )),
+        _ => Some(format!(
+            "Action {id} is already {state}. {}",
+            action.outcome
+        )),
     }
 }
 
@@ -136,7 +157,10 @@ impl Commit<'_> {
         if self.approver == Approver::Policy {
             let mut action = remedy.store.action(id)?;
             if action.record.tried_unattended.contains(&self.intent) {
-                return Ok(Decided::declined(action, "Policy has had its try, so this is now for a person to decide."));
+                return Ok(Decided::declined(
+                    action,
+                    "Policy has had its try, so this is now for a person to decide.",
+                ));
             }
             action.record.tried_unattended.push(self.intent);
             remedy.save(action)?;
@@ -173,11 +197,24 @@ impl Commit<'_> {
         }
 
         let assessment = assess(remedy, &action, Occasion::Keystroke(intent), Vec::new()).await?;
-        let (ruling, approved) = policy::approve(&assessment.requests(&action, &remedy.settings), self.approver);
+        let (ruling, approved) = policy::approve(
+            &assessment.requests(&action, &remedy.settings),
+            self.approver,
+        );
         let ruling = cleaned(ruling);
-        let rehearses = remedy.settings.mode == Mode::DryRun && self.approver == Approver::Person && ruling.verdict != Verdict::Deny;
-        let plans: Option<Vec<_>> = assessment.steps.iter().map(|it| it.plan.as_ref().ok()).collect();
-        let ready = remedy.writer.as_ref().zip(plans).filter(|_| approved.is_some() || rehearses);
+        let rehearses = remedy.settings.mode == Mode::DryRun
+            && self.approver == Approver::Person
+            && ruling.verdict != Verdict::Deny;
+        let plans: Option<Vec<_>> = assessment
+            .steps
+            .iter()
+            .map(|it| it.plan.as_ref().ok())
+            .collect();
+        let ready = remedy
+            .writer
+            .as_ref()
+            .zip(plans)
+            .filter(|_| approved.is_some() || rehearses);
         let Some((writer, plans)) = ready else {
             return self.denied(action, ruling, &assessment).map(Some);
         };
@@ -191,35 +228,66 @@ impl Commit<'_> {
             }
         }
 
-        let runs = plans.iter().map(|(state, write)| writer.dry_run(&action, state, write));
-        let rehearsed = match join_all(runs).await.into_iter().collect::<Result<Vec<_>, _>>() {
+        let runs = plans
+            .iter()
+            .map(|(state, write)| writer.dry_run(&action, state, write));
+        let rehearsed = match join_all(runs)
+            .await
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()
+        {
             Ok(rehearsed) => rehearsed,
-            Err(Failure { kind: FailureKind::Raced, .. }) => return Ok(None),
+            Err(Failure {
+                kind: FailureKind::Raced,
+                ..
+            }) => return Ok(None),
             Err(Failure { kind, message }) => {
                 if (intent, kind) == (Intent::Apply, FailureKind::Rejected) && action.is_open() {
                     action.decision = Some(self.decision().await);
                 }
-                return self.not_written(action, kind, &format!("its dry run failed: {message}")).map(Some);
+                return self
+                    .not_written(action, kind, &format!("its dry run failed: {message}"))
+                    .map(Some);
             }
         };
         let Some(approved) = approved else {
-            let state = if action.is_open() { ActionState::DryRun } else { action.state };
-            let outcome = format!("Dry run: {}. Nothing was changed.", preview::accepted(plans.iter().map(|it| &it.1)));
-            return Ok(Some(Decided::new(remedy.record(action, state, &outcome)?, true)));
+            let state = if action.is_open() {
+                ActionState::DryRun
+            } else {
+                action.state
+            };
+            let outcome = format!(
+                "Dry run: {}. Nothing was changed.",
+                preview::accepted(plans.iter().map(|it| &it.1))
+            );
+            return Ok(Some(Decided::new(
+                remedy.record(action, state, &outcome)?,
+                true,
+            )));
         };
         let steps = (assessment.steps.iter().zip(plans)).zip(approved.into_iter().zip(rehearsed));
-        let steps = steps.map(|((assessed, (state, write)), (approved, rehearsed))| Ready {
-            number: assessed.step.number,
-            state,
-            write,
-            rehearsed,
-            approved,
-        });
+        let steps = steps.map(
+            |((assessed, (state, write)), (approved, rehearsed))| Ready {
+                number: assessed.step.number,
+                state,
+                write,
+                rehearsed,
+                approved,
+            },
+        );
         execute::steps(self, writer, action, steps.collect(), &assessment.dropped).await
     }
 
-    fn denied(&self, action: Action, ruling: Ruling, assessment: &Assessment) -> Result<Decided, Error> {
-        let obstacle = assessment.steps.iter().find_map(|it| it.plan.as_ref().err());
+    fn denied(
+        &self,
+        action: Action,
+        ruling: Ruling,
+        assessment: &Assessment,
+    ) -> Result<Decided, Error> {
+        let obstacle = assessment
+            .steps
+            .iter()
+            .find_map(|it| it.plan.as_ref().err());
         let why = match obstacle {
             _ if assessment.steps.is_empty() => "nothing of it is left to put back.".to_owned(),
             _ if ruling.verdict == Verdict::Deny => objections(&ruling),
@@ -243,31 +311,62 @@ impl Commit<'_> {
         let automatic = self.approver == Approver::Policy;
         Decision {
             at: self.remedy.now(),
-            by: if automatic { format!("auto mode, as {user}") } else { user },
+            by: if automatic {
+                format!("auto mode, as {user}")
+            } else {
+                user
+            },
             automatic,
             reason: String::new(),
         }
     }
 
-    pub fn not_written(&self, action: Action, kind: FailureKind, why: &str) -> Result<Decided, Error> {
+    pub fn not_written(
+        &self,
+        action: Action,
+        kind: FailureKind,
+        why: &str,
+    ) -> Result<Decided, Error> {
         let (state, outcome) = match (self.intent, kind) {
-            _ if action.state == ActionState::Interrupted => (action.state, interruption(&action, why)),
-            (Intent::Apply, FailureKind::Rejected) => (ActionState::Failed, format!("The server refused it: {why}")),
+            _ if action.state == ActionState::Interrupted => {
+                (action.state, interruption(&action, why))
+            }
+            (Intent::Apply, FailureKind::Rejected) => {
+                (ActionState::Failed, format!("The server refused it: {why}"))
+            }
             (Intent::Apply, _) => (action.state, format!("Not written: {why}")),
             (Intent::Undo, _) => (action.state, format!("Not undone: {why}")),
         };
-        Ok(Decided::new(self.remedy.record(action, state, &outcome)?, false))
+        Ok(Decided::new(
+            self.remedy.record(action, state, &outcome)?,
+            false,
+        ))
     }
 }
 
 /// How far a plan got, why it stopped, and the ways on.
 pub fn interruption(action: &Action, why: &str) -> String {
-    let count = |state| action.steps().iter().filter(|step| step.state == state).count();
-    let (written, undone, id) = (count(StepState::Written), count(StepState::Undone), action.id);
+    let count = |state| {
+        action
+            .steps()
+            .iter()
+            .filter(|step| step.state == state)
+            .count()
+    };
+    let (written, undone, id) = (
+        count(StepState::Written),
+        count(StepState::Undone),
+        action.id,
+    );
     let why = why.trim_end_matches('.');
     if undone > 0 {
-        return format!("Stopped with {undone} of {} steps undone: {why}. `watchstand rollback {id}` undoes the rest.", undone + written);
+        return format!(
+            "Stopped with {undone} of {} steps undone: {why}. `watchstand rollback {id}` undoes the rest.",
+            undone + written
+        );
     }
     let all = written + count(StepState::Pending);
-    format!("Stopped with {written} of {all} steps written: {why}. `watchstand approve {id}` writes the rest, and `watchstand rollback {id}` undoes what it can.")
+    format!(
+        "Stopped with {written} of {all} steps written: {why}. `watchstand approve {id}` writes the rest, and `watchstand rollback {id}` undoes what it can."
+    )
 }

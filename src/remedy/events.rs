@@ -26,7 +26,12 @@ pub fn namespace(target: &Target) -> &str {
 }
 
 /// Its name follows from the write, so that posting it again after a crash makes no second one.
-pub fn event(action: &Action, step: &StepRecord, intent: Intent, api_version: &str) -> Option<Value> {
+pub fn event(
+    action: &Action,
+    step: &StepRecord,
+    intent: Intent,
+    api_version: &str,
+) -> Option<Value> {
     let (decision, reason, verb) = match intent {
         Intent::Apply => (action.decision.as_ref()?, ACTION_REASON, "approved"),
         Intent::Undo => (action.undone.as_ref()?, UNDO_REASON, "undone"),
@@ -75,14 +80,22 @@ pub fn event(action: &Action, step: &StepRecord, intent: Intent, api_version: &s
 /// The actions on this step's workload that Events record.
 pub async fn sightings(reader: &Reader, step: &StepRecord) -> Result<Vec<Sighting>, String> {
     let ours = Selector::fields(format!("reason={ACTION_REASON}"));
-    let events = reader.list_as::<Event>(Some(namespace(&step.workload)), &ours).await.map_err(unread)?;
+    let events = reader
+        .list_as::<Event>(Some(namespace(&step.workload)), &ours)
+        .await
+        .map_err(unread)?;
     let sighting = |event: &Event| {
         let note = |name: &str| event.annotation(&format!("watchstand.dev/{name}"));
-        if event.reason.as_deref() != Some(ACTION_REASON) || note("workload-uid")? != step.workload_uid {
+        if event.reason.as_deref() != Some(ACTION_REASON)
+            || note("workload-uid")? != step.workload_uid
+        {
             return None;
         }
         // The server's own stamp bounds what the poster's clock may claim.
-        let stamps = [event.last_timestamp.as_ref().map(|at| at.0), event.created()];
+        let stamps = [
+            event.last_timestamp.as_ref().map(|at| at.0),
+            event.created(),
+        ];
         Some(Sighting {
             kind: note("type")?.parse().ok()?,
             at: stamps.into_iter().flatten().min()?,

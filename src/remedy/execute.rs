@@ -30,16 +30,36 @@ pub struct Ready<'a> {
     pub approved: Approved,
 }
 
-pub async fn steps(commit: &mut Commit<'_>, writer: &Writer, mut action: Action, steps: Vec<Ready<'_>>, dropped: &[usize]) -> Try {
+pub async fn steps(
+    commit: &mut Commit<'_>,
+    writer: &Writer,
+    mut action: Action,
+    steps: Vec<Ready<'_>>,
+    dropped: &[usize],
+) -> Try {
     let (remedy, intent, count) = (commit.remedy, commit.intent, steps.len());
     // What our own earlier steps made of their targets.
     let mut ours: HashMap<Target, Value> = HashMap::new();
-    for (at, Ready { number, state, write, rehearsed, approved }) in steps.into_iter().enumerate() {
+    for (
+        at,
+        Ready {
+            number,
+            state,
+            write,
+            rehearsed,
+            approved,
+        },
+    ) in steps.into_iter().enumerate()
+    {
         let judged = ours.get(&state.target).unwrap_or(&state.object);
         let latest = latest_version(remedy, &state.target, judged, write).await;
         let Some(object) = latest.filter(|_| !remedy.store.is_stopped()) else {
             if at > 0 {
-                let stopped = commit.not_written(action, FailureKind::NotNow, &format!("{} must be judged again", state.target))?;
+                let stopped = commit.not_written(
+                    action,
+                    FailureKind::NotNow,
+                    &format!("{} must be judged again", state.target),
+                )?;
                 tidy::finish(remedy, stopped.action).await?;
             }
             return Ok(None);
@@ -48,7 +68,10 @@ pub async fn steps(commit: &mut Commit<'_>, writer: &Writer, mut action: Action,
             if dropped.contains(&step.number) {
                 (step.state, step.holds_pause) = (StepState::Dropped, false);
             } else if step.number == number {
-                step.field_owners = step.field_owners.take().or(ownership::to_keep(&object, write));
+                step.field_owners = step
+                    .field_owners
+                    .take()
+                    .or(ownership::to_keep(&object, write));
                 if intent == Intent::Apply {
                     step.prepare_checks(state, write, &rehearsed);
                 }
@@ -62,18 +85,36 @@ pub async fn steps(commit: &mut Commit<'_>, writer: &Writer, mut action: Action,
             write: write.as_stored(&state.object, &rehearsed),
             alive_at: None,
         };
-        let verb = if intent == Intent::Apply { "Approved" } else { "Undo approved" };
-        let which = if count > 1 { format!(" step {} of {count}, on {}", at + 1, state.target) } else { String::new() };
+        let verb = if intent == Intent::Apply {
+            "Approved"
+        } else {
+            "Undo approved"
+        };
+        let which = if count > 1 {
+            format!(" step {} of {count}, on {}", at + 1, state.target)
+        } else {
+            String::new()
+        };
         let outcome = format!("{verb} by {}. Writing{which}.", attempt.decision.by);
         if intent == Intent::Apply {
-            (action.decision, action.executed_at) = (Some(attempt.decision.clone()), Some(attempt.decision.at));
+            (action.decision, action.executed_at) =
+                (Some(attempt.decision.clone()), Some(attempt.decision.at));
         }
         // An earlier write that seemed lost may yet be what makes this one conflict.
         let earlier = action.record.attempt.replace(attempt);
         action.record.halted = false;
         action = remedy.record(action, ActionState::Executing, &outcome)?;
 
-        let (sent, latest) = send(commit, writer, approved, action, &state.target, &object, write).await?;
+        let (sent, latest) = send(
+            commit,
+            writer,
+            approved,
+            action,
+            &state.target,
+            &object,
+            write,
+        )
+        .await?;
         action = latest;
         let mut preface = "";
         match sent {
@@ -83,7 +124,10 @@ pub async fn steps(commit: &mut Commit<'_>, writer: &Writer, mut action: Action,
                 }
                 ours.insert(state.target.clone(), stored);
             }
-            Err(Failure { kind: FailureKind::Unknown, message }) => {
+            Err(Failure {
+                kind: FailureKind::Unknown,
+                message,
+            }) => {
                 let outcome = format!(
                     "It is not known whether the write arrived: {message}. It is not sent again; the next look at the cluster will tell."
                 );
@@ -110,7 +154,10 @@ pub async fn steps(commit: &mut Commit<'_>, writer: &Writer, mut action: Action,
         commit.written = Some(landed.clone());
         if at + 1 == count {
             let written = record_landed(remedy, action, preface)?;
-            return Ok(Some(Decided::new(tidy::finish(remedy, written).await?, true)));
+            return Ok(Some(Decided::new(
+                tidy::finish(remedy, written).await?,
+                true,
+            )));
         }
         action = landed;
         if let Some(how) = lapse(remedy, &action, number, state).await {
@@ -131,13 +178,25 @@ async fn send(
     write: &Write,
 ) -> Result<(Result<Value, Failure>, Action), Error> {
     let remedy = commit.remedy;
-    let patience = remedy.settings.verify_after.last().copied().unwrap_or_default();
+    let patience = remedy
+        .settings
+        .verify_after
+        .last()
+        .copied()
+        .unwrap_or_default();
     let (started, mut rest) = (Instant::now(), write.clone());
     loop {
         let progress;
-        (approved, rest, progress) = match writer.execute(approved, &action, target, object, &rest, write).await {
+        (approved, rest, progress) = match writer
+            .execute(approved, &action, target, object, &rest, write)
+            .await
+        {
             Ok(Sent::Whole(stored)) => return Ok((Ok(stored), action)),
-            Ok(Sent::Part { approved, rest, progress }) => (approved, rest, progress),
+            Ok(Sent::Part {
+                approved,
+                rest,
+                progress,
+            }) => (approved, rest, progress),
             Err(failure) => return Ok((Err(failure), action)),
         };
         commit.written = Some(action.clone());
@@ -145,10 +204,17 @@ async fn send(
         let stop = if action.record.halted || remedy.store.is_stopped() {
             Some("you stopped it".to_owned())
         } else {
-            (started.elapsed() >= patience).then(|| format!("it waited for {}", crate::text::span(patience)))
+            (started.elapsed() >= patience)
+                .then(|| format!("it waited for {}", crate::text::span(patience)))
         };
         if let Some(why) = stop {
-            return Ok((Err(Failure { kind: FailureKind::Stopped, message: format!("{why}. {progress}") }), action));
+            return Ok((
+                Err(Failure {
+                    kind: FailureKind::Stopped,
+                    message: format!("{why}. {progress}"),
+                }),
+                action,
+            ));
         }
         if let Some(attempt) = &mut action.record.attempt {
             attempt.alive_at = Some(remedy.now());
@@ -157,7 +223,9 @@ async fn send(
         match remedy.record(action.clone(), action.state, &outcome) {
             Ok(saved) => action = saved,
             // Someone has just asked it to stop.
-            Err(Error::Store(store::Error::Conflict(_))) => action = remedy.store.action(action.id)?,
+            Err(Error::Store(store::Error::Conflict(_))) => {
+                action = remedy.store.action(action.id)?
+            }
             Err(error) => return Err(error),
         }
         // Another action may be what frees the budget.
@@ -183,39 +251,78 @@ pub fn halt(remedy: &Remedy, id: ActionId) -> Result<Option<Action>, Error> {
 
 /// The target once more, if only its status has moved since it was judged. Writing against
 /// this version leaves status updates the least time to cause a conflict.
-async fn latest_version(remedy: &Remedy, target: &Target, judged: &Value, write: &Write) -> Option<Value> {
+async fn latest_version(
+    remedy: &Remedy,
+    target: &Target,
+    judged: &Value,
+    write: &Write,
+) -> Option<Value> {
     if write.goes_to_alertmanager() {
         return Some(Value::Null);
     }
-    let latest = reading::get_if_there(&remedy.cluster.reader(), target).await.ok()?;
-    let kept = |object: &Value| (uid(object).to_owned(), object.at("/metadata/labels").clone(), content(object));
-    let is_same = |field: &fields::FieldChange| fields::get(&latest, &field.path) == fields::get(judged, &field.path);
-    (kept(&latest) == kept(judged) && write.fields().iter().all(is_same) && !is_leaving(&latest)).then_some(latest)
+    let latest = reading::get_if_there(&remedy.cluster.reader(), target)
+        .await
+        .ok()?;
+    let kept = |object: &Value| {
+        (
+            uid(object).to_owned(),
+            object.at("/metadata/labels").clone(),
+            content(object),
+        )
+    };
+    let is_same = |field: &fields::FieldChange| {
+        fields::get(&latest, &field.path) == fields::get(judged, &field.path)
+    };
+    (kept(&latest) == kept(judged) && write.fields().iter().all(is_same) && !is_leaving(&latest))
+        .then_some(latest)
 }
 
 /// Reads a pause back before the fix rests on it, and says how it was undone if it was.
-async fn lapse(remedy: &Remedy, action: &Action, number: usize, state: &TargetState) -> Option<String> {
+async fn lapse(
+    remedy: &Remedy,
+    action: &Action,
+    number: usize,
+    state: &TargetState,
+) -> Option<String> {
     let step = action.steps().get(number);
     let step = step.filter(|it| (it.purpose, it.state) == (Purpose::Pause, StepState::Written))?;
     if !marks(&state.object).is_empty() {
         sleep(sync::PAUSE_PROOF).await;
     }
     match reading::get_if_there(&remedy.cluster.reader(), &step.target).await {
-        Ok(object) => step.write.as_ref()?.drift(&object).map(|how| format!("something has {how}")),
+        Ok(object) => step
+            .write
+            .as_ref()?
+            .drift(&object)
+            .map(|how| format!("something has {how}")),
         // The checks will show whether the fix stays.
         Err(_) => None,
     }
 }
 
-async fn abandon(remedy: &Remedy, mut action: Action, number: usize, how: &str) -> Result<Decided, Error> {
+async fn abandon(
+    remedy: &Remedy,
+    mut action: Action,
+    number: usize,
+    how: &str,
+) -> Result<Decided, Error> {
     let mut sync = String::new();
     if let Some(step) = action.record.steps.get_mut(number) {
         (step.state, step.holds_pause, sync) = (StepState::Dropped, false, step.target.to_string());
     }
     action.record.checks_over = true;
-    let mut outcome = format!("The pause of {sync} did not hold, so the fix was not written: {how}. Make the change in Git.");
-    if action.steps().iter().any(|step| step.state == StepState::Written) {
-        outcome += &format!(" `watchstand rollback {}` resumes what was paused before it.", action.id);
+    let mut outcome = format!(
+        "The pause of {sync} did not hold, so the fix was not written: {how}. Make the change in Git."
+    );
+    if action
+        .steps()
+        .iter()
+        .any(|step| step.state == StepState::Written)
+    {
+        outcome += &format!(
+            " `watchstand rollback {}` resumes what was paused before it.",
+            action.id
+        );
     } else {
         action.executed_at = None;
     }

@@ -37,18 +37,31 @@ pub async fn surroundings(reader: &Reader, step: &StepRecord) -> Surroundings {
         if namespace.is_empty() || !step.change.act().reads(&step.target).pods {
             return Ok(Arc::default());
         }
-        reader.list_as(Some(namespace), &Selector::default()).await.map_err(unread)
+        reader
+            .list_as(Some(namespace), &Selector::default())
+            .await
+            .map_err(unread)
     };
-    let (is_namespace_protected, budgets, sightings) = tokio::join!(protection, budgets, events::sightings(reader, step));
-    Surroundings { is_namespace_protected, budgets, sightings }
+    let (is_namespace_protected, budgets, sightings) =
+        tokio::join!(protection, budgets, events::sightings(reader, step));
+    Surroundings {
+        is_namespace_protected,
+        budgets,
+        sightings,
+    }
 }
 
 pub async fn nodes(remedy: &Remedy, reader: &Reader, may_remember: bool) -> Result<Nodes, String> {
     let remembered = *remedy.memory.nodes.lock();
-    if let Some((_, nodes)) = remembered.filter(|(at, _)| may_remember && at.elapsed() < NODES_LIFETIME) {
+    if let Some((_, nodes)) =
+        remembered.filter(|(at, _)| may_remember && at.elapsed() < NODES_LIFETIME)
+    {
         return Ok(nodes);
     }
-    let listed = reader.list_as::<Node>(None, &Selector::default()).await.map_err(unread)?;
+    let listed = reader
+        .list_as::<Node>(None, &Selector::default())
+        .await
+        .map_err(unread)?;
     let count = |test: fn(&Node) -> bool| listed.iter().map(|node| u32::from(test(node))).sum();
     let nodes = Nodes {
         total: count(|_| true),
@@ -60,19 +73,34 @@ pub async fn nodes(remedy: &Remedy, reader: &Reader, may_remember: bool) -> Resu
 
 /// Asks the server, which is a POST.
 pub async fn permission(remedy: &Remedy, right: Option<&Right>) -> Permission {
-    let Some(Right { verb, object, subresource }) = right else {
+    let Some(Right {
+        verb,
+        object,
+        subresource,
+    }) = right
+    else {
         return Permission::Granted;
     };
     let asked = async {
         let resource = remedy.cluster.reader().resource(&object.api_kind()).await?;
-        let [namespace, name] = [&object.namespace, &object.name].map(|it| Some(it.as_str()).filter(|it| !it.is_empty()));
+        let [namespace, name] = [&object.namespace, &object.name]
+            .map(|it| Some(it.as_str()).filter(|it| !it.is_empty()));
         let namespace = namespace.filter(|_| resource.namespaced);
-        let granted = remedy.cluster.can_i(verb, resource.group(), &resource.plural, subresource, namespace, name);
+        let granted = remedy.cluster.can_i(
+            verb,
+            resource.group(),
+            &resource.plural,
+            subresource,
+            namespace,
+            name,
+        );
         let right = format!("{verb} {}/{subresource}", resource.plural);
         Ok(match granted.await? {
             true => Permission::Granted,
             false => Permission::Lacking(right.trim_end_matches('/').to_owned()),
         })
     };
-    asked.await.unwrap_or_else(|error| Permission::Unknown(unread(error)))
+    asked
+        .await
+        .unwrap_or_else(|error| Permission::Unknown(unread(error)))
 }

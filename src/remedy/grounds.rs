@@ -12,17 +12,37 @@ pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
     };
     let findings = investigation.iter().flat_map(|it| &it.findings);
     let mut reach = vec![signal.target.clone()];
-    reach.extend(signal.symptoms.iter().map(|symptom| symptom.subject.clone()));
+    reach.extend(
+        signal
+            .symptoms
+            .iter()
+            .map(|symptom| symptom.subject.clone()),
+    );
     // The rules may have followed a log to these, and a log is not trusted to aim a model.
     if let Some(rules) = incident.rules.as_ref().filter(|_| *origin == Origin::Rules) {
         let changed = rules.change.as_ref().map(|change| &change.target);
-        reach.extend(rules.traced.iter().chain(&rules.root).chain(changed).cloned());
+        reach.extend(
+            rules
+                .traced
+                .iter()
+                .chain(&rules.root)
+                .chain(changed)
+                .cloned(),
+        );
     }
     Grounds {
-        findings: findings.filter(|it| !it.evidence.is_empty()).map(|it| it.id.clone()).collect(),
+        findings: findings
+            .filter(|it| !it.evidence.is_empty())
+            .map(|it| it.id.clone())
+            .collect(),
         reach,
         symptoms: signal.symptoms.clone(),
-        alerts: signal.alerts.iter().filter(|alert| alert.firing).cloned().collect(),
+        alerts: signal
+            .alerts
+            .iter()
+            .filter(|alert| alert.firing)
+            .cloned()
+            .collect(),
     }
 }
 

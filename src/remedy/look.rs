@@ -10,18 +10,29 @@ use crate::incident::{Action, ActionState};
 
 /// The worst that any step shows. A pause or a cordon that only prepared the way is not the action's effect.
 pub async fn at_steps(remedy: &Remedy, action: &Action) -> Look {
-    let steps = action.steps().iter().filter(|it| it.state == StepState::Written && it.purpose >= Purpose::Fix);
-    let looks = join_all(steps.map(|step| at_step(remedy, action, step))).await.into_iter();
-    let looks = looks.map(|look| look.unwrap_or_else(|why| Look::Blind(format!("it could not be read: {why}"))));
+    let steps = action
+        .steps()
+        .iter()
+        .filter(|it| it.state == StepState::Written && it.purpose >= Purpose::Fix);
+    let looks = join_all(steps.map(|step| at_step(remedy, action, step)))
+        .await
+        .into_iter();
+    let looks = looks
+        .map(|look| look.unwrap_or_else(|why| Look::Blind(format!("it could not be read: {why}"))));
     let worse = |one, other| match (one, other) {
         (Look::Healthy(one), Look::Healthy(other)) => Look::Healthy(format!("{one}; {other}")),
         (one, other) => Look::max(one, other),
     };
-    looks.reduce(worse).unwrap_or(Look::Blind("its record holds no written step".into()))
+    looks
+        .reduce(worse)
+        .unwrap_or(Look::Blind("its record holds no written step".into()))
 }
 
 async fn at_step(remedy: &Remedy, action: &Action, step: &StepRecord) -> Result<Look, String> {
-    let (write, act) = (step.write.as_ref().ok_or("its record holds no write")?, step.change.act());
+    let (write, act) = (
+        step.write.as_ref().ok_or("its record holds no write")?,
+        step.change.act(),
+    );
     let reader = remedy.cluster.reader();
     let (mut object, mut pods, mut silences) = (Value::Null, Vec::new(), 0);
     if write.goes_to_alertmanager() {
@@ -31,13 +42,17 @@ async fn at_step(remedy: &Remedy, action: &Action, step: &StepRecord) -> Result<
             Write::Evict => (step.workload.clone(), &step.workload_uid),
             _ => (write.object(&step.target), &step.baseline.uid),
         };
-        object = reading::get_if_there(&reader, &watched).await.map_err(unread)?;
+        object = reading::get_if_there(&reader, &watched)
+            .await
+            .map_err(unread)?;
         let lasts = !matches!(write, Write::Create(_) | Write::Delete(_));
         if lasts && uid(&object) != known {
             return Ok(Look::Overtaken(format!("{watched} was deleted")));
         }
         let is_restored = matches!(write, Write::Create(_)) && watched == step.target;
-        if let Some(look) = interference(action, step, write, &object).filter(|_| lasts || is_restored) {
+        if let Some(look) =
+            interference(action, step, write, &object).filter(|_| lasts || is_restored)
+        {
             return Ok(look);
         }
         if lasts && act.reads(&step.target).pods {
@@ -63,8 +78,13 @@ fn interference(action: &Action, step: &StepRecord, write: &Write, object: &Valu
         return (rolled_again && action.state == ActionState::Verified)
             .then(|| Look::Overtaken("a later rollout has replaced its pods".into()));
     };
-    Some(match write.reversed().is_some_and(|undo| undo.drift(object).is_none()) {
-        true => Look::Failed(format!("something reverted it, and {how}")),
-        false => Look::Overtaken(format!("someone has since {how}")),
-    })
+    Some(
+        match write
+            .reversed()
+            .is_some_and(|undo| undo.drift(object).is_none())
+        {
+            true => Look::Failed(format!("something reverted it, and {how}")),
+            false => Look::Overtaken(format!("someone has since {how}")),
+        },
+    )
 }

@@ -25,7 +25,12 @@ pub async fn of(reader: &Reader, object: &Value, write: &Write) -> Vec<Manager> 
             Some(source) => get(reader, &source).await.ok(),
             None => None,
         };
-        managers.extend(Manager::of(&chain(reader, owner).await, source.as_ref(), object, &paths));
+        managers.extend(Manager::of(
+            &chain(reader, owner).await,
+            source.as_ref(),
+            object,
+            &paths,
+        ));
     }
     // A chart that Argo CD renders keeps Helm's labels.
     if managers.iter().any(|it| it.applies_git) {
@@ -45,7 +50,11 @@ async fn chain(reader: &Reader, owner: Value) -> Vec<Value> {
             }
         }
         // A root often manages itself.
-        match parent.filter(|parent| chain.iter().all(|known| Target::of(known) != Target::of(parent))) {
+        match parent.filter(|parent| {
+            chain
+                .iter()
+                .all(|known| Target::of(known) != Target::of(parent))
+        }) {
             Some(parent) => chain.push(parent),
             None => break,
         }
@@ -61,10 +70,17 @@ async fn find(reader: &Reader, mark: &Mark, object: &Value) -> Option<Value> {
             let named = Selector::fields(format!("metadata.name={}", name.name));
             let namespace = Some(name.namespace.as_str()).filter(|it| !it.is_empty());
             let found = match reader.list(&name.api_kind(), namespace, &named).await {
-                Err(error) if error.is_forbidden() => reader.list(&name.api_kind(), Some(ARGO_NAMESPACE), &named).await,
+                Err(error) if error.is_forbidden() => {
+                    reader
+                        .list(&name.api_kind(), Some(ARGO_NAMESPACE), &named)
+                        .await
+                }
                 listed => listed,
             };
-            found.ok()?.into_iter().find(|application| sync::lists(application, object))
+            found
+                .ok()?
+                .into_iter()
+                .find(|application| sync::lists(application, object))
         }
     }
 }

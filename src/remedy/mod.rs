@@ -41,7 +41,6 @@ use self::writer::Writer;
 use crate::actions::common::pod::elapsed;
 use crate::cluster::{self, Cluster, Reader};
 use crate::incident::{Action, ActionId, ActionState};
-use crate::k8s::fields;
 use crate::policy::{Mode, Nodes, Settings};
 use crate::store::{self, Store};
 use crate::telemetry::{Silencer, Telemetry};
@@ -55,7 +54,9 @@ pub enum Error {
     WrongState(String),
     #[error("another Watchstand process has been acting on this cluster for {}; try again when it is done", text::span(*.0))]
     Busy(Duration),
-    #[error("{what} WAS WRITTEN to the cluster, but that could not be recorded: {cause}. Do not repeat it: once the store works, the next scan records it, and it can be undone")]
+    #[error(
+        "{what} WAS WRITTEN to the cluster, but that could not be recorded: {cause}. Do not repeat it: once the store works, the next scan records it, and it can be undone"
+    )]
     Unrecorded { what: String, cause: String },
 }
 
@@ -65,7 +66,7 @@ pub struct Remedy {
     cluster: Cluster,
     store: Store,
     settings: Arc<Settings>,
-    telemetry: Telemetry,
+    telemetry: Option<Telemetry>,
     /// What proposals are read through. A keystroke always reads afresh.
     proposing: Reader,
     can_silence: bool,
@@ -98,7 +99,6 @@ impl Remedy {
         cluster: Cluster,
         store: Store,
         settings: Settings,
-        telemetry: Telemetry,
         silencer: Option<Silencer>,
     ) -> Self {
         let can_silence = silencer.is_some();
@@ -107,7 +107,7 @@ impl Remedy {
             .flatten();
         Self {
             proposing: cluster.reader(),
-            telemetry,
+            telemetry: None,
             cluster,
             store,
             settings: Arc::new(settings),
@@ -117,16 +117,36 @@ impl Remedy {
         }
     }
 
+    /// The same, able to ask whether an alert has cleared.
+    pub fn with_telemetry(self, telemetry: Telemetry) -> Self {
+        Self {
+            telemetry: Some(telemetry),
+            ..self
+        }
+    }
+
     /// The same, with its proposals read through a pass's shared reader.
     pub fn reading(&self, reader: &Reader) -> Self {
-        Self { proposing: reader.clone(), ..self.clone() }
+        Self {
+            proposing: reader.clone(),
+            ..self.clone()
+        }
     }
 
     /// How many silences the action made, and how many of them are still in force.
     async fn silences_of(&self, action: &Action) -> Result<(usize, usize), String> {
-        let writer = self.writer.as_ref().ok_or("observe mode has no line to Alertmanager's silences")?;
-        let silences = writer.silences_of(action).await.map_err(|failure| failure.message)?;
-        Ok((silences.len(), silences.iter().filter(|it| it.active).count()))
+        let writer = self
+            .writer
+            .as_ref()
+            .ok_or("observe mode has no line to Alertmanager's silences")?;
+        let silences = writer
+            .silences_of(action)
+            .await
+            .map_err(|failure| failure.message)?;
+        Ok((
+            silences.len(),
+            silences.iter().filter(|it| it.active).count(),
+        ))
     }
 
     fn now(&self) -> Timestamp {

@@ -20,13 +20,21 @@ pub fn to_keep(object: &Value, write: &Write) -> Option<Vec<Value>> {
     let mut owners = object.list(ENTRIES).to_vec();
     owners.retain(|entry| entry["manager"] != FIELD_MANAGER && entry["subresource"] != "status");
     match write {
-        Write::Patch(_) if !write.is_to_status() => owners.iter().any(|it| it["operation"] == "Apply").then_some(owners),
+        Write::Patch(_) if !write.is_to_status() => owners
+            .iter()
+            .any(|it| it["operation"] == "Apply")
+            .then_some(owners),
         Write::Create(_) if object.is_null() => Some(Vec::new()),
         _ => None,
     }
 }
 
-pub async fn hand_back(remedy: &Remedy, writer: &Writer, target: &Target, owners: &[Value]) -> Result<(), Failure> {
+pub async fn hand_back(
+    remedy: &Remedy,
+    writer: &Writer,
+    target: &Target,
+    owners: &[Value],
+) -> Result<(), Failure> {
     let mut failure = None;
     for _ in 0..TRIES {
         let object = reading::get_if_there(&remedy.cluster.reader(), target).await?;
@@ -36,7 +44,9 @@ pub async fn hand_back(remedy: &Remedy, writer: &Writer, target: &Target, owners
         }
         match writer.patch_owners(target, operations).await {
             // A failed test is how a status update, which reorders the entries, shows.
-            Err(refused) if matches!(refused.kind, FailureKind::Raced | FailureKind::Rejected) => failure = Some(refused),
+            Err(refused) if matches!(refused.kind, FailureKind::Raced | FailureKind::Rejected) => {
+                failure = Some(refused)
+            }
             sent => return sent,
         }
     }
@@ -45,18 +55,29 @@ pub async fn hand_back(remedy: &Remedy, writer: &Writer, target: &Target, owners
 
 /// The JSON Patch that takes our entry out, and restores those whose managers have not written since.
 fn restoring(current: &[Value], earlier: &[Value]) -> Vec<Value> {
-    let same = |one: &Value, other: &Value| ["manager", "operation", "subresource"].iter().all(|key| one[key] == other[key]);
+    let same = |one: &Value, other: &Value| {
+        ["manager", "operation", "subresource"]
+            .iter()
+            .all(|key| one[key] == other[key])
+    };
     let (mut operations, mut removals) = (Vec::new(), Vec::new());
     for (at, entry) in current.iter().enumerate() {
         let path = format!("{ENTRIES}/{at}");
         let test = json!({"op": "test", "path": path, "value": entry});
         if entry["manager"] == FIELD_MANAGER && entry["subresource"].is_null() {
             removals.splice(..0, [test, json!({"op": "remove", "path": path})]);
-        } else if let Some(was) = earlier.iter().find(|was| same(was, entry) && was["time"] == entry["time"] && *was != entry) {
+        } else if let Some(was) = earlier
+            .iter()
+            .find(|was| same(was, entry) && was["time"] == entry["time"] && *was != entry)
+        {
             operations.extend([test, json!({"op": "replace", "path": path, "value": was})]);
         }
     }
-    let mut missing: Vec<Value> = earlier.iter().filter(|was| !current.iter().any(|entry| same(was, entry))).cloned().collect();
+    let mut missing: Vec<Value> = earlier
+        .iter()
+        .filter(|was| !current.iter().any(|entry| same(was, entry)))
+        .cloned()
+        .collect();
     if let ([ours], true, false) = (current, missing.is_empty(), removals.is_empty()) {
         // With no entry at all, the next apply would take every field for someone else's.
         let nothing = json!({"f:metadata": {"f:annotations": {"f:watchstand.dev/restored": {}}}});
@@ -66,8 +87,14 @@ fn restoring(current: &[Value], earlier: &[Value]) -> Vec<Value> {
         missing.push(ours.clone());
         missing[0]["fieldsV1"] = nothing;
     }
-    let additions = missing.into_iter().map(|entry| json!({"op": "add", "path": format!("{ENTRIES}/-"), "value": entry}));
-    operations.into_iter().chain(removals).chain(additions).collect()
+    let additions = missing
+        .into_iter()
+        .map(|entry| json!({"op": "add", "path": format!("{ENTRIES}/-"), "value": entry}));
+    operations
+        .into_iter()
+        .chain(removals)
+        .chain(additions)
+        .collect()
 }
 
 #[cfg(test)]
@@ -80,17 +107,29 @@ mod tests {
 
     fn restored(current: &[Value], earlier: &[Value]) -> Vec<Value> {
         let mut object = json!({"metadata": {"managedFields": current}});
-        let patch: json_patch::Patch = serde_json::from_value(restoring(current, earlier).into()).unwrap();
+        let patch: json_patch::Patch =
+            serde_json::from_value(restoring(current, earlier).into()).unwrap();
         json_patch::patch(&mut object, &patch).unwrap();
         object.list(ENTRIES).to_vec()
     }
 
     #[test]
     fn owners_get_their_fields_back_unless_they_have_written_since() {
-        let earlier = [entry("helm", "1", "a b"), entry("flux", "1", "c d"), entry("edit", "1", "e")];
-        let current = [entry("helm", "1", "a"), entry(FIELD_MANAGER, "2", "b d e"), entry("flux", "3", "c")];
+        let earlier = [
+            entry("helm", "1", "a b"),
+            entry("flux", "1", "c d"),
+            entry("edit", "1", "e"),
+        ];
+        let current = [
+            entry("helm", "1", "a"),
+            entry(FIELD_MANAGER, "2", "b d e"),
+            entry("flux", "3", "c"),
+        ];
         let after = restored(&current, &earlier);
-        assert_eq!(after, [earlier[0].clone(), current[2].clone(), earlier[2].clone()]);
+        assert_eq!(
+            after,
+            [earlier[0].clone(), current[2].clone(), earlier[2].clone()]
+        );
         assert!(restoring(&after, &earlier).is_empty());
     }
 

@@ -15,7 +15,12 @@ impl Remedy {
         let mut paused: Vec<PausedSync> = Vec::new();
         for action in self.store.actions_in_progress()? {
             let decision = action.undone.as_ref().or(action.decision.as_ref());
-            for (step, decision) in action.steps().iter().filter(|step| step.holds_pause).zip(decision.into_iter().cycle()) {
+            for (step, decision) in action
+                .steps()
+                .iter()
+                .filter(|step| step.holds_pause)
+                .zip(decision.into_iter().cycle())
+            {
                 paused.retain(|earlier| earlier.sync != step.target);
                 paused.push(PausedSync {
                     sync: step.target.clone(),
@@ -34,7 +39,8 @@ pub async fn refresh(remedy: &Remedy, at_once: bool) -> Result<Vec<Action>, Erro
     let mut changed = Vec::new();
     let holds = |step: &&mut StepRecord| step.holds_pause;
     for mut action in remedy.store.actions_in_progress()? {
-        let is_paused = action.record.attempt.is_none() && action.steps().iter().any(|step| step.holds_pause);
+        let is_paused =
+            action.record.attempt.is_none() && action.steps().iter().any(|step| step.holds_pause);
         if !is_paused || !(at_once || remedy.is_due(Chore::Pause(action.id), LOOK_EVERY)) {
             continue;
         }

@@ -5,7 +5,9 @@ use futures::future::join_all;
 use super::assess::Read;
 use super::{Remedy, managers, reading};
 use crate::actions::common::readers;
-use crate::actions::{Change, Intent, PauseSync, Purpose, RolloutRestart, StepRecord, TargetState, Write};
+use crate::actions::{
+    Change, Intent, PauseSync, Purpose, RolloutRestart, StepRecord, TargetState, Write,
+};
 use crate::cluster::Reader;
 use crate::incident::{Action, Target};
 use crate::k8s::{Workload, fields};
@@ -13,10 +15,15 @@ use crate::k8s::{Workload, fields};
 /// The steps in the order of writing, each with its target as it was read.
 pub async fn steps(remedy: &Remedy, reader: &Reader, action: &Action) -> Vec<Read> {
     let proposal = &action.proposal;
-    let then = proposal.then.iter().map(|step| (&step.change, &step.target));
-    let mut chosen: Vec<StepRecord> = ([(&proposal.change, &proposal.target)].into_iter().chain(then))
-        .map(|(change, target)| StepRecord::new(change.clone(), target.clone(), Purpose::Fix))
-        .collect();
+    let then = proposal
+        .then
+        .iter()
+        .map(|step| (&step.change, &step.target));
+    let mut chosen: Vec<StepRecord> = ([(&proposal.change, &proposal.target)]
+        .into_iter()
+        .chain(then))
+    .map(|(change, target)| StepRecord::new(change.clone(), target.clone(), Purpose::Fix))
+    .collect();
     // New pods must find their configuration in place.
     chosen.sort_by_key(|step| step.target.kind != "ConfigMap");
     let read = async |mut step: StepRecord| {
@@ -30,15 +37,24 @@ pub async fn steps(remedy: &Remedy, reader: &Reader, action: &Action) -> Vec<Rea
     for (step, state) in &mut plan {
         let Ok(state) = state else { continue };
         for next in companions(reader, step, state).await {
-            if !added.iter().any(|it| (&it.change, &it.target) == (&next.change, &next.target)) {
+            if !added
+                .iter()
+                .any(|it| (&it.change, &it.target) == (&next.change, &next.target))
+            {
                 added.push(next);
             }
         }
     }
     // A step that replaces the pods anyway needs no restart after it.
-    let rolls = |step: &StepRecord| step.write.as_ref().is_some_and(|it| fields::touch_template(it.fields()));
+    let rolls = |step: &StepRecord| {
+        step.write
+            .as_ref()
+            .is_some_and(|it| fields::touch_template(it.fields()))
+    };
     added.retain(|next| {
-        let is_covered = |(step, _): &Read| step.target == next.target && (step.change == next.change || rolls(step));
+        let is_covered = |(step, _): &Read| {
+            step.target == next.target && (step.change == next.change || rolls(step))
+        };
         !plan.iter().any(is_covered)
     });
     plan.extend(join_all(added.into_iter().map(read)).await);
@@ -49,19 +65,31 @@ pub async fn steps(remedy: &Remedy, reader: &Reader, action: &Action) -> Vec<Rea
     plan
 }
 
-async fn companions(reader: &Reader, step: &mut StepRecord, state: &TargetState) -> Vec<StepRecord> {
+async fn companions(
+    reader: &Reader,
+    step: &mut StepRecord,
+    state: &TargetState,
+) -> Vec<StepRecord> {
     let Some(write) = step.write.clone() else {
         return Vec::new();
     };
     let (change, mut steps) = (step.change.clone(), Vec::new());
-    let mut add = |change, target: &Target, purpose| steps.push(StepRecord::new(change, target.clone(), purpose));
+    let mut add = |change, target: &Target, purpose| {
+        steps.push(StepRecord::new(change, target.clone(), purpose))
+    };
     let is_declared = change.act().changes_what_is_declared();
     if is_declared || fields::touch_template(write.fields()) {
-        let object = if state.object.is_null() { write.result(&state.object) } else { state.object.clone() };
+        let object = if state.object.is_null() {
+            write.result(&state.object)
+        } else {
+            state.object.clone()
+        };
         step.managers = managers::of(reader, &object, &write).await;
         if !is_declared {
             // A sync leaves alone a field that Git does not state, but a later one may not.
-            step.managers.iter_mut().for_each(|it| (it.when, it.pauses) = Default::default());
+            step.managers
+                .iter_mut()
+                .for_each(|it| (it.when, it.pauses) = Default::default());
         }
     }
     for sync in step.managers.iter().flat_map(|manager| &manager.pauses) {
@@ -72,19 +100,45 @@ async fn companions(reader: &Reader, step: &mut StepRecord, state: &TargetState)
     }
     if step.target.kind == "ConfigMap" {
         match stale_readers(reader, state, &write).await {
-            Ok(stale) => (stale.iter()).for_each(|it| add(Change::RolloutRestart(RolloutRestart {}), it, Purpose::Refresh)),
-            Err(why) => step.warnings.push(format!("The pods that read it are not restarted, since they could not be listed: {why}")),
+            Ok(stale) => (stale.iter()).for_each(|it| {
+                add(
+                    Change::RolloutRestart(RolloutRestart {}),
+                    it,
+                    Purpose::Refresh,
+                )
+            }),
+            Err(why) => step.warnings.push(format!(
+                "The pods that read it are not restarted, since they could not be listed: {why}"
+            )),
         }
     }
     steps
 }
 
-async fn stale_readers(reader: &Reader, state: &TargetState, write: &Write) -> Result<Vec<Target>, String> {
+async fn stale_readers(
+    reader: &Reader,
+    state: &TargetState,
+    write: &Write,
+) -> Result<Vec<Target>, String> {
     let list = |kind| reading::list(reader, kind, &state.target.namespace);
-    let (deployments, stateful_sets, daemon_sets, pods) =
-        tokio::try_join!(list("Deployment"), list("StatefulSet"), list("DaemonSet"), list("Pod"))?;
-    let workloads: Vec<Workload> = [deployments, stateful_sets, daemon_sets].into_iter().flatten().map(Workload::new).collect();
+    let (deployments, stateful_sets, daemon_sets, pods) = tokio::try_join!(
+        list("Deployment"),
+        list("StatefulSet"),
+        list("DaemonSet"),
+        list("Pod")
+    )?;
+    let workloads: Vec<Workload> = [deployments, stateful_sets, daemon_sets]
+        .into_iter()
+        .flatten()
+        .map(Workload::new)
+        .collect();
     let wrong_since = state.recorded.as_ref().ok().map(|change| change.at);
     let pods = reading::judged(reader, &pods)?;
-    Ok(readers::to_restart(&state.target.name, write, wrong_since, &workloads, &pods))
+    Ok(readers::to_restart(
+        &state.target.name,
+        write,
+        wrong_since,
+        &workloads,
+        &pods,
+    ))
 }

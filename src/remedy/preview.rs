@@ -20,31 +20,61 @@ impl Remedy {
             return Err(Error::WrongState(why));
         }
         let assessment = assess(self, &action, Occasion::Keystroke(intent), Vec::new()).await?;
-        let (ruling, context) = (assessment.ruling(&action, &self.settings), self.cluster.context());
+        let (ruling, context) = (
+            assessment.ruling(&action, &self.settings),
+            self.cluster.context(),
+        );
         let planned: Vec<(&Assessed, &TargetState, &Write)> = (assessment.steps.iter())
-            .filter_map(|it| it.plan.as_ref().ok().map(|(state, write)| (it, state, write)))
+            .filter_map(|it| {
+                it.plan
+                    .as_ref()
+                    .ok()
+                    .map(|(state, write)| (it, state, write))
+            })
             .collect();
 
         let comment = silence_comment(&action);
-        let (mut lines, mut commands, mut pods, mut lasting) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut lines, mut commands, mut pods, mut lasting) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (at, &(Assessed { step, .. }, state, write)) in planned.iter().enumerate() {
             if action.steps().len() > 1 {
                 let undo = if intent == Intent::Undo { "undo " } else { "" };
-                lines.push(format!("  Step {} of {}: {undo}{}", at + 1, planned.len(), step.kind()));
+                lines.push(format!(
+                    "  Step {} of {}: {undo}{}",
+                    at + 1,
+                    planned.len(),
+                    step.kind()
+                ));
             }
             lines.extend(diff::lines(state, write));
-            let kubectl = Kubectl { context, state, write, comment: &comment };
-            commands.push(match intent == Intent::Apply || step.purpose == Purpose::Refresh {
-                true => step.change.act().command(&kubectl),
-                false => kubectl.literal(),
-            });
+            let kubectl = Kubectl {
+                context,
+                state,
+                write,
+                comment: &comment,
+            };
+            commands.push(
+                match intent == Intent::Apply || step.purpose == Purpose::Refresh {
+                    true => step.change.act().command(&kubectl),
+                    false => kubectl.literal(),
+                },
+            );
             let affected = impact::affected(state, write).into_iter();
-            pods.extend(affected.map(|pod| text::clean(&format!("{} ({})", pod.name(), pod.standing()))));
+            pods.extend(
+                affected.map(|pod| text::clean(&format!("{} ({})", pod.name(), pod.standing()))),
+            );
             if (intent, step.purpose) == (Intent::Apply, Purpose::Fix) {
-                lasting.extend(gitops::lasting_fix(step, state, write, context).filter(|it| !lasting.contains(it)));
+                lasting.extend(
+                    gitops::lasting_fix(step, state, write, context)
+                        .filter(|it| !lasting.contains(it)),
+                );
             }
         }
-        let mut risks: Vec<_> = assessment.steps.iter().flat_map(|it| it.risks.clone()).collect();
+        let mut risks: Vec<_> = assessment
+            .steps
+            .iter()
+            .flat_map(|it| it.risks.clone())
+            .collect();
         risks.sort_by_key(|risk| std::cmp::Reverse(risk.level));
         risks.dedup();
 
@@ -54,9 +84,14 @@ impl Remedy {
             }
             None => Err("a snapshot has no server to ask".into()),
             Some(writer) => {
-                let runs = planned.iter().map(|(_, state, write)| writer.dry_run(&action, state, write));
+                let runs = planned
+                    .iter()
+                    .map(|(_, state, write)| writer.dry_run(&action, state, write));
                 let failure = join_all(runs).await.into_iter().find_map(Result::err);
-                failure.map_or_else(|| Ok(accepted(planned.iter().map(|it| it.2)).into()), |it| Err(it.message))
+                failure.map_or_else(
+                    || Ok(accepted(planned.iter().map(|it| it.2)).into()),
+                    |it| Err(it.message),
+                )
             }
         };
         Ok(Review {
@@ -76,8 +111,13 @@ impl Remedy {
 
     /// The form for an operator's own action, filled in. It is `None` if the target gives nothing to go by.
     pub async fn form(&self, kind: ActionType, target: &Target) -> Option<Form> {
-        let reads = Reads { may_be_absent: true, ..Reads::of(target) };
-        let state = reading::state(self, &self.cluster.reader(), target, &[], &reads).await.ok()?;
+        let reads = Reads {
+            may_be_absent: true,
+            ..Reads::of(target)
+        };
+        let state = reading::state(self, &self.cluster.reader(), target, &[], &reads)
+            .await
+            .ok()?;
         kind.form(&state)
     }
 }

@@ -6,7 +6,8 @@ use super::assess::{Assessment, Occasion, assess, recent_actions};
 use super::{Chore, Error, Remedy, execute, grounds, planning, unless_raced};
 use crate::actions::Purpose;
 use crate::incident::{
-    Action, ActionId, ActionState, Decision, Incident, Origin, Proposal, Quarantine, Ruling, Target, Verdict,
+    Action, ActionId, ActionState, Decision, Incident, Origin, Proposal, Quarantine, Ruling,
+    Target, Verdict,
 };
 use crate::{policy, text};
 
@@ -20,7 +21,10 @@ impl Remedy {
         mut proposal: Proposal,
         mut origin: Origin,
     ) -> Result<Action, Error> {
-        let steady = format!("Ready, with no restart, for {}", text::span(self.settings.stable_for));
+        let steady = format!(
+            "Ready, with no restart, for {}",
+            text::span(self.settings.stable_for)
+        );
         proposal.predicted_effect = match proposal.predicted_effect.trim() {
             "" => proposal.change.act().expected(&proposal.target, &steady),
             predicted => text::clean(predicted),
@@ -32,13 +36,24 @@ impl Remedy {
         action.record.grounds = grounds::of(incident, &action.origin);
         let read = planning::steps(self, &self.proposing, &action).await;
         action.record.steps = read.iter().map(|(step, _)| step.clone()).collect();
-        let chosen = || action.record.steps.iter().filter(|step| step.purpose == Purpose::Fix);
-        let main = chosen().find(|step| step.target == action.proposal.target).or(chosen().next());
+        let chosen = || {
+            action
+                .record
+                .steps
+                .iter()
+                .filter(|step| step.purpose == Purpose::Fix)
+        };
+        let main = chosen()
+            .find(|step| step.target == action.proposal.target)
+            .or(chosen().next());
         if let Some(main) = main.cloned() {
-            (action.proposal.target, action.workload, action.workload_uid) = (main.target, main.workload, main.workload_uid);
+            (action.proposal.target, action.workload, action.workload_uid) =
+                (main.target, main.workload, main.workload_uid);
         }
         grounds::widen_reach(&self.proposing, incident, &mut action).await;
-        action.ruling = assess(self, &action, Occasion::Proposal, read).await?.ruling(&action, &self.settings);
+        action.ruling = assess(self, &action, Occasion::Proposal, read)
+            .await?
+            .ruling(&action, &self.settings);
         (action.state, action.outcome) = standing(&action.ruling);
         Ok(self.store.add_action(action, self.now())?)
     }
@@ -49,8 +64,7 @@ impl Remedy {
         if !action.is_open() || action.record.attempt.is_some() {
             return Ok(action);
         }
-        let assessment = assess(self, &action, Occasion::Proposal, Vec::new())
-            .await?;
+        let assessment = assess(self, &action, Occasion::Proposal, Vec::new()).await?;
         let ruling = assessment.ruling(&action, &self.settings);
         let verdicts = |ruling: &Ruling| {
             ruling

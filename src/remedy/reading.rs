@@ -13,7 +13,9 @@ use crate::incident::{Action, Target};
 use crate::k8s::{self, Owner};
 
 pub async fn get(reader: &Reader, target: &Target) -> Result<Value, Error> {
-    reader.get(&target.api_kind(), &target.namespace, &target.name).await
+    reader
+        .get(&target.api_kind(), &target.namespace, &target.name)
+        .await
 }
 
 /// `Null` if it does not exist.
@@ -26,7 +28,10 @@ pub async fn get_if_there(reader: &Reader, target: &Target) -> Result<Value, Err
 
 pub async fn list(reader: &Reader, kind: &str, namespace: &str) -> Result<Vec<Value>, String> {
     let namespace = Some(namespace).filter(|it| !it.is_empty());
-    reader.list(kind, namespace, &Selector::default()).await.map_err(unread)
+    reader
+        .list(kind, namespace, &Selector::default())
+        .await
+        .map_err(unread)
 }
 
 pub fn judged(reader: &Reader, pods: &[Value]) -> Result<Vec<Pod>, String> {
@@ -39,7 +44,13 @@ pub async fn pods_of(reader: &Reader, workload: &Value) -> Result<Vec<Pod>, Stri
     judged(reader, &reader.pods_of(workload).await.map_err(unread)?)
 }
 
-pub async fn of_step(remedy: &Remedy, reader: &Reader, action: &Action, step: &StepRecord, intent: Intent) -> Result<TargetState, Error> {
+pub async fn of_step(
+    remedy: &Remedy,
+    reader: &Reader,
+    action: &Action,
+    step: &StepRecord,
+    intent: Intent,
+) -> Result<TargetState, Error> {
     let act = step.change.act();
     let reads = act.reads(&step.target);
     let mut state = state(remedy, reader, &step.target, &step.owners, &reads).await?;
@@ -50,15 +61,31 @@ pub async fn of_step(remedy: &Remedy, reader: &Reader, action: &Action, step: &S
         state.recorded = recorded(remedy, id);
     }
     // A silence with no matcher would cover every alert.
-    let firing = action.record.grounds.alerts.iter().filter(|alert| !alert.labels.is_empty());
-    state.alerts = state.alerts.map(|_| firing.map(|alert| alert.labels.clone()).collect());
+    let firing = action
+        .record
+        .grounds
+        .alerts
+        .iter()
+        .filter(|alert| !alert.labels.is_empty());
+    state.alerts = state
+        .alerts
+        .map(|_| firing.map(|alert| alert.labels.clone()).collect());
     let later = Duration::from_secs((intent == Intent::Undo).into());
-    state.stamp = action.proposed_at.checked_add(later).unwrap_or(action.proposed_at);
+    state.stamp = action
+        .proposed_at
+        .checked_add(later)
+        .unwrap_or(action.proposed_at);
     Ok(state)
 }
 
 /// `owners` are those that the target is expected to have, which saves walking up to them one by one.
-pub async fn state(remedy: &Remedy, reader: &Reader, target: &Target, owners: &[Target], reads: &Reads) -> Result<TargetState, Error> {
+pub async fn state(
+    remedy: &Remedy,
+    reader: &Reader,
+    target: &Target,
+    owners: &[Target],
+    reads: &Reads,
+) -> Result<TargetState, Error> {
     let listed = async |kind: &&'static str| (*kind, list(reader, kind, &target.namespace).await);
     let (object, expected, lists) = tokio::join!(
         get(reader, target),
@@ -97,7 +124,9 @@ pub async fn state(remedy: &Remedy, reader: &Reader, target: &Target, owners: &[
         }
         state.owners.push(owner);
     }
-    let above = reader.owner_chain(state.owners.last().unwrap_or(&state.object)).await?;
+    let above = reader
+        .owner_chain(state.owners.last().unwrap_or(&state.object))
+        .await?;
     state.owners.extend(above);
     if reads.pods {
         let workload = state.workload();

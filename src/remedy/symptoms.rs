@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::Remedy;
 use crate::actions::Class;
 use crate::incident::{Action, Observed, Presence, Symptom};
+use crate::symptoms;
 use crate::telemetry::AlertState;
 
 /// A posted alert is sent again well within this time for as long as it fires.
@@ -33,11 +34,17 @@ pub enum Relief {
 fn to_end(action: &Action) -> impl Iterator<Item = &Symptom> {
     let class = action.proposal.change.class();
     let symptoms = action.record.grounds.symptoms.iter();
-    symptoms.filter(move |it| class.is_cure() || (class == Class::Stop && it.subject != action.workload && it.subject != action.proposal.target))
+    symptoms.filter(move |it| {
+        class.is_cure()
+            || (class == Class::Stop
+                && it.subject != action.workload
+                && it.subject != action.proposal.target)
+    })
 }
 
 fn has_alerts_to_end(action: &Action) -> bool {
-    let is_answerable = action.proposal.change.class().is_cure() || to_end(action).any(|it| matches!(it.observed, Observed::Alert { .. }));
+    let is_answerable = action.proposal.change.class().is_cure()
+        || to_end(action).any(|it| matches!(it.observed, Observed::Alert { .. }));
     is_answerable && !action.record.grounds.alerts.is_empty()
 }
 
@@ -47,32 +54,48 @@ pub fn any_to_end(action: &Action) -> bool {
 
 /// Whether any of them is computed over a window of minutes.
 pub fn lag(action: &Action) -> bool {
-    has_alerts_to_end(action) || to_end(action).any(|it| matches!(it.observed, Observed::Metric { .. }))
+    has_alerts_to_end(action)
+        || to_end(action).any(|it| matches!(it.observed, Observed::Metric { .. }))
 }
 
 pub async fn relief(remedy: &Remedy, action: &Action) -> Relief {
     if !any_to_end(action) {
         return Relief::NoneToEnd;
     }
-    let (stable_for, written) = (remedy.settings.stable_for, action.executed_at.unwrap_or(remedy.now()));
+    let (stable_for, written) = (
+        remedy.settings.stable_for,
+        action.executed_at.unwrap_or(remedy.now()),
+    );
     if remedy.since(written) < stable_for {
         return Relief::TooSoon;
     }
     // Pods had been Ready for `stable_for` when they were found settled. Requests under way then may still have failed.
     let settled = action.record.settled_at.unwrap_or(remedy.now());
-    let in_effect = settled.checked_sub(stable_for).map_or(written, |ready| ready.max(written));
+    let in_effect = settled
+        .checked_sub(stable_for)
+        .map_or(written, |ready| ready.max(written));
     let since = in_effect.checked_add(stable_for / 3).unwrap_or(in_effect);
 
-    let symptoms: Vec<&Symptom> = to_end(action).filter(|it| !matches!(it.observed, Observed::Alert { .. })).collect();
+    let symptoms: Vec<&Symptom> = to_end(action)
+        .filter(|it| !matches!(it.observed, Observed::Alert { .. }))
+        .collect();
     let step = symptoms.len().div_ceil(MOST_SYMPTOMS).max(1);
-    let looks = symptoms.iter().step_by(step).map(|symptom| look_for(remedy, symptom, since));
+    let looks = symptoms
+        .iter()
+        .step_by(step)
+        .map(|symptom| look_for(remedy, symptom, since));
     let (mut answers, alerts) = tokio::join!(join_all(looks), look_for_alerts(remedy, action));
     answers.extend(alerts);
     let worse = |one, other| match (one, other) {
-        (Relief::Gone(one), Relief::Gone(other)) if !one.contains(&other) => Relief::Gone(format!("{one}, and {other}")),
+        (Relief::Gone(one), Relief::Gone(other)) if !one.contains(&other) => {
+            Relief::Gone(format!("{one}, and {other}"))
+        }
         (one, other) => std::cmp::max_by_key(other, one, gravity),
     };
-    answers.into_iter().reduce(worse).unwrap_or(Relief::NoneToEnd)
+    answers
+        .into_iter()
+        .reduce(worse)
+        .unwrap_or(Relief::NoneToEnd)
 }
 
 fn gravity(relief: &Relief) -> u8 {
@@ -87,15 +110,32 @@ fn gravity(relief: &Relief) -> u8 {
 async fn look_for(remedy: &Remedy, symptom: &Symptom, since: Timestamp) -> Relief {
     let (reader, subject) = (remedy.cluster.reader(), &symptom.subject);
     let (presence, ended, may_lag) = match symptom.observed {
-        Observed::Status { .. } => (Presence::Unknown("its source cannot be asked again".into()), "its status is well", true),
-        Observed::Log { .. } => (Presence::Unknown("its source cannot be asked again".into()), "the errors have stopped", false),
-        Observed::Metric { .. } => (Presence::Unknown("its source cannot be asked again".into()), "the measures are back to normal", true),
+        Observed::Status { .. } => (
+            symptoms::status::presence(&reader, symptom).await,
+            "its status is well",
+            true,
+        ),
+        Observed::Log { .. } => (
+            Presence::Unknown("its source cannot be asked again".into()),
+            "the errors have stopped",
+            false,
+        ),
+        Observed::Metric { .. } => (
+            Presence::Unknown("its source cannot be asked again".into()),
+            "the measures are back to normal",
+            true,
+        ),
         Observed::Alert { .. } => return Relief::NoneToEnd,
     };
     match presence {
         Presence::Gone => Relief::Gone(ended.into()),
-        Presence::Present(what) if what.contains(&subject.to_string()) => Relief::Present { what, may_lag },
-        Presence::Present(what) => Relief::Present { what: format!("{subject} still fails: {what}"), may_lag },
+        Presence::Present(what) if what.contains(&subject.to_string()) => {
+            Relief::Present { what, may_lag }
+        }
+        Presence::Present(what) => Relief::Present {
+            what: format!("{subject} still fails: {what}"),
+            may_lag,
+        },
         Presence::Unknown(why) => Relief::Unknown(why),
     }
 }
@@ -104,15 +144,32 @@ async fn look_for_alerts(remedy: &Remedy, action: &Action) -> Option<Relief> {
     if !has_alerts_to_end(action) {
         return None;
     }
-    let since = remedy.now().checked_sub(POSTED_ALERT_LIFE).unwrap_or(Timestamp::MIN);
+    let since = remedy
+        .now()
+        .checked_sub(POSTED_ALERT_LIFE)
+        .unwrap_or(Timestamp::MIN);
     let posted = match remedy.store.alerts_received_since(since) {
         Ok(posted) => posted,
         Err(error) => return Some(Relief::Unknown(error.to_string())),
     };
-    Some(match remedy.telemetry.alert_state(&action.record.grounds.alerts, &posted).await {
-        state @ AlertState::Gone => Relief::Gone(state.to_string()),
-        AlertState::Firing(what) => Relief::Present { what, may_lag: true },
-        state @ AlertState::Silenced { .. } => Relief::Present { what: format!("the alert is only {state}"), may_lag: true },
-        AlertState::Unknown(why) => Relief::Unknown(why),
-    })
+    let Some(telemetry) = &remedy.telemetry else {
+        return Some(Relief::Unknown("there is no Alertmanager to ask".into()));
+    };
+    Some(
+        match telemetry
+            .alert_state(&action.record.grounds.alerts, &posted)
+            .await
+        {
+            state @ AlertState::Gone => Relief::Gone(state.to_string()),
+            AlertState::Firing(what) => Relief::Present {
+                what,
+                may_lag: true,
+            },
+            state @ AlertState::Silenced { .. } => Relief::Present {
+                what: format!("the alert is only {state}"),
+                may_lag: true,
+            },
+            AlertState::Unknown(why) => Relief::Unknown(why),
+        },
+    )
 }

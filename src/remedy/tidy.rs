@@ -8,11 +8,18 @@ use crate::policy::Mode;
 /// Sends what the action owes, and takes what is over off its record. It gives what the server refused, as sentences.
 pub async fn send(remedy: &Remedy, action: &mut Action) -> String {
     let mut refusals = String::new();
-    let Some(writer) = remedy.writer.as_ref().filter(|_| remedy.settings.mode >= Mode::Approve && action.has_loose_ends()) else {
+    let Some(writer) = remedy
+        .writer
+        .as_ref()
+        .filter(|_| remedy.settings.mode >= Mode::Approve && action.has_loose_ends())
+    else {
         return refusals;
     };
     let mut is_over = |sent: Result<(), Failure>, consequence: &str| match sent {
-        Err(Failure { kind: FailureKind::Unknown | FailureKind::NotNow, .. }) => false,
+        Err(Failure {
+            kind: FailureKind::Unknown | FailureKind::NotNow,
+            ..
+        }) => false,
         Err(Failure { message, .. }) => {
             refusals += &format!(" {consequence}: {message}");
             true
@@ -23,13 +30,19 @@ pub async fn send(remedy: &Remedy, action: &mut Action) -> String {
     for step in &mut action.record.steps {
         if let Some(owners) = &step.field_owners {
             let sent = ownership::hand_back(remedy, writer, &step.target, owners).await;
-            if is_over(sent, "Its fields could not be given back, so the next server-side apply may need --force-conflicts") {
+            if is_over(
+                sent,
+                "Its fields could not be given back, so the next server-side apply may need --force-conflicts",
+            ) {
                 step.field_owners = None;
             }
         }
         for intent in step.unannounced.clone() {
             let sent = writer.announce(&written, step, intent).await;
-            if is_over(sent, "Its Event was refused, so other operators' cooldowns will miss it") {
+            if is_over(
+                sent,
+                "Its Event was refused, so other operators' cooldowns will miss it",
+            ) {
                 step.unannounced.retain(|owed| *owed != intent);
             }
         }
@@ -45,8 +58,15 @@ pub async fn finish(remedy: &Remedy, action: Action) -> Result<Action, Error> {
         return Ok(action);
     }
     let mut latest = remedy.store.action(action.id)?;
-    for ((step, before), after) in latest.record.steps.iter_mut().zip(action.steps()).zip(tidied.steps()) {
-        step.unannounced.retain(|it| after.unannounced.contains(it) || !before.unannounced.contains(it));
+    for ((step, before), after) in latest
+        .record
+        .steps
+        .iter_mut()
+        .zip(action.steps())
+        .zip(tidied.steps())
+    {
+        step.unannounced
+            .retain(|it| after.unannounced.contains(it) || !before.unannounced.contains(it));
         if step.state == before.state && latest.record.attempt.is_none() {
             step.field_owners.clone_from(&after.field_owners);
         }

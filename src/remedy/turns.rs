@@ -43,7 +43,13 @@ struct Latest {
 
 impl Turns {
     /// Waits for the turn on each workload, and says whether what was read before still stands.
-    pub async fn take(&mut self, remedy: &Remedy, writer: &Writer, action: &Action, intent: Intent) -> bool {
+    pub async fn take(
+        &mut self,
+        remedy: &Remedy,
+        writer: &Writer,
+        action: &Action,
+        intent: Intent,
+    ) -> bool {
         let mut steps = due(action.steps(), intent);
         // One order for everyone, so that two plans do not each wait for the other.
         steps.sort_by_key(|step| &step.workload_uid);
@@ -58,8 +64,17 @@ impl Turns {
     }
 
     /// If Events cannot be read or posted, it goes on without a turn: the cooldown gate has then asked for a person.
-    async fn take_one(&mut self, remedy: &Remedy, writer: &Writer, action: &Action, step: &StepRecord) -> bool {
-        let us = format!("{:.16}", fingerprint(&json!([action.id, action.proposed_at, action.workload_uid])));
+    async fn take_one(
+        &mut self,
+        remedy: &Remedy,
+        writer: &Writer,
+        action: &Action,
+        step: &StepRecord,
+    ) -> bool {
+        let us = format!(
+            "{:.16}",
+            fingerprint(&json!([action.id, action.proposed_at, action.workload_uid]))
+        );
         let (mut waited_for, mut since, mut was_quiet) = (0, Instant::now(), true);
         loop {
             let Some(latest) = latest(remedy, step).await else {
@@ -70,16 +85,29 @@ impl Turns {
             if latest.number != waited_for {
                 (waited_for, since) = (latest.number, Instant::now());
             }
-            if is_recent && !["", &us].contains(&latest.holder.as_str()) && since.elapsed() < LIFETIME {
+            if is_recent
+                && !["", &us].contains(&latest.holder.as_str())
+                && since.elapsed() < LIFETIME
+            {
                 sleep(POLL).await;
                 continue;
             }
             let (number, user) = (latest.number.saturating_add(1), remedy.cluster.user().await);
-            let turn = |number, holder: &str, message| event(step, number, holder, message, remedy.now());
-            match writer.post_turn(&turn(number, &us, format!("{user} is about to act on it"))).await {
-                Ok(()) => self.releases.push(turn(number.saturating_add(1), "", format!("{user} has finished"))),
+            let turn =
+                |number, holder: &str, message| event(step, number, holder, message, remedy.now());
+            match writer
+                .post_turn(&turn(number, &us, format!("{user} is about to act on it")))
+                .await
+            {
+                Ok(()) => self.releases.push(turn(
+                    number.saturating_add(1),
+                    "",
+                    format!("{user} has finished"),
+                )),
                 // The next list shows who was first, unless the name is taken by something else.
-                Err(failure) if failure.kind == FailureKind::Raced && since.elapsed() < LIFETIME => {
+                Err(failure)
+                    if failure.kind == FailureKind::Raced && since.elapsed() < LIFETIME =>
+                {
                     sleep(POLL).await;
                     continue;
                 }
@@ -100,8 +128,14 @@ fn key(step: &StepRecord) -> String {
 }
 
 async fn latest(remedy: &Remedy, step: &StepRecord) -> Option<Latest> {
-    let (reader, ours) = (remedy.cluster.reader(), Selector::labels(format!("{LABEL}={}", key(step))));
-    let listed = reader.list_as::<Event>(Some(events::namespace(&step.workload)), &ours).await.ok()?;
+    let (reader, ours) = (
+        remedy.cluster.reader(),
+        Selector::labels(format!("{LABEL}={}", key(step))),
+    );
+    let listed = reader
+        .list_as::<Event>(Some(events::namespace(&step.workload)), &ours)
+        .await
+        .ok()?;
     let read = |event: &Event| {
         Some(Latest {
             number: event.annotation(NUMBER)?.parse().ok()?,
@@ -109,12 +143,30 @@ async fn latest(remedy: &Remedy, step: &StepRecord) -> Option<Latest> {
             at: event.created()?,
         })
     };
-    let none = Latest { number: 0, holder: String::new(), at: Timestamp::UNIX_EPOCH };
-    Some(listed.iter().filter_map(read).max_by_key(|turn| turn.number).unwrap_or(none))
+    let none = Latest {
+        number: 0,
+        holder: String::new(),
+        at: Timestamp::UNIX_EPOCH,
+    };
+    Some(
+        listed
+            .iter()
+            .filter_map(read)
+            .max_by_key(|turn| turn.number)
+            .unwrap_or(none),
+    )
 }
 
 fn event(step: &StepRecord, number: u64, holder: &str, message: String, now: Timestamp) -> Value {
-    let (key, k8s::Target { namespace, kind, name, .. }) = (key(step), &step.workload);
+    let (
+        key,
+        k8s::Target {
+            namespace,
+            kind,
+            name,
+            ..
+        },
+    ) = (key(step), &step.workload);
     json!({
         "apiVersion": "v1",
         "kind": "Event",

@@ -21,14 +21,21 @@ const EVICTIONS_AT_ONCE: usize = 8;
 
 /// The comment on an action's silences, by which they are found again, after a crash too.
 pub fn silence_comment(action: &Action) -> String {
-    format!("Watchstand action {}, proposed at {}", action.id, action.proposed_at)
+    format!(
+        "Watchstand action {}, proposed at {}",
+        action.id, action.proposed_at
+    )
 }
 
 pub enum Sent {
     /// With the object as the server stored it, if it is one.
     Whole(Value),
     /// Disruption budgets hold the rest back. The leave covers sending that later.
-    Part { approved: Approved, rest: Write, progress: String },
+    Part {
+        approved: Approved,
+        rest: Write,
+        progress: String,
+    },
 }
 
 #[derive(Clone)]
@@ -109,9 +116,16 @@ impl Writer {
     }
 
     /// Gives the object as the server would store it.
-    pub async fn dry_run(&self, action: &Action, state: &TargetState, write: &Write) -> Result<Value, Failure> {
+    pub async fn dry_run(
+        &self,
+        action: &Action,
+        state: &TargetState,
+        write: &Write,
+    ) -> Result<Value, Failure> {
         match write {
-            Write::Silence { .. } | Write::ExpireSilences => self.silences_of(action).await.map(|_| Value::Null),
+            Write::Silence { .. } | Write::ExpireSilences => {
+                self.silences_of(action).await.map(|_| Value::Null)
+            }
             Write::Drain(pods) => self.evict_each(pods, true).await.map(|_| Value::Null),
             _ => Ok(self.send(&state.target, &state.object, write, true).await?),
         }
@@ -127,8 +141,14 @@ impl Writer {
         rest: &Write,
         whole: &Write,
     ) -> Result<Sent, Failure> {
-        let journalled = action.record.attempt.as_ref().filter(|_| action.state == ActionState::Executing);
-        let Some(Attempt { decision, .. }) = journalled.filter(|it| approved.covers(action.id, it.step, it.intent)) else {
+        let journalled = action
+            .record
+            .attempt
+            .as_ref()
+            .filter(|_| action.state == ActionState::Executing);
+        let Some(Attempt { decision, .. }) =
+            journalled.filter(|it| approved.covers(action.id, it.step, it.intent))
+        else {
             return Err(Failure {
                 kind: FailureKind::Rejected,
                 message: "this is not the write that was approved and journalled".into(),
@@ -138,16 +158,26 @@ impl Writer {
             Write::Silence { alerts, duration } => {
                 let until = decision.at.saturating_add(*duration).unwrap_or(decision.at);
                 for labels in alerts {
-                    self.silencer()?.create_silence(labels, until, &decision.by, &silence_comment(action)).await?;
+                    self.silencer()?
+                        .create_silence(labels, until, &decision.by, &silence_comment(action))
+                        .await?;
                 }
             }
             Write::ExpireSilences => {
-                for silence in self.silences_of(action).await?.iter().filter(|it| it.active) {
+                for silence in self
+                    .silences_of(action)
+                    .await?
+                    .iter()
+                    .filter(|it| it.active)
+                {
                     self.silencer()?.expire_silence(&silence.id).await?;
                 }
             }
             Write::Drain(pods) => {
-                let stopped = |failure: Failure| Failure { kind: FailureKind::Stopped, ..failure };
+                let stopped = |failure: Failure| Failure {
+                    kind: FailureKind::Stopped,
+                    ..failure
+                };
                 let held = self.evict_each(pods, false).await.map_err(stopped)?;
                 if let (Some(first), Write::Drain(all)) = (held.first(), whole) {
                     let progress = format!(
@@ -156,7 +186,11 @@ impl Writer {
                         text::count(all.len(), "pod"),
                         first.pod.qualified()
                     );
-                    return Ok(Sent::Part { approved, rest: Write::Drain(held), progress });
+                    return Ok(Sent::Part {
+                        approved,
+                        rest: Write::Drain(held),
+                        progress,
+                    });
                 }
             }
             _ => return Ok(Sent::Whole(self.send(target, object, rest, false).await?)),
@@ -170,20 +204,33 @@ impl Writer {
             let pod = json!({"metadata": {"uid": evictee.uid}});
             match self.send(&evictee.pod, &pod, &Write::Evict, dry_run).await {
                 Err(error) if error.status() == Some(429) => Ok(Some(evictee)),
-                Err(error) if !error.is_not_found() && !error.is_conflict() => Err(Failure::from(error)),
+                Err(error) if !error.is_not_found() && !error.is_conflict() => {
+                    Err(Failure::from(error))
+                }
                 _ => Ok(None),
             }
         };
         let evictions: Vec<_> = pods.iter().cloned().map(evict).collect();
-        let answers: Vec<_> = stream::iter(evictions).buffered(EVICTIONS_AT_ONCE).collect().await;
+        let answers: Vec<_> = stream::iter(evictions)
+            .buffered(EVICTIONS_AT_ONCE)
+            .collect()
+            .await;
         answers.into_iter().filter_map(Result::transpose).collect()
     }
 
-    async fn send(&self, target: &Target, object: &Value, write: &Write, dry_run: bool) -> Result<Value, cluster::Error> {
+    async fn send(
+        &self,
+        target: &Target,
+        object: &Value,
+        write: &Write,
+        dry_run: bool,
+    ) -> Result<Value, cluster::Error> {
         let target = write.object(target);
         let resource = self.reader.resource(&target.api_kind()).await?;
         let path = resource.object_path(&target.namespace, &target.name)?;
-        let version = object.pointer("/metadata/resourceVersion").filter(|_| !dry_run);
+        let version = object
+            .pointer("/metadata/resourceVersion")
+            .filter(|_| !dry_run);
         let mut options = json!({"apiVersion": "v1", "kind": "DeleteOptions", "preconditions": {"uid": uid(object)}});
         if let Some(version) = version {
             options["preconditions"]["resourceVersion"] = version.clone();
@@ -202,29 +249,66 @@ impl Writer {
                 options["propagationPolicy"] = "Background".into();
                 (Method::DELETE, path, options)
             }
-            Write::Create(manifest) => (Method::POST, resource.collection_path(Some(&target.namespace))?, manifest.clone()),
+            Write::Create(manifest) => (
+                Method::POST,
+                resource.collection_path(Some(&target.namespace))?,
+                manifest.clone(),
+            ),
             _ => {
-                let precondition = version.map(|it| json!({"op": "replace", "path": "/metadata/resourceVersion", "value": it}));
-                let operations = precondition.into_iter().chain(fields::apply(object, write.fields()).1);
+                let precondition = version.map(
+                    |it| json!({"op": "replace", "path": "/metadata/resourceVersion", "value": it}),
+                );
+                let operations = precondition
+                    .into_iter()
+                    .chain(fields::apply(object, write.fields()).1);
                 let subresource = if write.is_to_status() { "/status" } else { "" };
-                (Method::PATCH, format!("{path}{subresource}"), operations.collect())
+                (
+                    Method::PATCH,
+                    format!("{path}{subresource}"),
+                    operations.collect(),
+                )
             }
         };
-        let content_type = if method == Method::PATCH { JSON_PATCH } else { JSON };
-        let path = format!("{path}?fieldManager={FIELD_MANAGER}{}", if dry_run { "&dryRun=All" } else { "" });
+        let content_type = if method == Method::PATCH {
+            JSON_PATCH
+        } else {
+            JSON
+        };
+        let path = format!(
+            "{path}?fieldManager={FIELD_MANAGER}{}",
+            if dry_run { "&dryRun=All" } else { "" }
+        );
         self.channel.send(method, &path, content_type, &body).await
     }
 
     /// Changes nothing but who owns which field.
-    pub async fn patch_owners(&self, target: &Target, operations: Vec<Value>) -> Result<(), Failure> {
-        let resource = self.reader.resource(&target.api_kind()).await.map_err(Failure::from)?;
-        let path = format!("{}?fieldManager={FIELD_MANAGER}-owners", resource.object_path(&target.namespace, &target.name)?);
-        self.channel.send(Method::PATCH, &path, JSON_PATCH, &operations.into()).await?;
+    pub async fn patch_owners(
+        &self,
+        target: &Target,
+        operations: Vec<Value>,
+    ) -> Result<(), Failure> {
+        let resource = self
+            .reader
+            .resource(&target.api_kind())
+            .await
+            .map_err(Failure::from)?;
+        let path = format!(
+            "{}?fieldManager={FIELD_MANAGER}-owners",
+            resource.object_path(&target.namespace, &target.name)?
+        );
+        self.channel
+            .send(Method::PATCH, &path, JSON_PATCH, &operations.into())
+            .await?;
         Ok(())
     }
 
     /// Posts the Event for a write that was made.
-    pub async fn announce(&self, action: &Action, step: &StepRecord, intent: Intent) -> Result<(), Failure> {
+    pub async fn announce(
+        &self,
+        action: &Action,
+        step: &StepRecord,
+        intent: Intent,
+    ) -> Result<(), Failure> {
         let resource = self.reader.resource(&step.target.api_kind()).await?;
         let Some(event) = events::event(action, step, intent, &resource.api_version) else {
             return Ok(());
@@ -236,7 +320,10 @@ impl Writer {
     }
 
     pub async fn post_turn(&self, event: &Value) -> Result<(), Failure> {
-        match self.post_event(event, &format!("{FIELD_MANAGER}-turns")).await {
+        match self
+            .post_event(event, &format!("{FIELD_MANAGER}-turns"))
+            .await
+        {
             Err(error) if error.is_not_found() => Ok(()),
             posted => Ok(posted?),
         }
@@ -244,7 +331,13 @@ impl Writer {
 
     async fn post_event(&self, event: &Value, manager: &str) -> Result<(), cluster::Error> {
         let resource = self.reader.resource("Event").await?;
-        let path = format!("{}?fieldManager={manager}", resource.collection_path(Some(event.text("/metadata/namespace")))?);
-        self.channel.send(Method::POST, &path, JSON, event).await.map(drop)
+        let path = format!(
+            "{}?fieldManager={manager}",
+            resource.collection_path(Some(event.text("/metadata/namespace")))?
+        );
+        self.channel
+            .send(Method::POST, &path, JSON, event)
+            .await
+            .map(drop)
     }
 }

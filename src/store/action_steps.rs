@@ -11,11 +11,15 @@ use crate::text::{self, Json};
 
 /// A record that cannot be read is left as it is, and is set aside when it is next loaded.
 pub fn migrate(connection: &Connection) -> Result<(), Error> {
-    let mut select = connection.prepare("SELECT id, body FROM actions WHERE json_valid(body) AND typeof(body) = 'text'")?;
+    let mut select = connection
+        .prepare("SELECT id, body FROM actions WHERE json_valid(body) AND typeof(body) = 'text'")?;
     let rows = select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?;
     for (id, body) in rows.collect::<Result<Vec<(i64, String)>, _>>()? {
         if let Some(action) = serde_json::from_str(&body).ok().and_then(with_step) {
-            connection.execute("UPDATE actions SET body = ?2 WHERE id = ?1", params![id, action.to_string()])?;
+            connection.execute(
+                "UPDATE actions SET body = ?2 WHERE id = ?1",
+                params![id, action.to_string()],
+            )?;
         }
     }
     Ok(())
@@ -70,10 +74,18 @@ fn with_step(mut action: Value) -> Option<Value> {
 
     action.as_object_mut()?.remove("baseline");
     let record = action.get_mut("record")?.as_object_mut()?;
-    record.retain(|key, _| !matches!(key.as_str(), "fields" | "template" | "restarts" | "unannounced"));
+    record.retain(|key, _| {
+        !matches!(
+            key.as_str(),
+            "fields" | "template" | "restarts" | "unannounced"
+        )
+    });
     record.insert("steps".into(), json!([step]));
     if let Some(Value::Object(grounds)) = record.get_mut("grounds") {
-        grounds.insert("alerts".into(), json!(labels.into_iter().map(alert).collect::<Vec<_>>()));
+        grounds.insert(
+            "alerts".into(),
+            json!(labels.into_iter().map(alert).collect::<Vec<_>>()),
+        );
     }
     if let (Some(Value::Object(attempt)), Some(write)) = (record.get_mut("attempt"), attempted) {
         attempt.extend([("step".into(), json!(0)), ("write".into(), json!(write))]);

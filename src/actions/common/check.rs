@@ -48,7 +48,9 @@ pub struct Sight<'a> {
 pub fn expected_of_change(target: &Target, steady: &str) -> String {
     match target.kind.as_str() {
         "CronJob" => "The next run uses the change, and does not fail.".into(),
-        "Deployment" | "StatefulSet" | "DaemonSet" => format!("Every pod runs the new template and stays {steady}."),
+        "Deployment" | "StatefulSet" | "DaemonSet" => {
+            format!("Every pod runs the new template and stays {steady}.")
+        }
         _ => format!("{target} keeps the change, and the incident's symptoms end."),
     }
 }
@@ -94,24 +96,42 @@ impl Sight<'_> {
             return failed;
         }
         let progressing = rollout::progressing(workload);
-        if progressing.text("/status") == "False" && progressing.time("/lastUpdateTime") > Some(self.written_at) {
-            return Look::Failed(format!("the rollout gave up: {}", progressing.text("/message")));
+        if progressing.text("/status") == "False"
+            && progressing.time("/lastUpdateTime") > Some(self.written_at)
+        {
+            return Look::Failed(format!(
+                "the rollout gave up: {}",
+                progressing.text("/message")
+            ));
         }
         let (wanted, live) = (impact::replicas(workload) as usize, self.live_pods());
         let of_wanted = text::count(wanted, "pod");
-        let tally = format!("{} of {of_wanted} Ready", live.iter().filter(|pod| pod.is_serving()).count());
+        let tally = format!(
+            "{} of {of_wanted} Ready",
+            live.iter().filter(|pod| pod.is_serving()).count()
+        );
         let unready = live.iter().find(|pod| !pod.is_serving());
         let holdup = (unready.map(|pod| format!("{} is {}", pod.name(), pod.standing())))
             .or_else(|| Some(workload.condition("ReplicaFailure")?.message.into()));
         let waiting = |state: String| {
-            Look::Waiting(holdup.as_ref().map_or(state.clone(), |why| format!("{state}; {why}")))
+            Look::Waiting(
+                holdup
+                    .as_ref()
+                    .map_or(state.clone(), |why| format!("{state}; {why}")),
+            )
         };
         let fields = self.write.fields();
         if fields::touch_template(fields) && rollout::has_old_pods(workload) {
-            return waiting(format!("{} of {of_wanted} updated", rollout::updated(workload)));
+            return waiting(format!(
+                "{} of {of_wanted} updated",
+                rollout::updated(workload)
+            ));
         }
         if live.len() > wanted && fields.iter().any(|it| it.path == "/spec/replicas") {
-            return waiting(format!("{} still running, of {wanted} wanted", text::count(live.len(), "pod")));
+            return waiting(format!(
+                "{} still running, of {wanted} wanted",
+                text::count(live.len(), "pod")
+            ));
         }
         if live.len() <= wanted
             && let Some(failed) = live.iter().find_map(|pod| self.relapse(pod))
@@ -139,7 +159,10 @@ impl Sight<'_> {
         let uptimes = ready.iter().filter_map(|pod| pod.serving_for());
         let stable = uptimes.fold(self.age(), Duration::min);
         if stable >= self.stable_for {
-            Look::Healthy(format!("{tally}, with no restart for {}", text::span(stable)))
+            Look::Healthy(format!(
+                "{tally}, with no restart for {}",
+                text::span(stable)
+            ))
         } else {
             Look::Steadying(format!("{tally}, but only for {}", text::span(stable)))
         }
@@ -155,17 +178,24 @@ impl Sight<'_> {
                 let limits = |it: &Container| it.resources.clone().and_then(|it| it.limits);
                 it.image == has.image
                     && limits(it).is_none_or(|wanted| Some(wanted) == limits(has))
-                    && k8s::items(&it.env).iter().all(|variable| k8s::items(&has.env).contains(variable))
+                    && k8s::items(&it.env)
+                        .iter()
+                        .all(|variable| k8s::items(&has.env).contains(variable))
             })
         };
         let is_run = |pod: &&Pod| k8s::containers(pod).all(|it| is_current(it.spec));
         let runs: Vec<&Pod> = self.new_pods().filter(is_run).collect();
-        match runs.iter().find_map(|pod| Some((pod.name(), pod.failure()?))) {
+        match runs
+            .iter()
+            .find_map(|pod| Some((pod.name(), pod.failure()?)))
+        {
             Some((pod, failure)) => Look::Failed(format!("the next run's pod {pod} {failure}")),
-            None if runs.iter().all(|pod| pod.is_live()) => {
-                Look::Untried("the job template holds the change; no run has finished with it yet".into())
-            }
-            None => Look::Healthy("the job template holds the change, and a run with it has succeeded".into()),
+            None if runs.iter().all(|pod| pod.is_live()) => Look::Untried(
+                "the job template holds the change; no run has finished with it yet".into(),
+            ),
+            None => Look::Healthy(
+                "the job template holds the change, and a run with it has succeeded".into(),
+            ),
         }
     }
 }

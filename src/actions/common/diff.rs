@@ -17,8 +17,14 @@ pub fn lines(state: &TargetState, write: &Write) -> Vec<String> {
         lines.map(|line| format!("{sign} {line}")).collect()
     };
     match write {
-        Write::Evict => vec![format!("- {target}"), format!("+ a new pod from {}", Target::of(state.workload()))],
-        Write::Drain(pods) => pods.iter().map(|it| format!("- {}", it.pod.qualified())).collect(),
+        Write::Evict => vec![
+            format!("- {target}"),
+            format!("+ a new pod from {}", Target::of(state.workload())),
+        ],
+        Write::Drain(pods) => pods
+            .iter()
+            .map(|it| format!("- {}", it.pod.qualified()))
+            .collect(),
         Write::Create(manifest) => signed('+', manifest),
         Write::Delete(Some(manifest)) => signed('-', manifest),
         Write::Delete(None) => vec![format!("- {target}, with its pods and their logs")],
@@ -28,7 +34,9 @@ pub fn lines(state: &TargetState, write: &Write) -> Vec<String> {
         }
         Write::ExpireSilences => {
             let alerts = state.alerts.iter().flatten();
-            alerts.map(|labels| format!("- silence {labels:?}")).collect()
+            alerts
+                .map(|labels| format!("- silence {labels:?}"))
+                .collect()
         }
         Write::Patch(changes) => {
             let shown = fields::itemised(&redacted(&state.object, changes));
@@ -49,13 +57,18 @@ fn change_lines(change: &FieldChange) -> Vec<String> {
         let groups = diff.grouped_ops(2);
         let lines = (groups.iter().flatten().flat_map(|op| diff.iter_changes(op)))
             .map(|line| format!("{}   {}", line.tag(), line.value().trim_end_matches('\n')));
-        return std::iter::once(format!("  {label}:")).chain(lines).collect();
+        return std::iter::once(format!("  {label}:"))
+            .chain(lines)
+            .collect();
     }
     let side = |(sign, value): (char, &Option<Value>)| -> Vec<String> {
         let lines = value.iter().flat_map(|value| field_lines(&label, value));
         lines.map(|line| format!("{sign} {line}")).collect()
     };
-    [('-', &change.before), ('+', &change.after)].into_iter().flat_map(side).collect()
+    [('-', &change.before), ('+', &change.after)]
+        .into_iter()
+        .flat_map(side)
+        .collect()
 }
 
 fn field_lines(label: &str, value: &Value) -> Vec<String> {
@@ -95,8 +108,17 @@ pub fn redacted(object: &Value, changes: &[FieldChange]) -> Vec<FieldChange> {
 
 /// `spec.replicas from 3 to 5`, for each field that no longer holds what it did.
 pub fn drift_in_words(object: &Value, drifted: &[FieldChange]) -> String {
-    let word = |value: Option<Value>| value.map_or_else(|| "absent".to_owned(), |it| text::clip(&it.to_string(), 80));
-    let phrase = |it: FieldChange| format!("{} from {} to {}", fields::label(&it.path), word(it.before), word(it.after));
+    let word = |value: Option<Value>| {
+        value.map_or_else(|| "absent".to_owned(), |it| text::clip(&it.to_string(), 80))
+    };
+    let phrase = |it: FieldChange| {
+        format!(
+            "{} from {} to {}",
+            fields::label(&it.path),
+            word(it.before),
+            word(it.after)
+        )
+    };
     let shown = fields::itemised(&redacted(object, drifted)).into_iter();
     shown.map(phrase).collect::<Vec<_>>().join(", ")
 }

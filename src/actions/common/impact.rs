@@ -47,7 +47,9 @@ pub fn disruption(state: &TargetState, write: &Write) -> Disruption {
         Write::Drain(_) => Disruption::Drains,
         Write::Delete(_) => Disruption::Removes,
         _ if fields::touch_template(write.fields()) => Disruption::Rolls,
-        _ if replicas(&write.result(&state.object)) < replicas(&state.object) => Disruption::Removes,
+        _ if replicas(&write.result(&state.object)) < replicas(&state.object) => {
+            Disruption::Removes
+        }
         _ => Disruption::None,
     }
 }
@@ -61,8 +63,13 @@ pub fn affected<'a>(state: &'a TargetState, write: &Write) -> Vec<&'a Pod> {
             let all = state.pods.iter().flatten();
             return all.filter(|pod| pod.uid() == target_uid).collect();
         }
-        (Write::Drain(evictees), _) => live.retain(|pod| evictees.iter().any(|it| it.uid == pod.uid())),
-        (Write::Delete(_), _) => live.retain(|pod| pod.controller().is_some_and(|owner| *owner.uid == *target_uid)),
+        (Write::Drain(evictees), _) => {
+            live.retain(|pod| evictees.iter().any(|it| it.uid == pod.uid()))
+        }
+        (Write::Delete(_), _) => live.retain(|pod| {
+            pod.controller()
+                .is_some_and(|owner| *owner.uid == *target_uid)
+        }),
         (_, Disruption::Rolls) => {
             // Rolling back a stuck rollout leaves the pods of the good revision alone.
             if let Some(kept) = state.revision_with(result.at("/spec/template")) {
@@ -96,7 +103,11 @@ pub fn impact(state: &TargetState, how: Disruption, affected: &[&Pod]) -> Result
         Disruption::None | Disruption::Drains => 0,
         Disruption::Evicts | Disruption::Removes => disturbed,
     };
-    Ok(Impact { ready, disturbed, at_once })
+    Ok(Impact {
+        ready,
+        disturbed,
+        at_once,
+    })
 }
 
 fn count_serving<'a>(pods: impl Iterator<Item = &'a Pod>) -> u32 {
@@ -151,9 +162,14 @@ fn rolling_dip(workload: &Value, ready: u32) -> u32 {
 pub fn guarding(budgets: &[PodDisruptionBudget], affected: &[&Pod]) -> Vec<Budget> {
     let runs = affected.iter().any(|pod| pod.is_running());
     let guard = |budget: &PodDisruptionBudget| {
-        let (spec, status) = (budget.spec.as_ref()?, budget.status.clone().unwrap_or_default());
+        let (spec, status) = (
+            budget.spec.as_ref()?,
+            budget.status.clone().unwrap_or_default(),
+        );
         let selected = spec.selector.as_ref()?;
-        let covers = affected.iter().any(|pod| selector::selects(selected, pod.labels()));
+        let covers = affected
+            .iter()
+            .any(|pod| selector::selects(selected, pod.labels()));
         covers.then(|| Budget {
             name: budget.name().to_owned(),
             disruptions_allowed: status.disruptions_allowed.try_into().unwrap_or_default(),

@@ -17,11 +17,20 @@ fn local_volume(pod: &Pod, volume: &Volume) -> Option<(String, bool)> {
     let containers = || k8s::containers(pod).map(|container| container.spec);
     let mut mounts = containers().flat_map(|container| k8s::items(&container.volume_mounts));
     let path = &mounts.find(|mount| mount.name == volume.name)?.mount_path;
-    let is_scratch = path.split('/').any(|part| matches!(part, "tmp" | "run" | "shm" | "cache" | "log" | "logs"));
-    let is_named = containers().flat_map(|it| k8s::items(&it.env)).any(|it| k8s::text(&it.value).starts_with(path));
-    let is_stateful = pod.controller().is_some_and(|owner| owner.qualified_kind.starts_with("StatefulSet"));
+    let is_scratch = path
+        .split('/')
+        .any(|part| matches!(part, "tmp" | "run" | "shm" | "cache" | "log" | "logs"));
+    let is_named = containers()
+        .flat_map(|it| k8s::items(&it.env))
+        .any(|it| k8s::text(&it.value).starts_with(path));
+    let is_stateful = pod
+        .controller()
+        .is_some_and(|owner| owner.qualified_kind.starts_with("StatefulSet"));
     let may_be_data = !is_scratch && (is_named || is_stateful || path.starts_with("/var/lib/"));
-    Some((format!("the {sort} {} (at {path})", volume.name), may_be_data))
+    Some((
+        format!("the {sort} {} (at {path})", volume.name),
+        may_be_data,
+    ))
 }
 
 pub fn of(pods: &[&Pod]) -> Option<PreviewRisk> {
@@ -36,11 +45,20 @@ pub fn of(pods: &[&Pod]) -> Option<PreviewRisk> {
         [_] => ("the pod", "its"),
         _ => ("the pods", "their"),
     };
-    let mut lost: Vec<String> = volumes.iter().map(|(name, _)| format!("everything in {name}")).collect();
-    lost.push(format!("{their} logs, {their} memory, and files written outside volumes"));
+    let mut lost: Vec<String> = volumes
+        .iter()
+        .map(|(name, _)| format!("everything in {name}"))
+        .collect();
+    lost.push(format!(
+        "{their} logs, {their} memory, and files written outside volumes"
+    ));
     let description = format!("Lost with {whose}: {}.", lost.join("; "));
     Some(if volumes.iter().any(|(_, may_be_data)| *may_be_data) {
-        PreviewRisk::new(Tier::High, description, "That may be the only copy of its data. Copy it out first, with kubectl cp or the program's own dump.")
+        PreviewRisk::new(
+            Tier::High,
+            description,
+            "That may be the only copy of its data. Copy it out first, with kubectl cp or the program's own dump.",
+        )
     } else {
         PreviewRisk::new(Tier::Low, description, "Claims are kept.")
     })

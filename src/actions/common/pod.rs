@@ -40,7 +40,10 @@ impl Pod {
 
     /// Neither finished nor on its way out.
     pub fn is_live(&self) -> bool {
-        matches!(self.health, Health::Healthy | Health::Starting | Health::Failing(_))
+        matches!(
+            self.health,
+            Health::Healthy | Health::Starting | Health::Failing(_)
+        )
     }
 
     /// An eviction marks the pod a moment before it deletes it.
@@ -61,7 +64,9 @@ impl Pod {
     }
 
     pub fn restarts(&self) -> i64 {
-        self.statuses().map(|status| i64::from(status.restart_count)).sum()
+        self.statuses()
+            .map(|status| i64::from(status.restart_count))
+            .sum()
     }
 
     /// How long it has served with no container starting anew.
@@ -85,11 +90,15 @@ impl Pod {
                     exit.exit_code,
                     k8s::text(&exit.reason)
                 )),
-                None => (status.restart_count > 0).then(|| format!("crashed: container {name} restarted")),
+                None => (status.restart_count > 0)
+                    .then(|| format!("crashed: container {name} restarted")),
             }
         };
         let may_pass = [Failure::NotReady, Failure::Unschedulable, Failure::Mount];
-        let fault = self.health.fault().filter(|it| !may_pass.contains(&it.failure));
+        let fault = self
+            .health
+            .fault()
+            .filter(|it| !may_pass.contains(&it.failure));
         (self.statuses().find_map(crash)).or_else(|| Some(format!("fails: {}", fault?.message)))
     }
 
@@ -98,8 +107,11 @@ impl Pod {
         if self.is_serving() {
             return "Ready".into();
         }
-        let waiting = (self.statuses()).filter_map(|status| status.state.as_ref()?.waiting.as_ref()?.reason.clone());
-        let scheduling = self.condition("PodScheduled").map(|it| it.reason.to_string());
+        let waiting = (self.statuses())
+            .filter_map(|status| status.state.as_ref()?.waiting.as_ref()?.reason.clone());
+        let scheduling = self
+            .condition("PodScheduled")
+            .map(|it| it.reason.to_string());
         (scheduling.into_iter().chain(waiting))
             .filter(|reason| !reason.is_empty())
             .min_by_key(|reason| matches!(reason.as_str(), "ContainerCreating" | "PodInitializing"))
@@ -108,7 +120,8 @@ impl Pod {
 
     pub fn is_of_revision(&self, revision: &Revision) -> bool {
         let hash = self.label("controller-revision-hash");
-        self.controller().is_some_and(|owner| *owner.name == revision.name)
+        self.controller()
+            .is_some_and(|owner| *owner.name == revision.name)
             || hash.is_some_and(|hash| !hash.is_empty() && revision.name.ends_with(hash))
     }
 }
@@ -117,7 +130,18 @@ impl Pod {
 pub fn last_start(status: &ContainerStatus) -> Option<Timestamp> {
     let start = |state: &ContainerState| {
         let running = state.running.as_ref().and_then(|it| it.started_at.as_ref());
-        Some(running.or(state.terminated.as_ref().and_then(|it| it.started_at.as_ref()))?.0)
+        Some(
+            running
+                .or(state
+                    .terminated
+                    .as_ref()
+                    .and_then(|it| it.started_at.as_ref()))?
+                .0,
+        )
     };
-    status.state.iter().chain(&status.last_state).find_map(start)
+    status
+        .state
+        .iter()
+        .chain(&status.last_state)
+        .find_map(start)
 }

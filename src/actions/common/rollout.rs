@@ -79,13 +79,23 @@ pub fn progress(state: &TargetState) -> Option<String> {
         return None;
     }
     let min_ready = workload.at("/spec/minReadySeconds").as_u64();
-    let probation = Duration::from_secs(min_ready.unwrap_or_default()).saturating_add(BETWEEN_STEPS);
+    let probation =
+        Duration::from_secs(min_ready.unwrap_or_default()).saturating_add(BETWEEN_STEPS);
     let is_recent = |at: Timestamp| elapsed(at, state.now) < BETWEEN_STEPS;
-    let mut deletions = (state.pods.iter().flatten()).filter_map(|pod| pod.metadata.deletion_timestamp.as_ref());
-    let moving = new.iter().any(|pod| pod.serving_for().is_none_or(|ready| ready < probation))
+    let mut deletions =
+        (state.pods.iter().flatten()).filter_map(|pod| pod.metadata.deletion_timestamp.as_ref());
+    let moving = new
+        .iter()
+        .any(|pod| pod.serving_for().is_none_or(|ready| ready < probation))
         || deletions.any(|at| is_recent(at.0))
         || progressing.time("/lastUpdateTime").is_some_and(is_recent);
-    moving.then(|| format!("{} of {} pods updated", updated(workload), impact::replicas(workload)))
+    moving.then(|| {
+        format!(
+            "{} of {} pods updated",
+            updated(workload),
+            impact::replicas(workload)
+        )
+    })
 }
 
 /// A pod that crashed on its way up is forgiven once it has stayed Ready.
@@ -99,10 +109,15 @@ fn is_stuck(pod: &Pod) -> bool {
 /// Why a new template would replace no pod: two kinds of controller leave the old ones where they are.
 pub fn stall(object: &Value, affected: &[&Pod]) -> Option<String> {
     if object.text("/spec/updateStrategy/type") == "OnDelete" {
-        return Some("Its update strategy is OnDelete, so no pod changes until it is replaced.".into());
+        return Some(
+            "Its update strategy is OnDelete, so no pod changes until it is replaced.".into(),
+        );
     }
     let broken = affected.iter().find(|pod| !pod.is_serving())?;
     (object.text("/spec/podManagementPolicy") == "OrderedReady").then(|| {
-        format!("A StatefulSet waits for {} to be Ready before it replaces any pod, that one included.", broken.name())
+        format!(
+            "A StatefulSet waits for {} to be Ready before it replaces any pod, that one included.",
+            broken.name()
+        )
     })
 }

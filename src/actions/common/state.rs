@@ -9,11 +9,20 @@ use sha2::{Digest, Sha256};
 use super::pod::Pod;
 use super::write::{Labels, Write};
 use crate::k8s::core::{Container, PodSpec};
-use crate::k8s::{self, Conditions, FieldChange, Owner, Revision, Target, fields, template_pointer};
+use crate::k8s::{
+    self, Conditions, FieldChange, Owner, Revision, Target, fields, template_pointer,
+};
 use crate::text::Json;
 
 /// Controllers whose health we know how to judge.
-const CONTROLLERS: [&str; 6] = ["Deployment", "StatefulSet", "DaemonSet", "CronJob", "Job", "ReplicaSet"];
+const CONTROLLERS: [&str; 6] = [
+    "Deployment",
+    "StatefulSet",
+    "DaemonSet",
+    "CronJob",
+    "Job",
+    "ReplicaSet",
+];
 
 /// What must be read for an action, beside its target.
 #[derive(Debug, Clone, Default)]
@@ -127,17 +136,28 @@ impl TargetState {
     }
 
     pub fn nothing_to_do(&self) -> String {
-        format!("{} is already as this would leave it, so there is nothing to do", self.target)
+        format!(
+            "{} is already as this would leave it, so there is nothing to do",
+            self.target
+        )
     }
 
     /// The field path of a container of the target's template.
     pub fn container_path(&self, name: &str) -> Result<String, String> {
         let template = template_pointer(&self.target.kind);
-        let paths = ["containers", "initContainers"].map(|list| fields::child(&format!("{template}/spec/{list}"), &format!("[{name}]")));
-        let is_it = |path: &String| fields::get(&self.object, path).is_some_and(|it| it["name"] == name);
+        let paths = ["containers", "initContainers"]
+            .map(|list| fields::child(&format!("{template}/spec/{list}"), &format!("[{name}]")));
+        let is_it =
+            |path: &String| fields::get(&self.object, path).is_some_and(|it| it["name"] == name);
         paths.into_iter().find(is_it).ok_or_else(|| {
-            let names: Vec<_> = containers(template_of(&self.object)).into_iter().map(|it| it.name).collect();
-            format!("it has no container {name}; choose one of {}", names.join(", "))
+            let names: Vec<_> = containers(template_of(&self.object))
+                .into_iter()
+                .map(|it| it.name)
+                .collect();
+            format!(
+                "it has no container {name}; choose one of {}",
+                names.join(", ")
+            )
         })
     }
 

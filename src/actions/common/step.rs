@@ -70,7 +70,10 @@ impl Baseline {
         };
         Self {
             uid: uid(&state.object).to_owned(),
-            spec_hash: fingerprint(&json!([declared, write.map(Write::fields).unwrap_or_default()])),
+            spec_hash: fingerprint(&json!([
+                declared,
+                write.map(Write::fields).unwrap_or_default()
+            ])),
         }
     }
 }
@@ -182,8 +185,14 @@ impl StepRecord {
     /// Notes what the checks will compare with. `stored` is the server's answer to the write or its dry run.
     pub fn prepare_checks(&mut self, state: &TargetState, write: &Write, stored: &Value) {
         let pods = state.pods.iter().flatten();
-        self.restarts = pods.map(|pod| (pod.uid().to_owned(), pod.restarts())).collect();
-        let workload = if write.fields().is_empty() { state.workload() } else { stored };
+        self.restarts = pods
+            .map(|pod| (pod.uid().to_owned(), pod.restarts()))
+            .collect();
+        let workload = if write.fields().is_empty() {
+            state.workload()
+        } else {
+            stored
+        };
         self.template = fingerprint(template_of(workload));
     }
 }

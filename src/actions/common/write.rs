@@ -54,7 +54,8 @@ impl Write {
     /// Its fields without the annotations that only describe them, which other tools may drop.
     pub fn essential_fields(&self) -> Vec<FieldChange> {
         let all = self.fields().iter().cloned();
-        let (notes, rest): (Vec<_>, Vec<_>) = all.partition(|it| it.path.starts_with("/metadata/annotations"));
+        let (notes, rest): (Vec<_>, Vec<_>) =
+            all.partition(|it| it.path.starts_with("/metadata/annotations"));
         if rest.is_empty() { notes } else { rest }
     }
 
@@ -74,7 +75,9 @@ impl Write {
     }
 
     pub fn is_to_status(&self) -> bool {
-        self.fields().iter().any(|it| it.path.starts_with("/status"))
+        self.fields()
+            .iter()
+            .any(|it| it.path.starts_with("/status"))
     }
 
     /// The object that it writes, which for a new one may not be the action's target.
@@ -102,7 +105,11 @@ impl Write {
             }
             Self::Silence { .. } | Self::ExpireSilences => return None,
         };
-        Some(Right { verb, object, subresource })
+        Some(Right {
+            verb,
+            object,
+            subresource,
+        })
     }
 
     /// The target as this write would leave it. A deleted one is `Null`.
@@ -117,7 +124,9 @@ impl Write {
     /// How the written object differs from what this write left, in words that follow "someone has".
     pub fn drift(&self, object: &Value) -> Option<String> {
         let drifted = match self {
-            Self::Patch(_) | Self::Create(_) if object.is_null() => return Some("deleted it".into()),
+            Self::Patch(_) | Self::Create(_) if object.is_null() => {
+                return Some("deleted it".into());
+            }
             Self::Patch(_) => fields::drifted(object, &self.essential_fields()),
             Self::Create(manifest) => {
                 let mut changes = fields::between(manifest, object);
@@ -135,10 +144,18 @@ impl Write {
     pub fn as_stored(&self, before: &Value, stored: &Value) -> Self {
         match self {
             Self::Patch(ours) if stored.get("metadata").is_some() => {
-                let overlap = |one: &str, other: &str| format!("{one}/").starts_with(&format!("{other}/"));
+                let overlap =
+                    |one: &str, other: &str| format!("{one}/").starts_with(&format!("{other}/"));
                 let mut changes = differences(before, stored);
-                changes.retain(|it| ours.iter().any(|our| overlap(&our.path, &it.path) || overlap(&it.path, &our.path)));
-                if changes.is_empty() { self.clone() } else { Self::Patch(changes) }
+                changes.retain(|it| {
+                    ours.iter()
+                        .any(|our| overlap(&our.path, &it.path) || overlap(&it.path, &our.path))
+                });
+                if changes.is_empty() {
+                    self.clone()
+                } else {
+                    Self::Patch(changes)
+                }
             }
             Self::Create(_) if stored.get("metadata").is_some() => Self::Create(manifest(stored)),
             _ => self.clone(),
@@ -159,7 +176,12 @@ pub fn manifest(object: &Value) -> Value {
     let mut manifest = object.as_object().cloned().unwrap_or_default();
     manifest.remove("status");
     if let Some(Value::Object(metadata)) = manifest.get_mut("metadata") {
-        metadata.retain(|key, _| matches!(key.as_str(), "name" | "namespace" | "labels" | "annotations"));
+        metadata.retain(|key, _| {
+            matches!(
+                key.as_str(),
+                "name" | "namespace" | "labels" | "annotations"
+            )
+        });
     }
     manifest.into()
 }

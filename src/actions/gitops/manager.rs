@@ -23,7 +23,11 @@ pub struct Manager {
 }
 
 fn named(sync: &Target) -> String {
-    let tool = if sync.kind.starts_with("Application") { "Argo CD" } else { "Flux" };
+    let tool = if sync.kind.starts_with("Application") {
+        "Argo CD"
+    } else {
+        "Flux"
+    };
     format!("{tool}'s {}", sync.qualified())
 }
 
@@ -43,12 +47,20 @@ impl Manager {
                 helm_release: Some(release.clone()),
                 ..Self::default()
             },
-            Mark::Other(name) => Self { name: name.clone(), ..Self::default() },
+            Mark::Other(name) => Self {
+                name: name.clone(),
+                ..Self::default()
+            },
         }
     }
 
     /// From the sync that owns `object`, followed by the one that owns that, and so on.
-    pub fn of(chain: &[Value], source: Option<&Value>, object: &Value, paths: &[&str]) -> Option<Self> {
+    pub fn of(
+        chain: &[Value],
+        source: Option<&Value>,
+        object: &Value,
+        paths: &[&str],
+    ) -> Option<Self> {
         let owner = chain.first()?;
         let mut manager = Self {
             name: named(&Target::of(owner)),
@@ -58,14 +70,17 @@ impl Manager {
         };
         match sync::reverts(owner, object, paths) {
             Reverts::Soon(when) => (manager.when, manager.pauses) = (when, vec![Target::of(owner)]),
-            Reverts::Later(when) | Reverts::Regardless(when) => return Some(Self { when, ..manager }),
+            Reverts::Later(when) | Reverts::Regardless(when) => {
+                return Some(Self { when, ..manager });
+            }
         }
         for (child, parent) in chain.iter().zip(&chain[1..]) {
             match sync::reverts(parent, child, &[sync::pause_field(child)]) {
                 Reverts::Soon(_) => manager.pauses.insert(0, Target::of(parent)),
                 Reverts::Later(_) => break,
                 Reverts::Regardless(when) => {
-                    manager.when += &format!(", and {} would undo a pause {when}", Target::of(parent));
+                    manager.when +=
+                        &format!(", and {} would undo a pause {when}", Target::of(parent));
                     manager.pauses.clear();
                     break;
                 }
@@ -76,8 +91,14 @@ impl Manager {
 
     /// What it will do to the fix, given whether the plan pauses what it should.
     pub fn sentence(&self, is_paused: bool) -> String {
-        let Self { name, origin, when, .. } = self;
-        let who = if origin.is_empty() { name.clone() } else { format!("{name} ({origin})") };
+        let Self {
+            name, origin, when, ..
+        } = self;
+        let who = if origin.is_empty() {
+            name.clone()
+        } else {
+            format!("{name} ({origin})")
+        };
         if when.is_empty() {
             format!("{who} may revert this")
         } else if is_paused && !self.pauses.is_empty() {

@@ -25,8 +25,16 @@ pub enum Mark {
 
 /// Each tool, with the prefixes of the labels and annotations that it leaves, and its field managers.
 const TOOLS: [(&str, &[&str], &[&str]); 3] = [
-    ("Argo CD", &["argocd.argoproj.io/"], &["argocd-controller", "argocd-application-controller"]),
-    ("Flux", &["kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/"], &["kustomize-controller", "helm-controller"]),
+    (
+        "Argo CD",
+        &["argocd.argoproj.io/"],
+        &["argocd-controller", "argocd-application-controller"],
+    ),
+    (
+        "Flux",
+        &["kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/"],
+        &["kustomize-controller", "helm-controller"],
+    ),
     ("Helm", &["meta.helm.sh/"], &["helm"]),
 ];
 
@@ -38,30 +46,51 @@ pub fn marks(object: &Value) -> Vec<Mark> {
         let name = Target::new(namespace, "Application.argoproj.io", name);
         Mark::Application { name, is_guess }
     };
-    let tracked = value("annotations", "argocd.argoproj.io/tracking-id").and_then(|id| id.split(':').next());
+    let tracked =
+        value("annotations", "argocd.argoproj.io/tracking-id").and_then(|id| id.split(':').next());
     let argo = (tracked.or(value("labels", "argocd.argoproj.io/instance")))
         .map(|name| application(name, false))
         .or(value("labels", "app.kubernetes.io/instance").map(|name| application(name, true)));
     let flux = |kind: &str, group: &str| {
-        let [namespace, name] = ["namespace", "name"].map(|key| value("labels", &format!("{group}/{key}")));
-        Some(Mark::Object(Target::new(namespace?, &format!("{kind}.{group}"), name?)))
+        let [namespace, name] =
+            ["namespace", "name"].map(|key| value("labels", &format!("{group}/{key}")));
+        Some(Mark::Object(Target::new(
+            namespace?,
+            &format!("{kind}.{group}"),
+            name?,
+        )))
     };
     let helm = || {
-        let [namespace, name] = ["namespace", "name"].map(|key| value("annotations", &format!("meta.helm.sh/release-{key}")));
+        let [namespace, name] = ["namespace", "name"]
+            .map(|key| value("annotations", &format!("meta.helm.sh/release-{key}")));
         Some(Mark::Helm {
             release: Target::new(namespace?, "Release", name?),
-            chart: value("labels", "helm.sh/chart").unwrap_or_default().to_owned(),
+            chart: value("labels", "helm.sh/chart")
+                .unwrap_or_default()
+                .to_owned(),
         })
     };
     let release = flux("HelmRelease", "helm.toolkit.fluxcd.io").or_else(helm);
-    let mut found: Vec<Mark> = [argo, flux("Kustomization", "kustomize.toolkit.fluxcd.io"), release].into_iter().flatten().collect();
-    if found.iter().all(|mark| matches!(mark, Mark::Application { is_guess: true, .. })) {
+    let mut found: Vec<Mark> = [
+        argo,
+        flux("Kustomization", "kustomize.toolkit.fluxcd.io"),
+        release,
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    if found
+        .iter()
+        .all(|mark| matches!(mark, Mark::Application { is_guess: true, .. }))
+    {
         found.extend(unnamed_tools(metadata));
     }
-    found.extend(Owner::of(object).map(|owner| match owner.target(metadata.text("/namespace")) {
-        set if set.kind == "ApplicationSet" => Mark::Object(set),
-        owner => Mark::Other(format!("the operator of {owner}")),
-    }));
+    found.extend(
+        Owner::of(object).map(|owner| match owner.target(metadata.text("/namespace")) {
+            set if set.kind == "ApplicationSet" => Mark::Object(set),
+            owner => Mark::Other(format!("the operator of {owner}")),
+        }),
+    );
     found
 }
 
@@ -70,7 +99,9 @@ fn unnamed_tools(metadata: &Value) -> impl Iterator<Item = Mark> {
         let maps = ["labels", "annotations"].map(|map| metadata[map].as_object());
         let mut keys = maps.into_iter().flatten().flat_map(|map| map.keys());
         let mut writers = metadata.list("/managedFields").iter();
-        metadata.text("/labels/app.kubernetes.io~1managed-by").eq_ignore_ascii_case(tool)
+        metadata
+            .text("/labels/app.kubernetes.io~1managed-by")
+            .eq_ignore_ascii_case(tool)
             || keys.any(|key| prefixes.iter().any(|prefix| key.starts_with(prefix)))
             || writers.any(|entry| field_managers.contains(&entry.text("/manager")))
     });
@@ -91,16 +122,31 @@ mod tests {
         };
         let other = |name: &str| Mark::Other(name.into());
         for (metadata, expected) in [
-            (json!({"annotations": {"argocd.argoproj.io/tracking-id": "team_web:apps/Deployment:shop/web"}}), application("team", false)),
-            (json!({"labels": {"app.kubernetes.io/instance": "web"}, "managedFields": [{"manager": "kubectl"}]}), application("", true)),
+            (
+                json!({"annotations": {"argocd.argoproj.io/tracking-id": "team_web:apps/Deployment:shop/web"}}),
+                application("team", false),
+            ),
+            (
+                json!({"labels": {"app.kubernetes.io/instance": "web"}, "managedFields": [{"manager": "kubectl"}]}),
+                application("", true),
+            ),
             (
                 json!({"labels": {"helm.toolkit.fluxcd.io/name": "web", "helm.toolkit.fluxcd.io/namespace": "flux"},
                        "annotations": {"meta.helm.sh/release-name": "web", "meta.helm.sh/release-namespace": "shop"}}),
                 Mark::Object(Target::new("flux", "HelmRelease", "web")),
             ),
-            (json!({"managedFields": [{"manager": "kustomize-controller"}]}), other("Flux")),
-            (json!({"labels": {"app.kubernetes.io/managed-by": "Helm"}}), other("Helm")),
-            (json!({"ownerReferences": [{"controller": true, "kind": "Kafka", "name": "bus"}]}), other("the operator of Kafka/bus")),
+            (
+                json!({"managedFields": [{"manager": "kustomize-controller"}]}),
+                other("Flux"),
+            ),
+            (
+                json!({"labels": {"app.kubernetes.io/managed-by": "Helm"}}),
+                other("Helm"),
+            ),
+            (
+                json!({"ownerReferences": [{"controller": true, "kind": "Kafka", "name": "bus"}]}),
+                other("the operator of Kafka/bus"),
+            ),
         ] {
             assert_eq!(marks(&json!({"metadata": metadata})), [expected]);
         }

@@ -39,40 +39,73 @@ pub fn pause_field(sync: &Value) -> &'static str {
 
 /// Whether these changes pause a sync.
 pub fn pauses(changes: &[FieldChange]) -> bool {
-    changes.iter().any(|it| it.path == PAUSE_NOTE && it.after.is_some())
+    changes
+        .iter()
+        .any(|it| it.path == PAUSE_NOTE && it.after.is_some())
 }
 
 /// The revision that it last compared or applied.
 pub fn revision(sync: &Value) -> &str {
-    let places = ["/status/sync/revision", "/status/sync/revisions/0", "/status/lastAppliedRevision", "/status/lastAttemptedRevision"];
+    let places = [
+        "/status/sync/revision",
+        "/status/sync/revisions/0",
+        "/status/lastAppliedRevision",
+        "/status/lastAttemptedRevision",
+    ];
     let mut revisions = places.into_iter().map(|place| sync.text(place));
     revisions.find(|it| !it.is_empty()).unwrap_or_default()
 }
 
 /// The Flux source that a Flux object is built from.
 pub fn source_of(sync: &Value) -> Option<Target> {
-    let references = ["/spec/sourceRef", "/spec/chartRef", "/spec/chart/spec/sourceRef"];
-    let reference = references.into_iter().find_map(|place| sync.pointer(place))?;
-    let namespace = reference["namespace"].as_str().unwrap_or(sync.text("/metadata/namespace"));
+    let references = [
+        "/spec/sourceRef",
+        "/spec/chartRef",
+        "/spec/chart/spec/sourceRef",
+    ];
+    let reference = references
+        .into_iter()
+        .find_map(|place| sync.pointer(place))?;
+    let namespace = reference["namespace"]
+        .as_str()
+        .unwrap_or(sync.text("/metadata/namespace"));
     let kind = format!("{}.source.toolkit.fluxcd.io", reference.text("/kind"));
     Some(Target::new(namespace, &kind, reference.text("/name")))
 }
 
 /// Its repository, path and revision, as far as they are known.
 pub fn origin(sync: &Value, source: Option<&Value>) -> String {
-    let argo = sync.pointer("/spec/source").unwrap_or(sync.at("/spec/sources/0"));
+    let argo = sync
+        .pointer("/spec/source")
+        .unwrap_or(sync.at("/spec/sources/0"));
     let repository = source.map_or(argo.text("/repoURL"), |source| source.text("/spec/url"));
-    let places = [argo.text("/path"), argo.text("/chart"), sync.text("/spec/path"), sync.text("/spec/chart/spec/chart")];
-    let at = Some(revision(sync)).filter(|it| !it.is_empty()).map(|it| format!("at {it}"));
+    let places = [
+        argo.text("/path"),
+        argo.text("/chart"),
+        sync.text("/spec/path"),
+        sync.text("/spec/chart/spec/chart"),
+    ];
+    let at = Some(revision(sync))
+        .filter(|it| !it.is_empty())
+        .map(|it| format!("at {it}"));
     let parts = [repository].into_iter().chain(places).chain(at.as_deref());
-    parts.filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" ")
+    parts
+        .filter(|it| !it.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// How many objects it manages, and how many of those are syncs in their turn.
 pub fn reach(sync: &Value) -> (usize, usize) {
-    let entries = [sync.list("/status/resources"), sync.list("/status/inventory/entries")].concat();
+    let entries = [
+        sync.list("/status/resources"),
+        sync.list("/status/inventory/entries"),
+    ]
+    .concat();
     let is_sync = |entry: &&Value| {
-        let kind = entry["kind"].as_str().or(entry.text("/id").rsplit('_').next());
+        let kind = entry["kind"]
+            .as_str()
+            .or(entry.text("/id").rsplit('_').next());
         kind.is_some_and(|kind| crate::actions::spec::SYNCED.contains(&kind))
     };
     (entries.len(), entries.iter().filter(is_sync).count())
@@ -101,11 +134,18 @@ pub fn reverts(sync: &Value, object: &Value, paths: &[&str]) -> Reverts {
     let later = |when: &str| Reverts::Later(when.into());
     let ignores = |rules: &str| {
         let applies = |rule: &&Value| {
-            let fits = |key: &str, has: &Value| rule.get(key).is_none_or(|it| it == has || it == "*");
+            let fits =
+                |key: &str, has: &Value| rule.get(key).is_none_or(|it| it == has || it == "*");
             fits("kind", &object["kind"]) && fits("name", object.at("/metadata/name"))
         };
-        let pointers: Vec<&Value> = (sync.list(rules).iter().filter(applies)).flat_map(|rule| rule.list("/jsonPointers")).collect();
-        let is_ignored = |path: &&str| pointers.iter().any(|it| format!("{path}/").starts_with(&format!("{}/", it.text(""))));
+        let pointers: Vec<&Value> = (sync.list(rules).iter().filter(applies))
+            .flat_map(|rule| rule.list("/jsonPointers"))
+            .collect();
+        let is_ignored = |path: &&str| {
+            pointers
+                .iter()
+                .any(|it| format!("{path}/").starts_with(&format!("{}/", it.text(""))))
+        };
         !paths.is_empty() && paths.iter().all(is_ignored)
     };
     let interval = text::parse_span(sync.text("/spec/interval")).unwrap_or_default();
@@ -135,5 +175,8 @@ pub fn reverts(sync: &Value, object: &Value, paths: &[&str]) -> Reverts {
 
 fn git_states_suspend(object: &Value) -> bool {
     let mut writers = object.list("/metadata/managedFields").iter();
-    writers.any(|it| it["manager"] == "kustomize-controller" && it.pointer("/fieldsV1/f:spec/f:suspend").is_some())
+    writers.any(|it| {
+        it["manager"] == "kustomize-controller"
+            && it.pointer("/fieldsV1/f:spec/f:suspend").is_some()
+    })
 }

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Query, Refusal, Route, Server, State};
-use crate::k8s::{self, Conditions};
 use crate::actions::common::state::content;
+use crate::k8s::{self, Conditions};
 use crate::text::Json;
 
 impl Server {
@@ -31,14 +31,21 @@ impl Server {
         }
     }
 
-    fn create(self: &Arc<Self>, route: &Route, body: &Value, dry_run: bool) -> Result<Value, Refusal> {
+    fn create(
+        self: &Arc<Self>,
+        route: &Route,
+        body: &Value,
+        dry_run: bool,
+    ) -> Result<Value, Refusal> {
         let (mut state, mut object) = (self.state.lock(), body.clone());
         let metadata = object.get_mut("metadata").and_then(Value::as_object_mut);
-        metadata.ok_or((400, "the object has no metadata".to_owned()))?.extend([
-            ("namespace".into(), json!(route.namespace)),
-            ("uid".into(), json!(format!("{:032x}", fastrand::u128(..)))),
-            ("creationTimestamp".into(), json!(self.clock.now())),
-        ]);
+        metadata
+            .ok_or((400, "the object has no metadata".to_owned()))?
+            .extend([
+                ("namespace".into(), json!(route.namespace)),
+                ("uid".into(), json!(format!("{:032x}", fastrand::u128(..)))),
+                ("creationTimestamp".into(), json!(self.clock.now())),
+            ]);
         let key = state.objects.key_of(&object);
         if state.objects.find(&key).is_some() {
             return Err((409, format!("{} \"{}\" already exists", key.0, key.2)));
@@ -70,7 +77,10 @@ impl Server {
             }
         }
         if route.subresource == "eviction" && is_held_by_budget(&state, &object) {
-            return Err((429, "Cannot evict pod as it would violate the pod's disruption budget.".into()));
+            return Err((
+                429,
+                "Cannot evict pod as it would violate the pod's disruption budget.".into(),
+            ));
         }
         let outcome = self.outcome_of(&state, route, |outcome| {
             outcome.evicted.as_ref() == Some(&route.name)
@@ -91,7 +101,8 @@ impl Server {
         let mut state = self.state.lock();
         let before = state.objects.get(route)?;
         let mut after = before.clone();
-        let patch = json_patch::Patch::deserialize(operations).map_err(|error| (400, error.to_string()))?;
+        let patch =
+            json_patch::Patch::deserialize(operations).map_err(|error| (400, error.to_string()))?;
         json_patch::patch(&mut after, &patch).map_err(|error| (422, error.to_string()))?;
         if after.at("/metadata/resourceVersion") != before.at("/metadata/resourceVersion") {
             return Err(conflict(route));
@@ -113,12 +124,18 @@ impl Server {
 
 fn is_held_by_budget(state: &State, pod: &Value) -> bool {
     let labels = k8s::typed(pod.at("/metadata/labels")).unwrap_or_default();
-    let keys = state.objects.keys_in(pod.text("/metadata/namespace")).into_iter();
-    let mut budgets = keys.filter(|key| key.0 == "poddisruptionbudgets.policy").filter_map(|key| state.objects.find(&key));
+    let keys = state
+        .objects
+        .keys_in(pod.text("/metadata/namespace"))
+        .into_iter();
+    let mut budgets = keys
+        .filter(|key| key.0 == "poddisruptionbudgets.policy")
+        .filter_map(|key| state.objects.find(&key));
     pod.holds("Ready")
         && budgets.any(|budget| {
             budget.int("/status/disruptionsAllowed") == Some(0)
-                && k8s::typed(budget.at("/spec/selector")).is_some_and(|it| k8s::selector::selects(&it, &labels))
+                && k8s::typed(budget.at("/spec/selector"))
+                    .is_some_and(|it| k8s::selector::selects(&it, &labels))
         })
 }
 

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::*;
 use crate::cluster::Fake;
 use crate::incident::{
-    Action, ActionState, Decision, FollowUp, Origin, Progress, Proposal, Ruling, Signal,
-    Step, Target,
+    Action, ActionState, Decision, FollowUp, Origin, Progress, Proposal, Ruling, Signal, Step,
+    Target,
 };
 use crate::telemetry::Telemetry;
 use crate::text::{Clean, Json as _};

@@ -22,7 +22,10 @@ pub fn mode(request: &Request) -> Answer {
 
 fn auto(request: &Request) -> Answer {
     let Request {
-        action, step, settings, ..
+        action,
+        step,
+        settings,
+        ..
     } = request;
     let (kind, namespace) = (step.kind(), &step.target.namespace);
     let was_undone = request.history.iter().any(|other| {
@@ -119,9 +122,16 @@ pub fn target(request: &Request) -> Answer {
     };
     let is_own = matches!(action.origin, Origin::Operator { .. });
     let is_untrusted = action.origin.is_untrusted();
-    let within_reach = subject.lineage.iter().any(|it| action.record.grounds.reach.contains(it));
+    let within_reach = subject
+        .lineage
+        .iter()
+        .any(|it| action.record.grounds.reach.contains(it));
     // The rules take their further steps from the history, not from text.
-    let must_reach = if is_untrusted { request.is_chosen() } else { request.is_main() && !is_own };
+    let must_reach = if is_untrusted {
+        request.is_chosen()
+    } else {
+        request.is_main() && !is_own
+    };
     if must_reach && !within_reach {
         return deny(format!(
             "{} is neither the incident's workload nor joined to it by a spec; start it as your own action if you mean it",
@@ -189,8 +199,11 @@ pub fn origin(request: &Request) -> Answer {
 /// What even the rules may not do unattended.
 fn rules(request: &Request) -> Answer {
     let (step, symptoms) = (request.step, &request.action.record.grounds.symptoms);
-    let removes = (request.facts.subject.as_ref()).is_ok_and(|it| it.disruption == Disruption::Removes);
-    let is_neighbour = symptoms.iter().any(|symptom| symptom.subject != step.workload);
+    let removes =
+        (request.facts.subject.as_ref()).is_ok_and(|it| it.disruption == Disruption::Removes);
+    let is_neighbour = symptoms
+        .iter()
+        .any(|symptom| symptom.subject != step.workload);
     let is_logged = |symptom: &Symptom| matches!(symptom.observed, Observed::Log { .. });
     if step.change.class() == Class::Edit {
         ask("an edit or a revert always needs a person")

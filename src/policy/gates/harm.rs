@@ -19,7 +19,9 @@ pub fn blast_radius(request: &Request) -> Answer {
         let limit = request.settings.max_ready_pods;
         let disturbed = text::count(impact.disturbed as usize, "Ready pod");
         if impact.disturbed > limit && subject.disruption == Disruption::Drains {
-            ask(format!("it evicts {disturbed}, as fast as their budgets allow"))
+            ask(format!(
+                "it evicts {disturbed}, as fast as their budgets allow"
+            ))
         } else if impact.disturbed > limit {
             deny(format!(
                 "it disturbs {disturbed}, over the limit of {limit}; raise policy.max_ready_pods to allow that"
@@ -116,7 +118,8 @@ pub fn another_owner(request: &Request) -> Answer {
     with_subject(request, |subject| match &subject.other_owners {
         Ok(owners) if owners.is_empty() => pass("nothing else is seen to manage this"),
         Ok(owners) => ask(format!(
-            "{}; make the lasting change there", owners.join(", and ")
+            "{}; make the lasting change there",
+            owners.join(", and ")
         )),
         Err(why) => ask(format!(
             "an autoscaler may revert this; they could not be read: {why}"

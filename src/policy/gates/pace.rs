@@ -15,10 +15,7 @@ const HOUR: Duration = Duration::from_secs(3600);
 /// The store's other actions. One must not trip its own cooldown.
 fn others<'a>(request: &Request<'a>) -> impl Iterator<Item = &'a Action> {
     let id = request.action.id;
-    request
-        .history
-        .iter()
-        .filter(move |other| other.id != id)
+    request.history.iter().filter(move |other| other.id != id)
 }
 
 /// Another machine's clock may run ahead, which counts as just now.
@@ -32,22 +29,38 @@ fn age(request: &Request, at: Timestamp) -> Duration {
 }
 
 pub fn cooldown(request: &Request) -> Answer {
-    let Request { step, facts, settings, .. } = request;
+    let Request {
+        step,
+        facts,
+        settings,
+        ..
+    } = request;
     let (kind, workload) = (step.kind(), &step.workload);
     if !request.is_chosen() {
         return pass("it follows from another step");
     }
     let is_alike = |other: &StepRecord| {
-        (other.kind(), &other.workload_uid, other.purpose) == (kind, &step.workload_uid, Purpose::Fix)
+        (other.kind(), &other.workload_uid, other.purpose)
+            == (kind, &step.workload_uid, Purpose::Fix)
     };
-    let was_tried = |other: &Action, alike: &StepRecord| other.steps().len() == 1 || alike.state != StepState::Pending;
+    let was_tried = |other: &Action, alike: &StepRecord| {
+        other.steps().len() == 1 || alike.state != StepState::Pending
+    };
     let here = others(request)
-        .filter(|other| other.steps().iter().any(|it| is_alike(it) && was_tried(other, it)))
+        .filter(|other| {
+            other
+                .steps()
+                .iter()
+                .any(|it| is_alike(it) && was_tried(other, it))
+        })
         .filter_map(|other| Some((other.executed_at?, other.decision.as_ref()?.by.as_str())));
     let sightings = facts.sightings.iter().flatten();
-    let elsewhere = sightings.filter(|seen| seen.kind == kind).map(|seen| (seen.at, seen.by.as_str()));
+    let elsewhere = sightings
+        .filter(|seen| seen.kind == kind)
+        .map(|seen| (seen.at, seen.by.as_str()));
     // The evidence gate sees to it that there is a reason.
-    let may_repeat = kind.spec().class == Class::Resize && matches!(request.action.origin, Origin::Operator { .. });
+    let may_repeat = kind.spec().class == Class::Resize
+        && matches!(request.action.origin, Origin::Operator { .. });
     let latest = here
         .chain(elsewhere)
         .max()

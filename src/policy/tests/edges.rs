@@ -69,7 +69,13 @@ fn a_model_stays_within_the_incident_and_its_images() {
     for stray in strays {
         for (origin, allowed) in [
             (Origin::Model { name: "m".into() }, false),
-            (Origin::Mcp { client: "c".into(), reason: "why".into() }, false),
+            (
+                Origin::Mcp {
+                    client: "c".into(),
+                    reason: "why".into(),
+                },
+                false,
+            ),
             (
                 Origin::Operator {
                     reason: "why".into(),
@@ -162,7 +168,9 @@ fn policy_undoes_only_its_own_failed_action_and_never_a_rollback() {
 
 #[test]
 fn a_person_may_repeat_a_resize_within_the_cooldown_and_nothing_else() {
-    let own = || Origin::Operator { reason: "still short".into() };
+    let own = || Origin::Operator {
+        reason: "still short".into(),
+    };
     for (kind, origin, allowed) in [
         (ActionType::ScaleWorkload, own(), true),
         (ActionType::SetResources, own(), true),
@@ -172,14 +180,24 @@ fn a_person_may_repeat_a_resize_within_the_cooldown_and_nothing_else() {
         let mut world = World::calm(kind, origin);
         world.ran(2);
         assert!(world.reasons().contains(&"cooldown".into()));
-        assert_eq!(world.approves(Intent::Apply, Approver::Person), allowed, "{kind}");
+        assert_eq!(
+            world.approves(Intent::Apply, Approver::Person),
+            allowed,
+            "{kind}"
+        );
     }
 }
 
 #[test]
 fn a_log_alone_or_stopping_a_neighbour_needs_a_person_in_auto_mode_too() {
     let status = Observed::Status { pod: None };
-    let log = Observed::Log { pod: "p".into(), container: "c".into(), template: "t".into(), count: 9, share: None };
+    let log = Observed::Log {
+        pod: "p".into(),
+        container: "c".into(),
+        template: "t".into(),
+        count: 9,
+        share: None,
+    };
     for (observed, subject, disruption, unattended) in [
         (&status, "web", Disruption::Removes, true),
         (&status, "cart", Disruption::None, true),
@@ -196,6 +214,10 @@ fn a_log_alone_or_stopping_a_neighbour_needs_a_person_in_auto_mode_too() {
             observed: observed.clone(),
         }];
         assert!(world.approves(Intent::Apply, Approver::Person));
-        assert_eq!(world.approves(Intent::Apply, Approver::Policy), unattended, "{observed:?} of {subject}");
+        assert_eq!(
+            world.approves(Intent::Apply, Approver::Policy),
+            unattended,
+            "{observed:?} of {subject}"
+        );
     }
 }

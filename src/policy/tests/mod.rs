@@ -239,9 +239,7 @@ const DOUBTS: &[(&str, Twist)] = &[
     ("disruption_budget", |w| {
         w.subject(|s| s.budgets = Err("forbidden".into()))
     }),
-    ("cooldown", |w| {
-        w.facts.sightings = Err("forbidden".into())
-    }),
+    ("cooldown", |w| w.facts.sightings = Err("forbidden".into())),
     ("budget", |w| {
         (0..3).for_each(|n| w.ran(600).workload_uid = n.to_string())
     }),

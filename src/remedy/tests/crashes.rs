@@ -84,7 +84,12 @@ async fn an_interrupted_undo_is_found_out_too() {
                 decision: Decision::default(),
                 fallback: ActionState::Verified,
                 step: 0,
-                write: action.steps()[0].write.as_ref().unwrap().reversed().unwrap(),
+                write: action.steps()[0]
+                    .write
+                    .as_ref()
+                    .unwrap()
+                    .reversed()
+                    .unwrap(),
                 alive_at: None,
             });
         });

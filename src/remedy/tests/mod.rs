@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 use super::*;
 use crate::cluster::Fake;
 use crate::incident::{
-    Change, Evidence, Finding, Incident, Intent, Investigation, Origin, Proposal, Target, Tier, Verdict,
-    parse_arguments,
+    Change, Evidence, Finding, Incident, Intent, Investigation, Origin, Proposal, Target, Tier,
+    Verdict, parse_arguments,
 };
 use crate::policy::Approver;
 use crate::text::Json;
@@ -88,7 +88,8 @@ fn crash_looping(pod: Value) -> Value {
     let mut pod = crashed(pod);
     let status = &mut pod["status"]["containerStatuses"][0];
     status["restartCount"] = 4.into();
-    status["lastState"]["terminated"] = json!({"exitCode": 1, "reason": "Error", "startedAt": ago(50), "finishedAt": ago(48)});
+    status["lastState"]["terminated"] =
+        json!({"exitCode": 1, "reason": "Error", "startedAt": ago(50), "finishedAt": ago(48)});
     pod
 }
 
@@ -224,11 +225,16 @@ impl Shop {
 }
 
 fn own_origin() -> Origin {
-    Origin::Operator { reason: "testing".into() }
+    Origin::Operator {
+        reason: "testing".into(),
+    }
 }
 
 fn steps(action: &Action) -> String {
-    let steps = action.steps().iter().map(|step| format!("{} {}", step.kind(), step.target));
+    let steps = action
+        .steps()
+        .iter()
+        .map(|step| format!("{} {}", step.kind(), step.target));
     steps.collect::<Vec<_>>().join(", ")
 }
 
@@ -238,7 +244,6 @@ fn operator(fake: &Fake, policy: &str) -> Remedy {
         fake.cluster.clone(),
         Store::in_memory().unwrap().for_cluster("fake"),
         toml::from_str(policy).unwrap(),
-        Telemetry::connect(&Default::default(), &fake.cluster),
         None,
     )
 }

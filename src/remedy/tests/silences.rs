@@ -43,7 +43,6 @@ async fn a_silence_covers_the_incidents_alert_and_its_undo_expires_no_other() {
         shop.fake.cluster.clone(),
         shop.remedy.store.clone(),
         Settings::default(),
-        shop.remedy.telemetry.clone(),
         Some(silencer),
     );
     let words = "silence_alert deploy/web duration=2h";
@@ -63,7 +62,13 @@ async fn a_silence_covers_the_incidents_alert_and_its_undo_expires_no_other() {
     );
     let checked = shop.remedy.verdict(action.id).await.unwrap();
     assert!(checked.state == ActionState::Verified && !checked.is_fix());
-    assert!(checked.outcome.contains("silenced until 2026-01-01 14:00 UTC"), "{}", checked.outcome);
+    assert!(
+        checked
+            .outcome
+            .contains("silenced until 2026-01-01 14:00 UTC"),
+        "{}",
+        checked.outcome
+    );
 
     assert!(shop.undo(&action).await.done);
     let states: Vec<String> = silences

@@ -17,7 +17,11 @@ impl Shop {
                 .unwrap()
                 .duration_since(ago(seconds));
             action.checks.iter_mut().for_each(|check| check.at -= shift);
-            action.record.settled_at.iter_mut().for_each(|at| *at -= shift);
+            action
+                .record
+                .settled_at
+                .iter_mut()
+                .for_each(|at| *at -= shift);
         });
         verify::check(&self.remedy, aged.clone())
             .await
@@ -76,7 +80,10 @@ async fn a_slow_start_is_reported_at_the_first_check_and_fails_only_at_the_last(
         (Verifying, "not yet: 2 of 3 pods Ready; web-c is not Ready")
     );
     shop.rewrite(&action, |action| action.executed_at = Some(ago(331)));
-    assert_eq!(shop.remedy.verdict(action.id).await.unwrap().state, Verifying);
+    assert_eq!(
+        shop.remedy.verdict(action.id).await.unwrap().state,
+        Verifying
+    );
     let last = shop.check_after(&action, 900).await;
     assert!(
         last.state == Failed && last.outcome.contains("watchstand rollback"),

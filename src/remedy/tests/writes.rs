@@ -261,12 +261,24 @@ async fn simultaneous_approvals_write_once() {
 async fn a_rollback_restores_the_change_cause_of_its_revision() {
     const CAUSE: &str = "kubernetes.io/change-cause";
     let shop = Shop::new("");
-    shop.edit("rs/web-r1", |set| set["metadata"]["annotations"][CAUSE] = "release 1".into()).await;
-    shop.edit("deploy/web", |web| web["metadata"]["annotations"] = json!({CAUSE: "release 2"})).await;
+    shop.edit("rs/web-r1", |set| {
+        set["metadata"]["annotations"][CAUSE] = "release 1".into()
+    })
+    .await;
+    shop.edit("deploy/web", |web| {
+        web["metadata"]["annotations"] = json!({CAUSE: "release 2"})
+    })
+    .await;
     let action = shop.run("rollback_deployment deploy/web").await;
-    assert_eq!(shop.get("deploy/web").await["metadata"]["annotations"][CAUSE], "release 1");
+    assert_eq!(
+        shop.get("deploy/web").await["metadata"]["annotations"][CAUSE],
+        "release 1"
+    );
     assert!(shop.undo(&action).await.done);
-    assert_eq!(shop.get("deploy/web").await["metadata"]["annotations"][CAUSE], "release 2");
+    assert_eq!(
+        shop.get("deploy/web").await["metadata"]["annotations"][CAUSE],
+        "release 2"
+    );
 }
 
 #[tokio::test]
@@ -280,22 +292,45 @@ async fn the_review_of_a_pods_replacement_names_what_is_lost() {
             app["env"] = json!([{"name": "PGDATA", "value": "/data/pg"}]);
         })
         .await;
-        for words in ["restart_pod pod/web-a", "rollout_restart deploy/web", "rollback_deployment deploy/web"] {
-            let review = shop.remedy.review(shop.propose(words).await.id, Intent::Apply).await.unwrap();
+        for words in [
+            "restart_pod pod/web-a",
+            "rollout_restart deploy/web",
+            "rollback_deployment deploy/web",
+        ] {
+            let review = shop
+                .remedy
+                .review(shop.propose(words).await.id, Intent::Apply)
+                .await
+                .unwrap();
             let named = format!("everything in the emptyDir files (at {path})");
-            assert!(review.risks.iter().any(|it| it.level == level && it.description.contains(&named)), "{words}: {:?}", review.risks);
+            assert!(
+                review
+                    .risks
+                    .iter()
+                    .any(|it| it.level == level && it.description.contains(&named)),
+                "{words}: {:?}",
+                review.risks
+            );
         }
     }
 }
 
 #[tokio::test]
 async fn a_cron_job_runs_once_and_is_judged_by_its_job() {
-    for (end, state) in [("Complete", ActionState::Verified), ("Failed", ActionState::Failed)] {
+    for (end, state) in [
+        ("Complete", ActionState::Verified),
+        ("Failed", ActionState::Failed),
+    ] {
         let shop = Shop::new("");
         shop.fake.put(cron_job());
         let action = shop.run("run_cronjob cj/nightly").await;
         assert!(!shop.approve(&action).await.done && !shop.undo(&action).await.done);
-        let mut jobs = shop.fake.reader().list("Job", Some("shop"), &Default::default()).await.unwrap();
+        let mut jobs = shop
+            .fake
+            .reader()
+            .list("Job", Some("shop"), &Default::default())
+            .await
+            .unwrap();
         let mut job = jobs.remove(0);
         assert!(jobs.is_empty() && job.text("/metadata/ownerReferences/0/name") == "nightly");
         job["status"] = json!({"conditions": [{"type": end, "status": "True"}]});
@@ -306,11 +341,15 @@ async fn a_cron_job_runs_once_and_is_judged_by_its_job() {
 
 #[tokio::test]
 async fn what_was_stopped_is_started_again_and_the_undo_stops_it() {
-    for (words, field) in [("resume_cronjob cj/nightly", "suspend"), ("uncordon_node node/n1", "unschedulable")] {
+    for (words, field) in [
+        ("resume_cronjob cj/nightly", "suspend"),
+        ("uncordon_node node/n1", "unschedulable"),
+    ] {
         let (shop, target) = (Shop::new(""), words.split(' ').nth(1).unwrap());
         shop.fake.put(cron_job());
         assert!(shop.own(words).await.outcome.contains("nothing to do"));
-        shop.edit(target, |it| it["spec"][field] = true.into()).await;
+        shop.edit(target, |it| it["spec"][field] = true.into())
+            .await;
         let action = shop.run(words).await;
         assert_ne!(shop.get(target).await["spec"][field], true);
         assert!(shop.undo(&action).await.done);
