@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::{Exit, Invocation, flags::Format, output};
 use crate::{
     config::Config,
-    diff::{Options, Report, Source},
+    diff::{Report, Source},
     prompts::Prompts,
     review,
 };
@@ -96,9 +96,7 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
 
 async fn assess(args: &Args, invocation: &Invocation) -> Result<Report> {
     let config = invocation.config_with_llm_variables(&["HELMFILE_LLM", "WATCHSTAND_LLM"])?;
-    let options = Options {
-        waivers: config.diff.waive.clone(),
-    };
+    let options = config.diff.options();
     let mut report = source(args)?.analyse(&options)?;
     if config.llm.is_enabled() && !report.sections.is_empty() {
         ask_model(&mut report, args, &config).await;

@@ -49,6 +49,16 @@ pub struct Diff {
     /// The program and arguments whose output the diff pane shows.
     pub command: Vec<String>,
     pub waive: Vec<diff::Waiver>,
+    pub kinds: Vec<diff::KindRow>,
+}
+
+impl Diff {
+    pub fn options(&self) -> diff::Options {
+        diff::Options {
+            waivers: self.waive.clone(),
+            kinds: self.kinds.clone(),
+        }
+    }
 }
 
 fn span<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use super::{
-    Error, MAX_BYTES, Options, Report, Section,
+    Error, Level, MAX_BYTES, Options, Report, Risk, Section,
     command::Exit,
     format::{self, Detail, Document, Entry, Verb},
     masking::Masks,
     rules::{self, Neighbours, Site},
     succession::{self, Fate},
     summary::Changes,
-    tree::{Rebuilt, rebuild},
+    tree::{Node, Rebuilt, rebuild, rebuild_otherwise},
     truncation,
 };
 use crate::text;
@@ -21,8 +21,8 @@ const MAX_PROBLEMS: usize = 20;
 pub enum Provenance {
     Given,
     Command(Exit),
-    /// We wrote it from whole objects.
-    Manifests,
+    /// We wrote it from whole objects, and these stay as they are.
+    Manifests(Vec<(Entry<'static>, Node)>),
 }
 
 pub fn assess(input: &str, provenance: &Provenance, options: &Options) -> Result<Report, Error> {
@@ -46,7 +46,14 @@ pub fn assess(input: &str, provenance: &Provenance, options: &Options) -> Result
     // The search for secrets reads every byte and needs nothing from the rules.
     let (found, rated) = std::thread::scope(|scope| {
         let search = scope.spawn(|| text::find_masked(&text));
-        let rated = rate(&document, provenance, &text, &mut masks, &mut report);
+        let rated = rate(
+            &document,
+            provenance,
+            options,
+            &text,
+            &mut masks,
+            &mut report,
+        );
         (
             search
                 .join()
@@ -65,19 +72,23 @@ pub fn assess(input: &str, provenance: &Provenance, options: &Options) -> Result
 fn rate<'a>(
     document: &Document<'a>,
     provenance: &Provenance,
+    options: &Options,
     text: &str,
     masks: &mut Masks<'a>,
     report: &mut Report,
 ) -> Result<(), Error> {
     let entries = &document.entries;
-    let is_our_own = matches!(provenance, Provenance::Manifests);
-    let others = Neighbours::new(entries, is_our_own);
+    let unchanged = match provenance {
+        Provenance::Manifests(unchanged) => Some(unchanged.as_slice()),
+        Provenance::Given | Provenance::Command(_) => None,
+    };
+    let others = Neighbours::new(entries, unchanged, &options.kinds);
     let fates = succession::fates(entries);
     let mut changes = Changes::default();
     for (position, entry) in entries.iter().enumerate() {
         let mut trees = trees(entry)?;
         masks.inside(entry, trees.pair());
-        let is_last = document.ends_in_entry && position + 1 == entries.len() && !is_our_own;
+        let is_last = document.ends_in_entry && position + 1 == entries.len() && !others.is_our_own;
         report
             .problems
             .extend(truncation::problem(entry, &trees, is_last.then_some(text)));
@@ -102,13 +113,45 @@ fn rate<'a>(
             successor: successor.as_deref(),
             others: &others,
         };
+        let first = report.risks.len();
         rules::check(&site, &mut report.risks);
+        doubt_guesses(&site, &mut report.risks[first..]);
         if fates.get(&position) != Some(&Fate::Successor) {
             changes.note(&site);
         }
     }
     report.changes = changes.sentence();
     Ok(())
+}
+
+/// A high that rests on where a hunk was placed must also hold in the next likeliest place.
+fn doubt_guesses(site: &Site<'_>, risks: &mut [Risk]) {
+    if risks.iter().all(|risk| risk.level < Level::High) {
+        return;
+    }
+    let Some(trees) = rebuild_otherwise(site.entry) else {
+        return;
+    };
+    let root = trees.pair();
+    let pod = rules::pod_spec(&site.entry.kind, root);
+    let mut otherwise = Vec::new();
+    rules::check(
+        &Site {
+            root,
+            pod,
+            here: root,
+            ..*site
+        },
+        &mut otherwise,
+    );
+    if otherwise.iter().any(|risk| risk.level == Level::High) {
+        return;
+    }
+    for risk in risks.iter_mut().filter(|risk| risk.level == Level::High) {
+        risk.level = Level::Medium;
+        risk.description +=
+            " This is uncertain: the diff hides the field's parent, so run it with full context.";
+    }
 }
 
 fn trees(entry: &Entry<'_>) -> Result<Rebuilt, Error> {

@@ -30,6 +30,10 @@ pub enum Error {
     Manifests { path: String, cause: String },
     #[error("the JSON is {} (its line {line}), so nothing was reviewed; give all of helm-diff's output", if *cut { "cut short" } else { "not helm-diff's" })]
     Json { cut: bool, line: usize },
+    #[error(
+        "the JSON lists a change whose kind it does not give; run helm-diff with `--output diff`"
+    )]
+    Unidentified,
     #[error("this is not a deployment diff: {0}")]
     NotADiff(&'static str),
 }

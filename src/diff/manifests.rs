@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{
     Error, MAX_BYTES, Options, Report,
     assess::{Provenance, assess},
-    format::{Detail, Verb, header, write_entry},
+    format::{Detail, Entry, Tool, Verb, header, write_entry},
     source::read_file,
     tree::{ABSENT, Node, Pair, Value, documents},
 };
@@ -21,7 +21,7 @@ const SERVER_METADATA: [&str; 5] = [
     "creationTimestamp",
 ];
 
-/// By kind, namespace, name and API group.
+/// By kind, name, namespace and API group.
 type Objects = BTreeMap<[String; 4], Node>;
 
 /// Rates the change from one Kubernetes object to another. `Value::Null` stands for an absent side.
@@ -30,8 +30,12 @@ pub fn compare_objects(old: &serde_json::Value, new: &serde_json::Value) -> Repo
     let [old, new] = [old, new].map(|side| as_written(Node::deserialize(side).unwrap_or_default()));
     let mut text = String::new();
     write_change(&old, &new, &mut text);
-    assess(&text, &Provenance::Manifests, &Options::default())
-        .map_or_else(|error| Report::unreadable(&error), condensed)
+    assess(
+        &text,
+        &Provenance::Manifests(Vec::new()),
+        &Options::default(),
+    )
+    .map_or_else(|error| Report::unreadable(&error), condensed)
 }
 
 /// Each path is a file, or a folder of `.yaml`, `.yml` and `.json` files.
@@ -39,24 +43,36 @@ pub fn compare_paths(old: &Path, new: &Path, options: &Options) -> Result<Report
     let (old, mut new) = (load(old)?, load(new)?);
     let exact: Vec<Option<Node>> = old.keys().map(|key| new.remove(key)).collect();
     let mut text = String::new();
-    for ((key, before), after) in old.iter().zip(exact) {
-        let after = after.or_else(|| take_in_implied_namespace(&mut new, key));
-        write_change(before, after.as_ref().unwrap_or(&ABSENT), &mut text);
+    let mut unchanged = Vec::new();
+    for ((key, before), after) in old.into_iter().zip(exact) {
+        let after = after.or_else(|| take_in_implied_namespace(&mut new, &key));
+        let written = text.len();
+        write_change(&before, after.as_ref().unwrap_or(&ABSENT), &mut text);
+        if text.len() == written {
+            let [kind, name, namespace, group] = &key;
+            unchanged.push((
+                Entry::new(Tool::Helm, 0, [group, kind, namespace, name]),
+                before,
+            ));
+        }
     }
     for after in new.values() {
         write_change(&ABSENT, after, &mut text);
     }
-    assess(&text, &Provenance::Manifests, options).map(condensed)
+    assess(&text, &Provenance::Manifests(unchanged), options).map(condensed)
 }
 
 /// A chart that starts or stops writing the release's namespace out does not move its objects.
 fn take_in_implied_namespace(objects: &mut Objects, wanted: &[String; 4]) -> Option<Node> {
-    let [kind, namespace, name, group] = wanted;
-    let is_same = |other: &&[String; 4]| {
-        [&other[0], &other[2], &other[3]] == [kind, name, group]
-            && (namespace.is_empty() || other[1].is_empty())
-    };
-    let key = objects.keys().find(is_same)?.clone();
+    let [kind, name, namespace, group] = wanted;
+    let from = [kind.as_str(), name, "", ""].map(String::from);
+    let namesakes = objects.range(from..).map(|(key, _)| key);
+    let key = namesakes
+        .take_while(|other| {
+            other[..2] == wanted[..2] && (namespace.is_empty() || other[2].is_empty())
+        })
+        .find(|other| other[3] == *group)?
+        .clone();
     objects.remove(&key)
 }
 
@@ -125,7 +141,7 @@ fn load(path: &Path) -> Result<Objects, Error> {
                 }
                 let group = version.rsplit_once('/').map_or("", |(group, _)| group);
                 objects.insert(
-                    [kind, namespace, name, group].map(String::from),
+                    [kind, name, namespace, group].map(String::from),
                     as_written(object),
                 );
             }

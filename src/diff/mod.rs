@@ -25,6 +25,7 @@ mod waiver;
 pub use error::Error;
 pub use manifests::compare_objects;
 pub use report::{Category, Level, Opinion, Origin, Report, Risk, Section};
+pub use rules::KindRow;
 pub use source::Source;
 pub use waiver::Waiver;
 
@@ -34,6 +35,8 @@ const MAX_BYTES: usize = 256 << 20;
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub waivers: Vec<Waiver>,
+    /// The user's own rows of the table of kinds.
+    pub kinds: Vec<KindRow>,
 }
 
 /// Rates the text of a diff, in any of the supported formats.

@@ -1,10 +1,11 @@
 //! What a review of a diff concludes.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Waiver, summary};
+use super::{Error, Waiver, rules::some_of, summary};
+use crate::text::clean;
 
 /// The `rule` of every risk that a model raises.
 pub(super) const MODEL_RULE: &str = "model-review";
@@ -77,6 +78,19 @@ pub struct Risk {
     /// The waiver's reason. A waived risk is listed, and does not gate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waived: Option<String>,
+    /// The other resources that have the very same change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
+    #[serde(skip)]
+    pub detail: RiskDetail,
+}
+
+/// What a rule knew beside its sentences. It is not redacted, and never shown.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct RiskDetail {
+    /// Equal for one change that is made to several containers.
+    pub(super) same_as: Option<String>,
+    pub lost_keys: Vec<String>,
 }
 
 /// The lines of [`Report::diff`] that belong to one resource.
@@ -146,11 +160,49 @@ impl Report {
         self.settle(waivers);
     }
 
+    /// One image in eight workloads is one risk. Each high one stays, since each gates by itself.
+    fn merge_repeats(&mut self) {
+        let mut first_at = HashMap::new();
+        let mut merged: Vec<Risk> = Vec::new();
+        for mut risk in std::mem::take(&mut self.risks) {
+            let change = risk
+                .detail
+                .same_as
+                .take()
+                .filter(|_| risk.level < Level::High);
+            let key = change.map(|what| {
+                (
+                    what,
+                    risk.rule.clone(),
+                    risk.level,
+                    risk.suggestion.clone(),
+                    risk.waived.clone(),
+                )
+            });
+            let first = key.map(|key| *first_at.entry(key).or_insert(merged.len()));
+            match first.and_then(|at| merged.get_mut(at)) {
+                Some(first) if first.also.last().unwrap_or(&first.resource) == &risk.resource => {}
+                Some(first) => first.also.push(risk.resource),
+                None => merged.push(risk),
+            }
+        }
+        for at in first_at.into_values() {
+            let Risk {
+                also, description, ..
+            } = &mut merged[at];
+            if !also.is_empty() {
+                *description += &clean(&format!(" The same goes for {}.", some_of(also)));
+            }
+        }
+        self.risks = merged;
+    }
+
     /// Applies the waivers, puts the worst first, and writes the summary.
     pub(super) fn settle(&mut self, waivers: &[Waiver]) {
         waivers
             .iter()
             .for_each(|waiver| waiver.apply(&mut self.risks));
+        self.merge_repeats();
         self.risks.sort_by_key(|risk| {
             (
                 risk.waived.is_some(),

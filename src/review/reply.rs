@@ -126,6 +126,8 @@ fn grounded(claim: &Value, piece: &Piece<'_>) -> Result<Risk, &'static str> {
         rule: String::new(),
         source: Origin::Model,
         waived: None,
+        also: Vec::new(),
+        detail: Default::default(),
     })
 }
 

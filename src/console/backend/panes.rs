@@ -106,9 +106,7 @@ impl DiffPane {
 
     fn show(&mut self, source: diff::Source) {
         let modified = source.modified();
-        let options = diff::Options {
-            waivers: self.setup.config.diff.waive.clone(),
-        };
+        let options = self.setup.config.diff.options();
         let label = text::clean(&source.label());
         self.review = None;
         let report = source

@@ -59,7 +59,7 @@ fn header<'a>(line: &str, number: u32) -> Option<Entry<'a>> {
 }
 
 /// `NAMESPACE, NAME, KIND (API)`.
-fn object_key(key: &str) -> Option<[&str; 4]> {
+pub fn object_key(key: &str) -> Option<[&str; 4]> {
     let (rest, group) = key.strip_suffix(')')?.rsplit_once(" (")?;
     let (namespace, rest) = rest.split_once(", ")?;
     let (name, kind) = rest.rsplit_once(", ")?;

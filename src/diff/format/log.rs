@@ -32,7 +32,9 @@ const ERROR_STARTS: [&str; 13] = [
     "rpc error:",
 ];
 
-const ERROR_PARTS: [&str; 12] = [
+const ERROR_PARTS: [&str; 13] = [
+    // helm-diff's `json` form leaves that object out, and goes on.
+    "error processing report entry",
     "exited with non-zero status",
     "failed processing release",
     "level=fatal",

@@ -103,7 +103,7 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn new(tool: Tool, header: u32, [group, kind, namespace, name]: [&str; 4]) -> Self {
+    pub fn new(tool: Tool, header: u32, [group, kind, namespace, name]: [&str; 4]) -> Self {
         Self {
             tool,
             verb: Verb::Changed,

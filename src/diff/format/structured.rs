@@ -109,16 +109,19 @@ fn write(object: &Object, out: &mut String) -> Result<(), Error> {
         }
         _ => (Verb::Changed, Detail::Listed),
     };
-    out.push_str(&header(
-        [
+    // Where helm-diff cannot read an object, it puts its whole key in `name`.
+    let identity = match super::helm::object_key(&object.name) {
+        Some([group, kind, namespace, name]) => [&format!("{group}/"), kind, namespace, name],
+        None if object.kind.is_empty() => return Err(Error::Unidentified),
+        None => [
             &object.api_version,
             &object.kind,
             &object.namespace,
             &object.name,
-        ],
-        verb,
-        detail,
-    ));
+        ]
+        .map(String::as_str),
+    };
+    out.push_str(&header(identity, verb, detail));
     if detail == Detail::Fields {
         let (mut old, mut new) = (Node::default(), Node::default());
         for change in changes {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Rule, Scope::*, Site, When::*, graded, hit, listed, require, revert};
+use super::{Rule, Scope::*, Site, When::*, graded, hit, listed, require, revert, some_of};
 use crate::diff::{
     Level::{self, *},
     tree::Node,
@@ -283,14 +283,14 @@ fn new_subjects<'a>(site: &Site<'a>) -> Vec<&'a Node> {
 
 /// One rule of a role. A list that a gap hides is empty.
 #[derive(Clone, Copy)]
-pub struct Grant<'a> {
+struct Grant<'a> {
     groups: &'a Node,
-    pub resources: &'a Node,
-    pub verbs: &'a Node,
+    resources: &'a Node,
+    verbs: &'a Node,
     is_broad: bool,
 }
 
-pub fn grants<'a>(role: &'a Node) -> Vec<Grant<'a>> {
+fn grants<'a>(role: &'a Node) -> Vec<Grant<'a>> {
     let on_resources = role
         .key("rules")
         .items()
@@ -316,6 +316,43 @@ impl Grant<'_> {
             own.has("*") || wanted.items().iter().all(|item| own.has(item.text()))
         })
     }
+}
+
+/// What a role no longer allows, each with its word in the diff. Giving up `*` or Secrets is hardening.
+pub fn lost_rights<'a>(site: &Site<'a>) -> Vec<(&'a Node, String)> {
+    let after = grants(site.root.new);
+    let has = |list: &Node, word: &Node| list.has("*") || list.has(word.text());
+    let mut lost: Vec<(&Node, String)> = Vec::new();
+    for grant in grants(site.root.old) {
+        let named = |word: &&Node| !listed("* secrets podsecuritypolicies", word.text());
+        let hidden = grant
+            .resources
+            .items()
+            .is_empty()
+            .then_some(grant.resources);
+        for resource in grant.resources.items().iter().filter(named).chain(hidden) {
+            let is_about = |new: &&Grant| {
+                has(new.resources, resource) || hidden.is_some() && new.resources.items().is_empty()
+            };
+            let kept: Vec<_> = after.iter().filter(is_about).collect();
+            let is_gone = |verb: &&Node| {
+                named(verb) && site.is_written(verb) && !kept.iter().any(|new| has(new.verbs, verb))
+            };
+            let verbs: Vec<_> = grant.verbs.items().iter().filter(is_gone).collect();
+            let on = hidden.map_or(resource.to_string(), |_| {
+                "a resource that the diff hides".into()
+            });
+            let right = match verbs.first() {
+                _ if kept.is_empty() && hidden.is_none() => (resource, format!("access to {on}")),
+                Some(first) => (*first, format!("{} on {on}", some_of(&verbs))),
+                None => continue,
+            };
+            if lost.iter().all(|known| known.1 != right.1) {
+                lost.push(right);
+            }
+        }
+    }
+    lost
 }
 
 /// Each dangerous power of a role: whether it is for all objects, and the word that grants it.

@@ -323,14 +323,14 @@ fn in_effect<'a>(site: &Site<'a>, path: &'a str) -> Vec<Pair<'a>> {
     let shared = site.pod.key("securityContext").at(path);
     let all = containers(site.pod);
     let own = |container: &Pair<'a>| container.key("securityContext").at(path);
-    let either = |own: &'a Node, shared: &'a Node| if own.exists() { own } else { shared };
     let mut settings: Vec<Pair> = all
         .iter()
-        .map(own)
-        .map(|own| Pair {
-            old: either(own.old, shared.old),
-            new: either(own.new, shared.new),
-            ..own
+        .map(|container| {
+            Site {
+                here: *container,
+                ..*site
+            }
+            .in_effect(path)
         })
         .collect();
     let moves = all

@@ -1,15 +1,12 @@
 //! Objects whose removal takes data with it.
 
-use super::{Image, Rule, Scope::*, Site, When::*, graded, hit, listed, mentions, require, revert};
+use super::{
+    Rule, Scope::*, Site, When::*, graded, hit, mentions, require, revert, settings::key_names,
+};
 use crate::{
     diff::{Level::*, tree::Pair},
     text::{is_secret_name, shell_word},
 };
-
-const STATEFUL_RESOURCES: &str = "Cluster Kafka KafkaTopic KafkaNodePool Elasticsearch OpenSearchCluster VolumeSnapshot \
-    VolumeSnapshotContent postgresql PostgresCluster PerconaXtraDBCluster PerconaServerMongoDB MongoDBCommunity InnoDBCluster \
-    MariaDB RabbitmqCluster RedisCluster RedisFailover ClickHouseInstallation CassandraDatacenter CephCluster CephBlockPool \
-    CephFilesystem Tenant Bucket DBInstance RDSInstance SQLInstance";
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -138,18 +135,6 @@ pub const RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "stateful-resource-removed",
-        level: High,
-        about: "A database, topic, snapshot or bucket that an operator manages is removed.",
-        on: Removed(Kinds(STATEFUL_RESOURCES)),
-        check: |site| {
-            site.removal(
-                "its operator deletes the data that it owns",
-                "take a backup and check that it restores",
-            )
-        },
-    },
-    Rule {
         name: "application-removed",
         level: High,
         about: "An Argo CD Application, or a Flux HelmRelease or Kustomization, is removed.",
@@ -251,25 +236,31 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "secret-key-removed",
         level: Medium,
-        about: "A Secret loses a key.",
+        about: "A Secret loses keys.",
         on: Changed(Kinds("Secret")),
         check: |site| {
-            let stays = |name| secret_keys(site).any(|key| key.name == name && key.new.exists());
-            let key = secret_keys(site)
-                .find(|key| key.old.exists() && !key.new.exists() && !stays(key.name))?;
-            let what = format!(
-                "loses its key `{}`, so pods that read it fail when they restart",
-                key.name
-            );
+            let stays = |name| {
+                site.at("data")
+                    .new
+                    .get(name)
+                    .or(site.at("stringData").new.get(name))
+                    .is_some_and(|value| value.exists())
+            };
+            let lost: Vec<_> = secret_keys(site)
+                .filter(|key| key.old.exists() && !stays(key.name))
+                .collect();
             hit(
-                key,
-                what,
+                *lost.first()?,
                 format!(
-                    "Keep `{}` until nothing reads it, or {}",
-                    key.name,
+                    "loses {}, so pods that need one fail when they restart",
+                    key_names(&lost)
+                ),
+                format!(
+                    "Keep a key until nothing reads it, or {}",
                     site.save_first()
                 ),
             )
+            .map(|hit| hit.losing(&lost))
         },
     },
     Rule {
@@ -295,59 +286,6 @@ pub const RULES: &[Rule] = &[
                     site.kubectl("get", "-o yaml")
                 ),
             )
-        },
-    },
-    Rule {
-        name: "database-major-version",
-        level: High,
-        about: "A database server's image changes its major version.",
-        on: Changed(Containers),
-        check: |site| {
-            let image = site.at("image");
-            require(runs_database(site))?;
-            let (old, new) =
-                Image::parse(image.old.text()).major_step(Image::parse(image.new.text()))?;
-            let what = format!(
-                "goes from {} to {}; data written by version {old} needs migrating for {new}, and may not go back",
-                image.old, image.new
-            );
-            hit(
-                image,
-                what,
-                format!(
-                    "Keep `{}` until you have a tested backup and have run the database's own upgrade",
-                    image.old
-                ),
-            )
-        },
-    },
-    Rule {
-        name: "managed-database-major-version",
-        level: High,
-        about: "A database that an operator manages changes its major version.",
-        on: Changed(Kinds(STATEFUL_RESOURCES)),
-        check: |site| {
-            let major = |text: &str| {
-                let version = text
-                    .rsplit(':')
-                    .next()?
-                    .trim_start_matches(|c: char| !c.is_ascii_digit());
-                version.split(['.', '-']).next()?.parse::<u32>().ok()
-            };
-            let paths = [
-                "spec.imageName",
-                "spec.image",
-                "spec.version",
-                "spec.postgresVersion",
-                "spec.postgresql.version",
-            ];
-            paths.into_iter().find_map(|path| {
-                let version = site.at(path);
-                let [old, new] = [version.old, version.new].map(|side| major(side.text().split('@').next()?));
-                require(old? != new?)?;
-                let what = format!("goes from {} to {}; its data needs migrating, and may not go back", version.old, version.new);
-                hit(version, what, format!("{} until you have a tested backup and have read the operator's upgrade steps", revert(version)))
-            })
         },
     },
     Rule {
@@ -423,10 +361,4 @@ fn secret_keys<'a>(site: &Site<'a>) -> impl Iterator<Item = Pair<'a>> + use<'a> 
 
 pub fn is_backup(site: &Site<'_>) -> bool {
     site.kind() != "CronJob" || mentions(site.name(), "backup snapshot dump restic velero")
-}
-
-/// Jobs and init containers use the same images as clients.
-pub fn runs_database(site: &Site<'_>) -> bool {
-    let is_server = site.here.name == "containers" && !listed("Job CronJob", site.kind());
-    is_server && Image::parse(site.at("image").old.text()).is_database()
 }

@@ -1,6 +1,15 @@
 //! Who can reach a workload over the network.
 
-use super::{Hit, Rule, Scope::*, Site, When::*, graded, hit, listed, mentions, require, revert};
+use super::{
+    Hit, Rule,
+    Scope::*,
+    Site,
+    When::*,
+    graded, hit, listed, mentions,
+    ports::{covers, isolates},
+    require, revert,
+    routing::workloads,
+};
 use crate::diff::{
     Level::*,
     format::Sign,
@@ -59,11 +68,16 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "network-policy-opened",
         level: High,
-        about: "A NetworkPolicy starts to allow all ingress, or stops covering it. Medium for egress, and low for a new policy's egress.",
+        about: "A NetworkPolicy starts to allow all ingress, or stops covering it. Medium for egress. A new policy opens nothing, and is low, unless another one is seen to isolate its pods.",
         on: Written(Kinds("NetworkPolicy")),
         check: |site| {
             let egress_level = if site.is_new() { Low } else { Medium };
-            [(High, "Ingress", "ingress", "from"), (egress_level, "Egress", "egress", "to")].into_iter().find_map(|(level, policy_type, direction, peers)| {
+            let ingress_level = if site.is_new() && !was_isolated(site) {
+                Low
+            } else {
+                High
+            };
+            [(ingress_level, "Ingress", "ingress", "from"), (egress_level, "Egress", "egress", "to")].into_iter().find_map(|(level, policy_type, direction, peers)| {
                 let types = site.at("spec.policyTypes");
                 let is_implied = !types.new.is_set() && (policy_type == "Ingress" || site.at("spec.egress").new.is_set());
                 if types.old.has(policy_type) && !types.new.has(policy_type) && !is_implied {
@@ -200,6 +214,22 @@ pub const RULES: &[Rule] = &[
         },
     },
 ];
+
+/// Whether another policy already selected the pods that this one does.
+fn was_isolated(site: &Site<'_>) -> bool {
+    let own = site.at("spec").new;
+    let policies = site.others.of(&site.entry.namespace, "NetworkPolicy");
+    policies
+        .map(|(_, root)| root.old.key("spec"))
+        .filter(|other| isolates(other))
+        .any(|other| {
+            let [mine, theirs] = [own, other].map(|policy| policy.key("podSelector"));
+            !mine.is_set()
+                || !theirs.is_set() && !other.open
+                || mine.fingerprint("") == theirs.fingerprint("")
+                || workloads(site).any(|(_, root)| covers(own, root.new) && covers(other, root.old))
+        })
+}
 
 /// A host that leaves `tls` while its rule stays.
 fn host_without_tls(site: &Site<'_>) -> Option<Hit> {

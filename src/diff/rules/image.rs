@@ -1,8 +1,6 @@
 //! The parts of an image reference.
 
-use super::listed;
-
-const DATABASES: &str = "postgres postgresql postgis postgresql-repmgr mysql mariadb mariadb-galera percona-server mongo mongodb elasticsearch opensearch cassandra";
+use super::series::Series;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Image<'a> {
@@ -49,21 +47,29 @@ impl<'a> Image<'a> {
         self.digest.is_empty() && matches!(self.tag, "" | "latest")
     }
 
-    pub fn is_database(self) -> bool {
-        listed(DATABASES, self.program())
+    /// How its releases fall into series, if it is a database.
+    pub fn series(self) -> Option<Series> {
+        Series::of(self.program())
     }
 
     /// The numbers of a release's tag. A commit, a date or a build counter has none.
     pub fn version(self) -> Option<Vec<u32>> {
-        let bare = self.tag.trim_start_matches('v');
+        // An extension's tag names the server after its own version: `2.14.2-pg16`.
+        let server = self
+            .tag
+            .rsplit_once("pg")
+            .filter(|_| self.series().is_some());
+        let bare = server
+            .map_or(self.tag, |(_, version)| version)
+            .trim_start_matches('v');
         let numbers = bare
             .split(['-', '_', '+'])
             .next()?
             .split('.')
             .map(|part| part.parse().ok());
         let numbers: Vec<u32> = numbers.collect::<Option<_>>()?;
-        let is_release =
-            numbers.len() > 1 || numbers[0] < 100 && (self.is_database() || bare.contains('-'));
+        let is_release = numbers.len() > 1
+            || numbers[0] < 100 && (self.series().is_some() || bare.contains('-'));
         is_release.then_some(numbers)
     }
 
@@ -71,8 +77,6 @@ impl<'a> Image<'a> {
     pub fn major_step(self, next: Self) -> Option<(u32, u32)> {
         const FIRST_YEAR: u32 = 1000;
         let (old, new) = (self.version()?[0], next.version()?[0]);
-        let is_same_program =
-            self.program() == next.program() || self.is_database() && next.is_database();
-        (is_same_program && old != new && old < FIRST_YEAR).then_some((old, new))
+        (self.program() == next.program() && old != new && old < FIRST_YEAR).then_some((old, new))
     }
 }

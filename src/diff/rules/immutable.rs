@@ -79,7 +79,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "job-immutable",
         level: High,
-        about: "The template, `completions` or `completionMode` of a Job that is no hook changes. Low if a gap hides its annotations and it is named like a hook.",
+        about: "The template, `completions` or `completionMode` of a Job that is no hook changes. Medium if a gap hides its annotations, and low if it is then named like a hook.",
         on: Changed(Kinds("Job")),
         check: |site| {
             let is_indexed = site.at("spec.completionMode").old.is("Indexed");
@@ -93,6 +93,7 @@ pub const RULES: &[Rule] = &[
                 };
                 return Some(Hit {
                     what: found.what + caveat,
+                    level: site.may_be_a_hook().then_some(Medium),
                     ..found
                 });
             }

@@ -1,13 +1,18 @@
 //! Names, ports and keys that something else relies on.
 
 use super::{
-    Image, Rule, Scope::*, Site, When::*, access::grants, data_loss::runs_database, graded, hit,
-    listed, mentions, require, revert,
+    Image, Rule,
+    Scope::*,
+    Site,
+    When::*,
+    access::lost_rights,
+    graded, hit, listed, mentions, require, revert, some_of,
+    stateful::{changes_series, keeps_data},
 };
 use crate::diff::{
     Level::*,
     succession::is_next_generation,
-    tree::{HIDDEN, Node, Pair},
+    tree::{Node, Pair},
 };
 
 const INTEGRATIONS: [(&str, &str); 5] = [
@@ -55,14 +60,16 @@ pub const RULES: &[Rule] = &[
         about: "A Service's port is removed or renumbered. Medium if only its name changes.",
         on: Changed(Kinds("Service")),
         check: |site| {
-            if let Some(port) = vanished(site.root, "spec.ports.port") {
+            let ports = vanished(site.root, "spec.ports.port");
+            if let Some(first) = ports.first() {
+                let port = some_of(&ports);
                 return hit(
-                    port,
+                    *first,
                     format!("stops serving port {port}, so callers that use it fail"),
-                    format!("Keep `port: {port}` beside any new one until every caller has moved"),
+                    format!("Keep port {port} beside any new one until every caller has moved"),
                 );
             }
-            let name = vanished(site.root, "spec.ports.name")?;
+            let name = *vanished(site.root, "spec.ports.name").first()?;
             let what = format!(
                 "no longer has a port named {name}, so an Ingress or a monitor that uses the name breaks"
             );
@@ -80,12 +87,13 @@ pub const RULES: &[Rule] = &[
         about: "An Ingress or a route loses a host, or an Ingress changes its class. Medium for a lost path.",
         on: Changed(Kinds("Ingress HTTPRoute GRPCRoute VirtualService")),
         check: |site| {
-            if let Some(host) = ["spec.rules.host", "spec.hostnames", "spec.hosts"]
-                .into_iter()
-                .find_map(|path| vanished(site.root, path))
-            {
+            let hosts = ["spec.rules.host", "spec.hostnames", "spec.hosts"]
+                .map(|path| vanished(site.root, path))
+                .concat();
+            if let Some(first) = hosts.first() {
+                let host = some_of(&hosts);
                 return hit(
-                    host,
+                    *first,
                     format!("no longer routes {host}"),
                     format!("Keep a rule for {host} until its traffic has moved"),
                 );
@@ -107,19 +115,19 @@ pub const RULES: &[Rule] = &[
                     format!("Keep the class {old} until DNS points at the other controller"),
                 );
             }
-            let path = vanished(site.root, "spec.rules.http.paths.path")?;
+            let paths = vanished(site.root, "spec.rules.http.paths.path");
             graded(
                 Medium,
-                path,
-                format!("no longer routes the path `{path}`"),
-                format!("Keep `path: {path}` until nothing calls it"),
+                *paths.first()?,
+                format!("no longer routes the path {}", some_of(&paths)),
+                "Keep a path until nothing calls it",
             )
         },
     },
     Rule {
         name: "dependency-removed",
         level: Medium,
-        about: "A ConfigMap or a ServiceAccount is removed. High if a workload in the diff still refers to it.",
+        about: "A ConfigMap or a ServiceAccount is removed. High if a workload still refers to it.",
         on: Removed(Kinds("ConfigMap ServiceAccount")),
         check: |site| {
             let is_needed = site.others.is_needed(site.entry, "");
@@ -130,7 +138,7 @@ pub const RULES: &[Rule] = &[
                         .is_some_and(|next| is_next_generation(site.name(), next)),
             )?;
             let effect = if is_needed {
-                "the pods in this diff that still refer to it cannot start"
+                "the pods that still refer to it cannot start"
             } else {
                 "any pod that still refers to it cannot start"
             };
@@ -139,45 +147,6 @@ pub const RULES: &[Rule] = &[
                 level: found.level.or(is_needed.then_some(High)),
                 ..found
             })
-        },
-    },
-    Rule {
-        name: "config-key-removed",
-        level: Medium,
-        about: "A ConfigMap loses a key, or renames one. High if a workload in the diff still refers to the key.",
-        on: Changed(Kinds("ConfigMap")),
-        check: |site| {
-            let keys = || {
-                site.at("data")
-                    .fields()
-                    .filter(|key| !key.name.starts_with(HIDDEN))
-            };
-            let lost = keys().filter(|key| key.old.exists() && !key.new.exists());
-            let (is_needed, key) = lost
-                .map(|key| (site.others.is_needed(site.entry, key.name), key))
-                .max_by_key(|(is_needed, _)| *is_needed)?;
-            let what = match keys()
-                .find(|other| !other.old.exists() && other.new.text() == key.old.text())
-            {
-                Some(other) => format!(
-                    "renames the key `{}` to `{}`, so readers of the old name get nothing",
-                    key.name, other.name
-                ),
-                None if is_needed => format!(
-                    "loses the key `{}`, which a workload in this diff still needs, so its pods cannot start",
-                    key.name
-                ),
-                None => format!(
-                    "loses the key `{}`, so whatever reads it gets nothing",
-                    key.name
-                ),
-            };
-            graded(
-                if is_needed { High } else { Medium },
-                key,
-                what,
-                format!("Keep `{}` until nothing reads it", key.name),
-            )
         },
     },
     Rule {
@@ -223,31 +192,28 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "rbac-narrowed",
         level: Medium,
-        about: "A role loses all access to a resource, or a binding loses a subject.",
+        about: "A role loses a resource or a verb, or a binding loses a subject.",
         on: Changed(Kinds("Role ClusterRole RoleBinding ClusterRoleBinding")),
         check: |site| {
-            require(
-                !grants(site.root.new)
-                    .iter()
-                    .any(|grant| grant.resources.has("*")),
-            )?;
-            if let Some(resource) = vanished(site.root, "rules.resources")
-                .filter(|resource| !listed("* secrets podsecuritypolicies", resource.text()))
-            {
+            let lost = lost_rights(site);
+            if let Some((first, _)) = lost.first() {
+                let rights: Vec<_> = lost.iter().map(|(_, right)| right).collect();
                 return hit(
-                    resource,
+                    *first,
                     format!(
-                        "no longer grants access to {resource}, so an application that uses them is refused"
+                        "no longer grants {}, so an application that does that is refused",
+                        some_of(&rights)
                     ),
-                    format!("Keep `{resource}` unless the new version does not use them"),
+                    "Keep those rights, unless the new version does not use them",
                 );
             }
-            let subject = vanished(site.root, "subjects.name")
-                .filter(|name| !name.text().starts_with("system:"))?;
+            let mut subjects = vanished(site.root, "subjects.name");
+            subjects.retain(|name| !name.text().starts_with("system:"));
+            let names = some_of(&subjects);
             hit(
-                subject,
-                format!("no longer grants its role to {subject}, whose requests are then refused"),
-                format!("Keep {subject} in `subjects` until nothing runs as it"),
+                *subjects.first()?,
+                format!("no longer grants its role to {names}, whose requests are then refused"),
+                format!("Keep {names} in `subjects` until nothing runs as it"),
             )
         },
     },
@@ -303,7 +269,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "image-version-jump",
         level: Medium,
-        about: "An image's major version goes up, or its version goes down.",
+        about: "An image's major version goes up, or its version goes down. Low for a small step back where no data is kept.",
         on: Changed(Containers),
         check: |site| {
             let image = site.at("image").replaced()?;
@@ -316,10 +282,12 @@ pub const RULES: &[Rule] = &[
                 .find(|(a, b)| a != b)
                 .is_some_and(|(a, b)| a < b);
             require(
-                old.program() == new.program()
-                    && (is_major || goes_back)
-                    && !(is_major && runs_database(site)),
+                old.program() == new.program() && (is_major || goes_back) && !changes_series(site),
             )?;
+            // Going back matters to what keeps data, or to callers of a newer feature.
+            let is_patch = before.iter().take(2).eq(after.iter().take(2));
+            let is_chore = site.is_hook() || listed("Job CronJob", site.kind());
+            let is_mild = !is_major && (is_patch || is_chore) && !keeps_data(site);
             let step = if goes_back {
                 "an older version, which may not read what the newer one wrote"
             } else {
@@ -329,7 +297,8 @@ pub const RULES: &[Rule] = &[
                 "Read the release notes between {} and {}; `{}` is the image to go back to",
                 old.tag, new.tag, image.old
             );
-            hit(
+            graded(
+                if is_mild { Low } else { Medium },
                 image,
                 format!("goes from {} to {}, {step}", image.old, image.new),
                 fix,
@@ -338,14 +307,15 @@ pub const RULES: &[Rule] = &[
     },
 ];
 
-/// The first value on this path that the new side no longer has anywhere on it.
-pub fn vanished<'a>(pair: Pair<'a>, path: &str) -> Option<&'a Node> {
-    let kept: std::collections::HashSet<&str> =
+/// The values on this path that the new side no longer has anywhere on it.
+pub fn vanished<'a>(pair: Pair<'a>, path: &str) -> Vec<&'a Node> {
+    let mut kept: std::collections::HashSet<&str> =
         pair.new.all(path).into_iter().map(Node::text).collect();
     pair.old
         .all(path)
         .into_iter()
-        .find(|old| !old.text().is_empty() && !kept.contains(old.text()))
+        .filter(|old| !old.text().is_empty() && kept.insert(old.text()))
+        .collect()
 }
 
 /// The named items of one list that the other lacks.

@@ -11,30 +11,40 @@ mod image;
 mod immutable;
 mod interfaces;
 mod invalid;
+mod kinds;
 #[cfg(test)]
 mod manual;
 mod neighbours;
+mod operators;
 mod performance;
 mod pod_health;
+mod ports;
 mod routing;
+mod series;
 mod serving;
+mod settings;
 mod site;
+mod stateful;
 mod volumes;
 
 pub use image::Image;
+pub use kinds::KindRow;
 pub use neighbours::Neighbours;
 pub use site::{Site, containers, pod_spec};
 
 use super::{
     Category, Level, Origin, Risk,
     format::Verb,
+    report::RiskDetail,
     tree::{Node, Pair},
 };
 use crate::text;
 
-const CATALOGUE: [(Category, &[Rule]); 15] = [
+const CATALOGUE: [(Category, &[Rule]); 20] = [
     (Category::DataLoss, data_loss::RULES),
     (Category::DataLoss, volumes::RULES),
+    (Category::DataLoss, stateful::RULES),
+    (Category::DataLoss, operators::DATA_RULES),
     (Category::Security, confinement::RULES),
     (Category::Security, access::RULES),
     (Category::Security, exposure::RULES),
@@ -43,8 +53,11 @@ const CATALOGUE: [(Category, &[Rule]); 15] = [
     (Category::BreakingChange, invalid::RULES),
     (Category::BreakingChange, api_versions::RULES),
     (Category::BreakingChange, interfaces::RULES),
+    (Category::BreakingChange, settings::RULES),
     (Category::Downtime, serving::RULES),
     (Category::Downtime, routing::RULES),
+    (Category::Downtime, ports::RULES),
+    (Category::Downtime, operators::SERVING_RULES),
     (Category::Downtime, pod_health::RULES),
     (Category::Performance, performance::RULES),
     (Category::BestPractice, best_practice::RULES),
@@ -92,6 +105,15 @@ struct Hit {
     /// Continues a sentence that begins with the object's or the container's name.
     what: String,
     fix: String,
+    /// The keys that go, for asking the cluster who reads them.
+    lost_keys: Vec<String>,
+}
+
+impl Hit {
+    fn losing(self, keys: &[Pair<'_>]) -> Self {
+        let lost_keys = keys.iter().map(|key| key.name.to_owned()).collect();
+        Self { lost_keys, ..self }
+    }
 }
 
 trait Located {
@@ -122,6 +144,7 @@ fn hit(at: impl Located, what: impl Into<String>, fix: impl Into<String>) -> Opt
         line: at.line(),
         what: what.into(),
         fix: fix.into(),
+        lost_keys: Vec::new(),
     })
 }
 
@@ -151,6 +174,23 @@ fn listed(list: &str, word: &str) -> bool {
 /// Whether the text contains any word of a list separated by spaces.
 fn mentions(text: &str, list: &str) -> bool {
     list.split(' ').any(|word| text.contains(word))
+}
+
+/// `a, b and c`. Past twenty, the rest are counted.
+pub fn some_of(all: &[impl std::fmt::Display]) -> String {
+    const NAMED: usize = 20;
+    let mut names: Vec<_> = all.iter().take(NAMED).map(ToString::to_string).collect();
+    names.extend((all.len() > NAMED).then(|| format!("{} more", all.len() - NAMED)));
+    match names.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// Whether some rule is about the removal of this very kind.
+fn is_rated_on_removal(kind: &str) -> bool {
+    let mut rules = CATALOGUE.iter().flat_map(|(_, rules)| rules.iter());
+    rules.any(|rule| matches!(rule.on, When::Removed(Scope::Kinds(kinds)) if listed(kinds, kind)))
 }
 
 /// `replicas from 3 to 0`, for the place where two sides first differ.
@@ -229,16 +269,11 @@ impl Rule {
             hit.line
         };
         let resource = site.entry.resource();
-        let subject = match (self.on, site.container_name(line)) {
-            (
-                When::Added(Scope::Containers)
-                | When::Changed(Scope::Containers)
-                | When::Written(Scope::Containers),
-                name,
-            ) => name.map_or(format!("A container of {resource}"), |name| {
-                format!("Container {name} of {resource}")
-            }),
-            _ => resource.clone(),
+        let is_of_container = matches!(self.scope_for(site), Some(Scope::Containers));
+        let subject = match site.container_name(line) {
+            _ if !is_of_container => resource.clone(),
+            Some(name) => format!("Container {name} of {resource}"),
+            None => format!("A container of {resource}"),
         };
         Risk {
             level: hit.level.unwrap_or(self.level),
@@ -251,6 +286,11 @@ impl Rule {
             rule: self.name.into(),
             source: Origin::Rules,
             waived: None,
+            also: Vec::new(),
+            detail: RiskDetail {
+                same_as: is_of_container.then(|| hit.what.clone()),
+                lost_keys: hit.lost_keys.clone(),
+            },
         }
     }
 }

@@ -1,11 +1,11 @@
-//! The other objects in the diff, parsed only when a rule asks for them.
+//! The other objects in the diff or beside it, parsed only when a rule asks for them.
 
 use std::{
     cell::OnceCell,
     collections::{HashMap, HashSet},
 };
 
-use super::{listed, pod_spec, site::WORKLOADS};
+use super::{KindRow, listed, pod_spec, site::WORKLOADS};
 use crate::diff::{
     format::{Entry, Verb},
     tree::{Node, Pair, Rebuilt, rebuild},
@@ -17,34 +17,53 @@ type Reference = [String; 4];
 pub struct Neighbours<'a> {
     entries: &'a [Entry<'a>],
     trees: Vec<OnceCell<Rebuilt>>,
+    /// Known only when whole manifests are compared. Their positions follow the entries'.
+    unchanged: &'a [(Entry<'a>, Node)],
     /// Positions by namespace and kind.
     index: HashMap<(&'a str, &'a str), Vec<usize>>,
+    removed: HashSet<[&'a str; 3]>,
     references: OnceCell<HashSet<Reference>>,
-    /// We wrote the diff ourselves, from manifests, so no log holds it.
+    /// We wrote the diff ourselves, from manifests, so no log holds it and no object is left out.
     pub is_our_own: bool,
+    pub kinds: &'a [KindRow],
 }
 
 impl<'a> Neighbours<'a> {
-    pub fn new(entries: &'a [Entry<'a>], is_our_own: bool) -> Self {
+    pub fn new(
+        entries: &'a [Entry<'a>],
+        unchanged: Option<&'a [(Entry<'a>, Node)]>,
+        kinds: &'a [KindRow],
+    ) -> Self {
         let mut index: HashMap<_, Vec<_>> = HashMap::new();
-        for (position, entry) in entries.iter().enumerate() {
+        let others = unchanged.into_iter().flatten().map(|(entry, _)| entry);
+        for (position, entry) in entries.iter().chain(others).enumerate() {
             index
                 .entry((entry.namespace.as_str(), entry.kind.as_str()))
                 .or_default()
                 .push(position);
         }
-        let trees = entries.iter().map(|_| OnceCell::new()).collect();
+        let removed = entries.iter().filter(|entry| entry.verb == Verb::Removed);
         Self {
             entries,
-            trees,
+            trees: entries.iter().map(|_| OnceCell::new()).collect(),
+            unchanged: unchanged.unwrap_or_default(),
             index,
+            removed: removed
+                .map(|entry| [&*entry.namespace, &entry.kind, &entry.name])
+                .collect(),
             references: OnceCell::new(),
-            is_our_own,
+            is_our_own: unchanged.is_some(),
+            kinds,
         }
     }
 
     pub fn entries(&self) -> &'a [Entry<'a>] {
         self.entries
+    }
+
+    /// By namespace, kind and name.
+    pub fn is_removed(&self, object: [&'a str; 3]) -> bool {
+        self.removed.contains(&object)
     }
 
     /// The objects of these kinds in a namespace. One that cannot be parsed is reported in its own turn.
@@ -57,29 +76,36 @@ impl<'a> Neighbours<'a> {
             .split(' ')
             .filter_map(move |kind| self.index.get(&(namespace, kind)))
             .flatten();
-        positions.map(|position| {
-            let entry = &self.entries[*position];
-            (
-                entry,
-                self.trees[*position]
-                    .get_or_init(|| rebuild(entry).unwrap_or_default())
-                    .pair(),
-            )
+        positions.map(|position| match self.entries.get(*position) {
+            Some(entry) => {
+                let trees =
+                    self.trees[*position].get_or_init(|| rebuild(entry).unwrap_or_default());
+                (entry, trees.pair())
+            }
+            None => {
+                let (entry, object) = &self.unchanged[position - self.entries.len()];
+                (entry, Pair::new(object, object))
+            }
         })
     }
 
-    /// Whether a workload in the diff still needs this object, or this key of it, after the change.
+    /// Whether a workload still needs this object, or this key of it, after the change.
     pub fn is_needed(&self, entry: &Entry<'_>, key: &str) -> bool {
         let references = self.references.get_or_init(|| {
             let mut found = HashSet::new();
-            let remaining =
-                |entry: &&Entry| entry.verb != Verb::Removed && listed(WORKLOADS, &entry.kind);
-            for workload in self.entries.iter().filter(remaining) {
-                let trees = rebuild(workload).unwrap_or_default();
-                let needs = needs(pod_spec(&workload.kind, trees.pair()).new);
+            let mut add = |workload: &Entry, root: Pair| {
+                let needs = needs(pod_spec(&workload.kind, root).new);
                 found.extend(needs.into_iter().map(|[kind, name, key]| {
                     [&workload.namespace, kind, name, key].map(String::from)
                 }));
+            };
+            let remaining =
+                |entry: &&Entry| entry.verb != Verb::Removed && listed(WORKLOADS, &entry.kind);
+            for workload in self.entries.iter().filter(remaining) {
+                add(workload, rebuild(workload).unwrap_or_default().pair());
+            }
+            for (workload, object) in self.unchanged {
+                add(workload, Pair::new(object, object));
             }
             found
         });

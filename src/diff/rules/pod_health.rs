@@ -1,11 +1,20 @@
 //! Whether new pods start, stay up and stop cleanly.
 
-use super::{Rule, Scope::*, When::*, hit, movement, require, revert, site::SERVERS};
+use super::{
+    Rule,
+    Scope::*,
+    When::*,
+    graded, hit, movement, require, revert,
+    site::SERVERS,
+    stateful::{keeps_data, runs_database},
+};
 use crate::diff::{
     Level::*,
     tree::{Node, Pair},
 };
 
+/// Charts' presets set limits below this, which many programs outgrow.
+const SMALL_LIMIT: f64 = (512 << 20) as f64;
 const REQUIRED_NODES: &str = "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution";
 const REQUIRED_PODS: &str = "affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -208,12 +217,31 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "memory-limit-cut",
         level: Medium,
-        about: "A memory limit is cut by half or more.",
+        about: "A memory limit is cut by half or more, or first set. Low for a first limit above 512Mi where no data is kept.",
         on: Changed(Containers),
         check: |site| {
-            let limit = site
-                .at("resources.limits.memory")
-                .moved(|old, new| new * 2.0 <= old)?;
+            let limit = site.at("resources.limits.memory");
+            if limit.gained().is_some() {
+                let is_tight =
+                    keeps_data(site) || runs_database(site) || limit.new.number()? <= SMALL_LIMIT;
+                return graded(
+                    if is_tight && site.here.name == "containers" {
+                        Medium
+                    } else {
+                        Low
+                    },
+                    limit,
+                    format!(
+                        "gets its first memory limit, {}, so it is OOM-killed if it uses more today",
+                        limit.new
+                    ),
+                    format!(
+                        "Compare it with `kubectl top pod --containers{}`",
+                        site.namespace_flag()
+                    ),
+                );
+            }
+            let limit = limit.moved(|old, new| new * 2.0 <= old)?;
             let fix = format!(
                 "Set `limits.memory` back to `{}`, unless `kubectl top pod --containers{}` shows that it stays well under {}",
                 limit.old,
@@ -227,6 +255,25 @@ pub const RULES: &[Rule] = &[
                     limit.old, limit.new
                 ),
                 fix,
+            )
+        },
+    },
+    Rule {
+        name: "root-turns-read-only",
+        level: Medium,
+        about: "A container's root filesystem becomes read-only. Low if it has a volume at `/tmp`.",
+        on: Changed(Containers),
+        check: |site| {
+            let flag = site.sets("securityContext.readOnlyRootFilesystem", "true")?;
+            let mounts = site.here.new.all("volumeMounts.mountPath");
+            let has_scratch = mounts
+                .iter()
+                .any(|path| path.text().trim_end_matches('/') == "/tmp");
+            graded(
+                if has_scratch { Low } else { Medium },
+                flag,
+                "gets a read-only root filesystem, so every write outside its volumes fails",
+                "Mount an emptyDir at each path that it writes to, such as `/tmp`",
             )
         },
     },

@@ -1,12 +1,11 @@
 //! Whether traffic still finds its way to the pods.
 
 use super::{
-    Hit, Rule, Scope::*, Site, When::*, graded, hit, interfaces::vanished, movement, pod_spec,
-    require, revert, site::SERVERS,
+    Hit, Rule, Scope::*, Site, When::*, graded, hit, movement, require, revert, site::SERVERS,
 };
 use crate::diff::{
     Level::*,
-    format::{Entry, Verb},
+    format::Entry,
     tree::{Node, Pair},
 };
 
@@ -81,123 +80,14 @@ pub const RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "port-still-used",
-        level: High,
-        about: "A container drops a port that its probe, or a Service in the diff, still points at. Medium for a named port whose users the diff does not show.",
-        on: Changed(Containers),
-        check: |site| {
-            let number = vanished(site.here, "ports.containerPort").filter(|port| {
-                !site
-                    .pod
-                    .new
-                    .find("containerPort")
-                    .iter()
-                    .any(|own| own.is(port.text()))
-            });
-            let name = vanished(site.here, "ports.name");
-            let uses = |port: &&Node| {
-                let probes = ["livenessProbe", "readinessProbe", "startupProbe"]
-                    .into_iter()
-                    .flat_map(|probe| site.here.new.key(probe).find("port"));
-                let labels = site.root.new.at("spec.template.metadata.labels");
-                let services = site.others.of(&site.entry.namespace, "Service");
-                let own = services.filter(|(entry, root)| {
-                    selects(root.new.at("spec.selector"), labels)
-                        .unwrap_or(entry.name == site.name())
-                });
-                probes
-                    .chain(own.flat_map(|(_, root)| root.new.all("spec.ports.targetPort")))
-                    .any(|user| user.is(port.text()))
-            };
-            if let Some(port) = [name, number].into_iter().flatten().find(uses) {
-                return hit(
-                    port,
-                    format!(
-                        "drops the port {port}, which a probe or a Service still points at, so they fail"
-                    ),
-                    format!(
-                        "Keep the port {port}, or point the probes and the Service's `targetPort` at the new one"
-                    ),
-                );
-            }
-            let name = name.filter(|_| {
-                site.others
-                    .of(&site.entry.namespace, "Service")
-                    .all(|(_, root)| !root.at("spec.ports").differs())
-            })?;
-            graded(
-                Medium,
-                name,
-                format!(
-                    "no longer has a port named {name}, which an unchanged Service or probe may point at"
-                ),
-                format!(
-                    "Keep `name: {name}`, or check each `targetPort` with `kubectl get service{} -o yaml`",
-                    site.namespace_flag()
-                ),
-            )
-        },
-    },
-    Rule {
-        name: "target-port-changed",
-        level: Medium,
-        about: "A Service points at a port that no container in the diff has. High if it is a name that its pods lack.",
-        on: Changed(Kinds("Service")),
-        check: |site| {
-            let target = site
-                .at("spec.ports")
-                .items()
-                .into_iter()
-                .find_map(|port| port.key("targetPort").replaced())?;
-            let has = |(entry, root): &(&Entry, Pair)| {
-                let ports = pod_spec(&entry.kind, *root).new.all("containers.ports");
-                ports.iter().any(|port| {
-                    ["name", "containerPort"]
-                        .iter()
-                        .any(|key| port.key(key).is(target.new.text()))
-                })
-            };
-            require(!workloads(site).any(|workload| has(&workload)))?;
-            let is_shown = workloads(site).any(|(_, root)| {
-                !root.new.open
-                    && selects(
-                        site.at("spec.selector").new,
-                        root.new.at("spec.template.metadata.labels"),
-                    ) == Some(true)
-            });
-            let what = format!(
-                "sends traffic to port {} instead of {}, and no container in this diff has that port",
-                target.new, target.old
-            );
-            graded(
-                if is_shown && target.new.number().is_none() {
-                    High
-                } else {
-                    Medium
-                },
-                target,
-                what,
-                format!(
-                    "{}, unless the pods listen on {}",
-                    revert(target),
-                    target.new
-                ),
-            )
-        },
-    },
-    Rule {
         name: "backend-removed",
         level: High,
         about: "An Ingress points at a Service that the diff removes.",
         on: Written(Kinds("Ingress")),
         check: |site| {
             let is_removed = |name: &&Node| {
-                site.others.entries().iter().any(|other| {
-                    other.verb == Verb::Removed
-                        && other.kind == "Service"
-                        && other.namespace == site.entry.namespace
-                        && name.is(&other.name)
-                })
+                site.others
+                    .is_removed([&site.entry.namespace, "Service", name.text()])
             };
             let name = site
                 .root

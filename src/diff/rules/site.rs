@@ -92,6 +92,17 @@ impl<'a> Site<'a> {
             .filter(|pair| self.is_written(pair.new))
     }
 
+    /// A setting of this container's `securityContext`, or else of the pod's.
+    pub fn in_effect(&self, key: &'a str) -> Pair<'a> {
+        let [own, shared] = [self.here, self.pod].map(|it| it.key("securityContext").at(key));
+        let either = |own: &'a Node, shared| if own.exists() { own } else { shared };
+        Pair {
+            old: either(own.old, shared.old),
+            new: either(own.new, shared.new),
+            ..own
+        }
+    }
+
     /// Every label and annotation of the object. Behind a gap the two cannot be told apart.
     pub fn marks(&self) -> impl Iterator<Item = Pair<'a>> + use<'a> {
         let metadata = self.root.key("metadata");

@@ -124,7 +124,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 /// `Some(true)` if the mount is of a claim that stays, `Some(false)` if it only looks so.
-fn is_claim(site: &Site<'_>, mount: &Node) -> Option<bool> {
+pub fn is_claim(site: &Site<'_>, mount: &Node) -> Option<bool> {
     let name = mount.key("name").text();
     let named = |volume: &&Node| volume.key("name").is(name);
     if let Some(volume) = site.pod.new.key("volumes").items().iter().find(named) {

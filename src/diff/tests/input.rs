@@ -213,6 +213,7 @@ fn a_waived_risk_is_listed_and_does_not_gate() {
             &fixture("cases/helm-pvc-removed.diff"),
             &Options {
                 waivers: vec![waiver],
+                ..Options::default()
             },
         )
         .unwrap()
@@ -290,4 +291,48 @@ fn two_sets_of_manifests_are_compared_by_meaning() {
             .to_string()
             .contains("values.yaml")
     );
+}
+
+#[test]
+fn what_helm_diff_could_not_name_does_not_pass() {
+    let keyed = r#"[{"name":"shop, data.v1, PersistentVolumeClaim (v1)","changeType":"REMOVE"}]"#;
+    let risks = report(&format!("{keyed}\n")).risks;
+    assert_eq!(
+        (&*risks[0].rule, &*risks[0].resource),
+        ("pvc-removed", "PersistentVolumeClaim/data.v1")
+    );
+    let unnamed = "[{\"name\":\"data\",\"changeType\":\"REMOVE\"}]\n";
+    assert!(crate::diff::analyse(unnamed, &Options::default()).is_err());
+    assert!(!report("2027/01/01 10:00:00 error processing report entry\n[]\n").complete);
+}
+
+#[test]
+fn one_change_to_many_containers_is_one_risk_and_every_lost_key_is_named() {
+    let upgrade = |name| {
+        format!(
+            "shop, {name}, Deployment (apps) has changed:\n...\n        - name: app\n-         image: suite:2.1.0\n+         image: suite:3.0.0\n...\n"
+        )
+    };
+    let keys =
+        "shop, params, ConfigMap (v1) has changed:\n...\n  data:\n-   a: x\n-   b: y\n    c: z\n";
+    let risks = report(&(upgrade("api") + &upgrade("jobs") + &upgrade("web") + keys)).risks;
+    assert_eq!(risks.len(), 2);
+    assert_eq!(risks[0].also, ["Deployment/jobs", "Deployment/web"]);
+    assert!(risks[1].description.contains("2 keys (`a` and `b`)"));
+}
+
+#[test]
+fn a_users_row_teaches_a_kind() {
+    let row = "kinds = ['Ledger']\nholds = 'data'";
+    let options = Options {
+        kinds: vec![toml::from_str(row).unwrap()],
+        ..Options::default()
+    };
+    let removal = "shop, main, Ledger (example.com) has been removed:\n- kind: Ledger\n";
+    assert!(
+        crate::diff::analyse(removal, &options)
+            .unwrap()
+            .has_high_risk()
+    );
+    assert!(!report(removal).has_high_risk());
 }

@@ -30,7 +30,7 @@ impl Rebuilt {
 
 pub fn rebuild(entry: &Entry<'_>) -> Result<Rebuilt, Error> {
     if entry.has_gaps() || !entry.starts_at_the_top() {
-        return from_hunks(entry);
+        return from_hunks(entry, false);
     }
     let mut rebuilt = match (whole(entry, Sign::Old), whole(entry, Sign::New)) {
         (Ok(old), Ok(new)) => Rebuilt {
@@ -40,7 +40,7 @@ pub fn rebuild(entry: &Entry<'_>) -> Result<Rebuilt, Error> {
         },
         (Err(Error::Yaml(_)), _) | (_, Err(Error::Yaml(_))) => Rebuilt {
             malformed: true,
-            ..from_hunks(entry)?
+            ..from_hunks(entry, false)?
         },
         (Err(limit), _) | (_, Err(limit)) => return Err(limit),
     };
@@ -51,6 +51,13 @@ pub fn rebuild(entry: &Entry<'_>) -> Result<Rebuilt, Error> {
         rebuilt.new.each_mut(&open_parents);
     }
     Ok(rebuilt)
+}
+
+/// With each hunk in the place that fits it as well as the chosen one, where there is such a place.
+pub fn rebuild_otherwise(entry: &Entry<'_>) -> Option<Rebuilt> {
+    let is_inferred =
+        entry.detail == Detail::Lines && (entry.has_gaps() || !entry.starts_at_the_top());
+    is_inferred.then(|| from_hunks(entry, true).ok())?
 }
 
 fn whole(entry: &Entry<'_>, side: Sign) -> Result<Node, Error> {
@@ -78,7 +85,7 @@ fn whole(entry: &Entry<'_>, side: Sign) -> Result<Node, Error> {
     }
 }
 
-fn from_hunks(entry: &Entry<'_>) -> Result<Rebuilt, Error> {
+fn from_hunks(entry: &Entry<'_>, takes_rivals: bool) -> Result<Rebuilt, Error> {
     let schema = Schema::of(&entry.kind, &entry.group);
     let canonical = entry.tool != Tool::Helm;
     let wide = !canonical && indents_by_four(&entry.lines);
@@ -94,7 +101,7 @@ fn from_hunks(entry: &Entry<'_>) -> Result<Rebuilt, Error> {
             continue;
         }
         let built = Pair::new(&trees[0], &trees[1]);
-        let placement = Placer {
+        let (likeliest, rival) = Placer {
             schema,
             canonical,
             identity: [&entry.name, &entry.namespace],
@@ -103,6 +110,7 @@ fn from_hunks(entry: &Entry<'_>) -> Result<Rebuilt, Error> {
             trail: &trail,
         }
         .place(&sides);
+        let placement = rival.filter(|_| takes_rivals).unwrap_or(likeliest);
         let graft = Graft {
             schema,
             path: &schema.0[placement.place].path,

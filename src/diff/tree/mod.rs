@@ -14,7 +14,7 @@ mod yaml;
 use std::fmt;
 
 pub use emit::emit;
-pub use fragments::{Rebuilt, rebuild};
+pub use fragments::{Rebuilt, rebuild, rebuild_otherwise};
 pub use outline::split_key;
 pub use pair::Pair;
 pub use yaml::documents;

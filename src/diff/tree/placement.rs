@@ -16,6 +16,8 @@ const CONTRADICTION: f32 = -7.0;
 const ANOTHER_ITEM: f32 = -0.08;
 const PER_COLUMN_OFF: f32 = -1.5;
 const PER_SHARED_PARENT: f32 = 0.05;
+/// Two places whose scores are this close cannot be told apart.
+const AS_LIKELY: f32 = 0.5;
 
 pub struct Placer<'a> {
     pub schema: &'a Schema,
@@ -39,7 +41,8 @@ pub struct Placement {
 }
 
 impl Placer<'_> {
-    pub fn place(&self, sides: &[Vec<Orphans>; 2]) -> Placement {
+    /// The likeliest place, and one under another parent that fits about as well.
+    pub fn place(&self, sides: &[Vec<Orphans>; 2]) -> (Placement, Option<Placement>) {
         let firsts = || sides.iter().filter_map(|groups| groups.first());
         let mut best = (
             f32::MIN,
@@ -48,6 +51,7 @@ impl Placer<'_> {
                 depths: sides.each_ref().map(|groups| vec![0; groups.len()]),
             },
         );
+        let mut others = Vec::new();
         for place in 0..self.schema.0.len() {
             if !firsts().any(|group| self.fit(place, group) > IMPOSSIBLE / 2.0) {
                 continue;
@@ -62,17 +66,33 @@ impl Placer<'_> {
                 continue;
             }
             let score = (old_score + new_score) / firsts().count() as f32 + self.continuity(path);
+            let mut found = (
+                score,
+                Placement {
+                    place,
+                    depths: [old, new],
+                },
+            );
             if score > best.0 + 0.001 {
-                best = (
-                    score,
-                    Placement {
-                        place,
-                        depths: [old, new],
-                    },
-                );
+                std::mem::swap(&mut best, &mut found);
             }
+            others.push(found);
         }
-        best.1
+        // Which kind of container a field is in makes no difference to a rule.
+        let parents = |placement: &Placement| {
+            let steps = self.schema.0[placement.place]
+                .path
+                .iter()
+                .map(|id| self.schema.0[*id].step);
+            steps
+                .filter(|step| !matches!(step, Step::Key(key) if key.ends_with("ontainers")))
+                .collect::<Vec<_>>()
+        };
+        others.retain(|(score, other)| {
+            *score > best.0 - AS_LIKELY && parents(other) != parents(&best.1)
+        });
+        let rival = others.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
+        (best.1, rival.map(|(_, placement)| placement))
     }
 
     /// The best depths for one side's groups, which climb the path from its end towards the root.
