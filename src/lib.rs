@@ -11,6 +11,7 @@ mod engine;
 mod eval;
 mod graph;
 mod handover;
+mod history;
 mod incident;
 mod investigate;
 mod k8s;

@@ -233,6 +233,19 @@ impl Reader {
             .await
     }
 
+    /// The objects that are `wanted`, with their `managedFields`.
+    pub async fn list_whole(
+        &self,
+        resource: &Resource,
+        namespace: Option<&str>,
+        wanted: impl Fn(&Value) -> bool,
+    ) -> Result<Vec<Value>, Error> {
+        let (list, mut objects) = (resource.collection_path(namespace)?, Vec::new());
+        let take = |item: Value| objects.extend(wanted(&item).then(|| with_kind(item, resource)));
+        self.each_item(&list, MAX_LIST_BYTES, take).await?;
+        Ok(objects)
+    }
+
     /// At most `limit` objects, in one request.
     pub async fn first_page(
         &self,
@@ -357,12 +370,16 @@ impl Reader {
 }
 
 fn completed(mut item: Value, resource: &Resource) -> Value {
+    if let Some(Value::Object(metadata)) = item.get_mut("metadata") {
+        metadata.remove("managedFields");
+    }
+    with_kind(item, resource)
+}
+
+fn with_kind(mut item: Value, resource: &Resource) -> Value {
     if let Some(fields) = item.as_object_mut() {
         fields.insert("kind".into(), resource.kind.as_str().into());
         fields.insert("apiVersion".into(), resource.api_version.as_str().into());
-        if let Some(Value::Object(metadata)) = fields.get_mut("metadata") {
-            metadata.remove("managedFields");
-        }
     }
     item
 }

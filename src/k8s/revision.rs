@@ -9,6 +9,8 @@ use crate::text::Json;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Revision {
     pub number: i64,
+    /// The numbers that it had before it was returned to, where its controller notes them.
+    pub earlier_numbers: Vec<i64>,
     pub created: Option<Timestamp>,
     /// The pod template, without the hash label that its controller adds.
     pub template: Value,
@@ -40,6 +42,11 @@ impl Revision {
         }
         Some(Self {
             number: holder.int("/revision").or(annotated)?,
+            earlier_numbers: holder
+                .text("/metadata/annotations/deployment.kubernetes.io~1revision-history")
+                .split(',')
+                .filter_map(|number| number.parse().ok())
+                .collect(),
             created: holder.time("/metadata/creationTimestamp"),
             template,
             name: holder.text("/metadata/name").to_owned(),

@@ -29,3 +29,16 @@ UPDATE incidents SET body = json_set(body, '$.signal.dependents', json((
 
 -- What each sink of `[[notify]]` was told, and what waits to be sent to it.
 CREATE TABLE outbox (cluster TEXT NOT NULL, sink TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (cluster, sink));
+
+-- The change history, a row for each object. `exact` holds the unredacted values that a revert writes.
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, change INTEGER NOT NULL, cluster TEXT NOT NULL, key TEXT NOT NULL,
+    namespace TEXT NOT NULL, target TEXT NOT NULL, release TEXT, at INTEGER NOT NULL, saved_at INTEGER NOT NULL,
+    bytes INTEGER NOT NULL, body TEXT NOT NULL, exact TEXT, UNIQUE (cluster, key)
+);
+CREATE INDEX changes_by_id ON changes (change);
+CREATE INDEX changes_by_time ON changes (cluster, at);
+CREATE INDEX changes_by_target ON changes (cluster, namespace, target, at);
+
+-- When changes were being watched for. `namespaces` is a JSON list, which is empty for all of them.
+CREATE TABLE watches (id INTEGER PRIMARY KEY AUTOINCREMENT, cluster TEXT NOT NULL, namespaces TEXT NOT NULL, began INTEGER NOT NULL, ended INTEGER NOT NULL);

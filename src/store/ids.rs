@@ -39,7 +39,7 @@ impl Ids {
 
     /// Takes note of the ids in a store that has just been opened, or that replaces one that was lost.
     pub fn note(&self, connection: &Connection, replaces_lost: bool) -> Result<(), Error> {
-        for table in ["incidents", "actions"] {
+        for table in ["incidents", "actions", "changes"] {
             let stored = highest(connection, table)?;
             self.raise(table, |noted| match noted {
                 0 if replaces_lost => AFTER_UNKNOWN,

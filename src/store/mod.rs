@@ -3,6 +3,7 @@
 mod action_steps;
 mod actions;
 mod alerts;
+mod changes;
 mod file;
 mod identity;
 mod ids;
@@ -22,6 +23,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 pub use self::actions::Turn;
+pub use self::changes::NewChange;
 pub use self::identity::Identity;
 use self::ids::Ids;
 use self::records::bodies;
