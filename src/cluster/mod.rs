@@ -48,6 +48,7 @@ pub use self::kinds::Resource;
 pub use self::kubeconfig::{Options, contexts};
 pub use self::login::{LoginEvent, Logins};
 pub use self::logs::LogQuery;
+pub use self::page::without_bytes;
 pub use self::reader::{Reader, Selector, Typed};
 use self::recording::Recording;
 pub use self::recording::{Captured, Recorded, is_snapshot, record};

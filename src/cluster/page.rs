@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::error::{Error, quote};
@@ -52,5 +53,31 @@ pub(super) fn next_size(items: usize, bytes: usize) -> usize {
 }
 
 pub(super) fn decode<T: DeserializeOwned>(json: &[u8]) -> Result<T, Error> {
-    serde_json::from_slice(json).map_err(|error| Error::Malformed(quote(&error.to_string())))
+    serde_json::from_slice(json)
+        .or_else(|_| {
+            serde_json::from_slice(json).and_then(|object| T::deserialize(without_bytes(object)))
+        })
+        .map_err(|error| Error::Malformed(quote(&error.to_string())))
+}
+
+/// A mask is no base64, so in a redacted object the fields that hold bytes are read as empty.
+pub fn without_bytes(mut value: Value) -> Value {
+    match &mut value {
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| *item = without_bytes(item.take())),
+        Value::Object(fields) => {
+            for (key, inner) in fields {
+                match (key.as_str(), inner) {
+                    ("binaryData", Value::Object(files)) => {
+                        files.values_mut().for_each(|bytes| *bytes = "".into())
+                    }
+                    ("caBundle", inner) => *inner = "".into(),
+                    (_, inner) => *inner = without_bytes(inner.take()),
+                }
+            }
+        }
+        _ => {}
+    }
+    value
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::body::Body;
 use futures::future::join_all;
 use http::{Request, Response};
-use k8s_openapi::api::core::v1::{Event, Node, Pod, Secret};
+use k8s_openapi::api::core::v1::{ConfigMap, Event, Node, Pod, Secret};
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
@@ -198,4 +198,14 @@ async fn an_outage_of_500_workloads_keeps_the_cap_fails_no_read_and_holds_up_no_
                 .all(|run| run[allowed + 1] - run[0] >= span)
         );
     }
+}
+
+#[tokio::test]
+async fn masked_bytes_in_a_recording_fail_no_typed_list() {
+    let mut keys = object("ConfigMap", "keys");
+    keys["binaryData"] = json!({"store.jks": text::MASK});
+    keys["data"] = json!({"POOL_SIZE": "20"});
+    let (reader, all) = (Fake::new([keys]).reader(), Selector::default());
+    let maps = reader.list_as::<ConfigMap>(None, &all).await.unwrap();
+    assert_eq!(maps[0].data.as_ref().unwrap()["POOL_SIZE"], "20");
 }

@@ -33,31 +33,9 @@ pub fn kind_of<K: Object>() -> String {
 
 /// Reads a cleaned object as its type.
 pub fn parse<K: DeserializeOwned>(object: &Value) -> Result<K, Failure> {
-    // A mask is no base64, so the fields that hold bytes are read as empty.
     K::deserialize(object)
-        .or_else(|_| K::deserialize(without_bytes(object.clone())))
+        .or_else(|_| K::deserialize(cluster::without_bytes(object.clone())))
         .map_err(|error| cluster::Error::Malformed(text::clean(&error.to_string())).into())
-}
-
-fn without_bytes(mut value: Value) -> Value {
-    match &mut value {
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| *item = without_bytes(item.take())),
-        Value::Object(fields) => {
-            for (key, inner) in fields {
-                match (key.as_str(), inner) {
-                    ("binaryData", Value::Object(files)) => {
-                        files.values_mut().for_each(|bytes| *bytes = "".into())
-                    }
-                    ("caBundle", inner) => *inner = "".into(),
-                    (_, inner) => *inner = without_bytes(inner.take()),
-                }
-            }
-        }
-        _ => {}
-    }
-    value
 }
 
 /// Cleans objects as the reader gave them, and reads them as their type.
