@@ -24,6 +24,7 @@ mod remedy;
 mod review;
 mod store;
 mod symptoms;
+mod team;
 mod telemetry;
 mod text;
 mod tools;

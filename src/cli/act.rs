@@ -48,7 +48,12 @@ impl Arguments {
 
 pub async fn act(args: Act, invocation: &Invocation) -> Result<Exit> {
     let (as_json, target) = (invocation.wants_json()?, invocation.target(&args.target)?);
-    let (engine, arguments) = (invocation.engine_on_store().await?, args.arguments.parsed());
+    let (engine, arguments) = (invocation.engine_on_one()?, args.arguments.parsed());
+    engine
+        .store_warnings()
+        .await
+        .iter()
+        .for_each(super::output::warn);
     print(
         &engine
             .propose(None, &args.kind, &target, &arguments, &args.reason)

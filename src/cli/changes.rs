@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
-    let (as_json, engine) = (invocation.wants_json()?, invocation.engine()?);
+    let (as_json, engine) = (invocation.wants_json()?, invocation.engine_on_one()?);
     let found = match args.id {
         Some(id) => Changes {
             changes: engine.change(id).await?,

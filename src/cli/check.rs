@@ -30,7 +30,7 @@ pub async fn run(invocation: &Invocation) -> Result<Exit> {
         ),
     };
     let of_console = console::faults(&config.console, config.theme_folder().as_deref());
-    let mut checkups = engine::check(&invocation.setup_with(config)).await;
+    let mut checkups = engine::check(&invocation.queue_setup_with(config)).await;
     let warning = |fault| Checkup::new("console", Grade::Warning, fault);
     checkups.extend(of_console.into_iter().map(warning));
     if let Some(failure) = of_config {

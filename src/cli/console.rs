@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, invocation: &Invocation, is_demo: bool) -> Result<Exit> {
-    let mut setup = invocation.setup()?;
+    let mut setup = invocation.queue_setup()?;
     if is_demo {
         setup.ground = Ground::Demo;
     }
@@ -39,7 +39,7 @@ pub async fn run(args: Args, invocation: &Invocation, is_demo: bool) -> Result<E
         (None, true) => Tab::Incidents,
     };
     if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
-        if first_tab == Tab::Incidents {
+        if first_tab == Tab::Incidents && setup.contexts.is_empty() {
             setup.connect().await?;
         }
         bail!(
@@ -47,7 +47,7 @@ pub async fn run(args: Args, invocation: &Invocation, is_demo: bool) -> Result<E
         );
     }
     // A server may yet come up, so the console waits for it, but no wait mends a kubeconfig.
-    if first_tab == Tab::Incidents && setup.ground == Ground::Live {
+    if first_tab == Tab::Incidents && setup.ground == Ground::Live && setup.contexts.is_empty() {
         setup.options.context = Some(cluster::identify(&setup.options).await?.0);
     }
 

@@ -78,7 +78,9 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
                 matches,
                 actions,
             };
-            output::print(&eval::capture(&invocation.engine()?, incident, &folder, answer).await?)?;
+            output::print(
+                &eval::capture(&invocation.engine_on_one()?, incident, &folder, answer).await?,
+            )?;
             output::progress(format_args!(
                 "Check that answer, then run `watchstand eval {}`.",
                 text::shell_word(&folder.to_string_lossy())

@@ -24,6 +24,9 @@ pub struct Flags {
     /// The kube context [default: the current one]
     #[arg(long, global = true, value_name = "NAME")]
     pub context: Option<String>,
+    /// Several kube contexts, in one queue
+    #[arg(long, global = true, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["context", "snapshot"])]
+    pub contexts: Vec<String>,
     /// The kubeconfig [default: KUBECONFIG, then ~/.kube/config]
     #[arg(long, global = true, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,

@@ -20,7 +20,10 @@ pub struct Args {
 
 pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
     let as_json = invocation.wants_json()?;
-    let (target, engine) = (invocation.target(&args.target)?, invocation.engine()?);
+    let (target, engine) = (
+        invocation.target(&args.target)?,
+        invocation.engine_on_one()?,
+    );
     let scan = engine
         .investigate(None, &target, args.ask.as_deref())
         .await?;

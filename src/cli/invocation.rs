@@ -1,6 +1,6 @@
 //! One run's flags, and the settings that follow from them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
 
@@ -14,6 +14,7 @@ use crate::policy::Mode;
 
 pub struct Invocation {
     pub flags: Flags,
+    engine: OnceLock<Engine>,
 }
 
 impl Invocation {
@@ -21,10 +22,17 @@ impl Invocation {
         if flags.all_namespaces {
             flags.namespaces.clear();
         }
+        let mut named = std::collections::HashSet::new();
+        flags
+            .contexts
+            .retain(|name| !name.is_empty() && named.insert(name.clone()));
         if let Some(path) = &flags.debug_log {
             debug_log::start(path)?;
         }
-        Ok(Self { flags })
+        Ok(Self {
+            flags,
+            engine: OnceLock::new(),
+        })
     }
 
     /// The config file, with the environment and the flags laid over it.
@@ -64,8 +72,25 @@ impl Invocation {
         Ok(config)
     }
 
+    /// For a command that works on one cluster.
     pub fn setup(&self) -> Result<Setup> {
-        Ok(self.setup_with(self.config()?))
+        match self.setup_with(self.config()?).each().as_slice() {
+            [only] => Ok(only.clone()),
+            _ => bail!("this command works on one cluster; pass --context in place of --contexts"),
+        }
+    }
+
+    pub fn queue_setup(&self) -> Result<Setup> {
+        Ok(self.queue_setup_with(self.config()?))
+    }
+
+    /// With the config's contexts, unless a flag names any.
+    pub fn queue_setup_with(&self, config: Config) -> Setup {
+        let mut setup = self.setup_with(config);
+        if setup.contexts.is_empty() && setup.options.context.is_none() {
+            setup.contexts.clone_from(&setup.config.queue.contexts);
+        }
+        setup
     }
 
     pub fn setup_with(&self, config: Config) -> Setup {
@@ -80,7 +105,7 @@ impl Invocation {
                 as_user: flags.as_user,
                 as_groups: flags.as_groups,
             },
-            contexts: Vec::new(),
+            contexts: flags.contexts,
             mode: flags.read_only.then_some(Mode::Observe).or(flags.mode),
         }
     }
@@ -93,8 +118,27 @@ impl Invocation {
         answer
     }
 
+    /// On every cluster of the queue.
     pub fn engine(&self) -> Result<Engine> {
-        Ok(Engine::on_demand(self.setup()?, Arc::new(say_progress)))
+        Ok(self.engine_with(self.queue_setup()?))
+    }
+
+    /// For a command that names an object, and so works on one cluster.
+    pub fn engine_on_one(&self) -> Result<Engine> {
+        Ok(self.engine_with(self.setup()?))
+    }
+
+    pub fn engine_with(&self, setup: Setup) -> Engine {
+        self.engine
+            .get_or_init(|| Engine::on_demand(setup, Arc::new(say_progress)))
+            .clone()
+    }
+
+    /// Tells teammates what the command has decided.
+    pub async fn finish(&self) {
+        if let Some(engine) = self.engine.get() {
+            engine.share().await.iter().for_each(output::warn);
+        }
     }
 
     /// For a command on stored records, which must say what is wrong with the store.

@@ -1,6 +1,7 @@
 //! Arguments, one command a file, and exit codes. No product rules.
 
 mod act;
+mod changes;
 mod check;
 mod completions;
 mod console;
@@ -20,6 +21,7 @@ mod scan;
 mod show;
 mod snapshot;
 mod stop;
+mod team;
 mod triage;
 mod watch;
 
@@ -64,6 +66,7 @@ enum Command {
     Watch(watch::Args),
     Investigate(investigate::Args),
     Incidents(records::Incidents),
+    Changes(changes::Args),
     Ack(triage::Ack),
     Note(triage::Note),
     Close(triage::Close),
@@ -73,13 +76,14 @@ enum Command {
     Rollback(decide::Rollback),
     Act(act::Act),
     Edit(act::Edit),
-    /// Stop all acting, in every Watchstand that shares this store, until `arm`
+    /// Stop all acting, on this machine and for your teammates, until `arm`
     #[command(after_help = "Example:\n  watchstand stop")]
     Stop,
     /// Allow acting again
     #[command(after_help = "Example:\n  watchstand arm")]
     Arm,
     Quarantine(stop::Quarantine),
+    Team(team::Args),
     Diff(diff::Args),
     Lint(lint::Args),
     Report(records::Report),
@@ -152,6 +156,7 @@ fn execute(cli: Cli) -> anyhow::Result<Exit> {
         .enable_all()
         .build()?;
     let exit = runtime.block_on(dispatch(cli.command, cli.console, &invocation));
+    runtime.block_on(invocation.finish());
     // A hung login plugin or name lookup must not hold up the exit.
     runtime.shutdown_background();
     exit
@@ -175,6 +180,7 @@ async fn dispatch(
         Command::Watch(args) => watch::run(args, invocation).await,
         Command::Investigate(args) => investigate::run(args, invocation).await,
         Command::Incidents(args) => records::incidents(args, invocation),
+        Command::Changes(args) => changes::run(args, invocation).await,
         Command::Ack(args) => triage::run(args.incident, Triage::Acknowledge, invocation).await,
         Command::Note(args) => {
             triage::run(args.incident, Triage::Note(args.text), invocation).await
@@ -188,9 +194,10 @@ async fn dispatch(
         Command::Rollback(args) => decide::rollback(args, invocation).await,
         Command::Act(args) => act::act(args, invocation).await,
         Command::Edit(args) => act::edit(args, invocation).await,
-        Command::Stop => stop::set_stopped(true, invocation),
-        Command::Arm => stop::set_stopped(false, invocation),
+        Command::Stop => stop::set_stopped(true, invocation).await,
+        Command::Arm => stop::set_stopped(false, invocation).await,
         Command::Quarantine(args) => stop::quarantine(args, invocation).await,
+        Command::Team(args) => team::run(&args, invocation).await,
         Command::Diff(args) => diff::run(args, invocation).await,
         Command::Lint(args) => lint::run(args, invocation),
         Command::Report(args) => records::report(&args, invocation),

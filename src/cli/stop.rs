@@ -14,13 +14,34 @@ pub struct Quarantine {
     lift: Option<String>,
 }
 
-pub fn set_stopped(stopped: bool, invocation: &Invocation) -> Result<Exit> {
+pub async fn set_stopped(stopped: bool, invocation: &Invocation) -> Result<Exit> {
     let as_json = invocation.wants_json()?;
-    invocation.in_archive(|archive| Ok(archive.set_stopped(stopped)?))?;
+    // A slip in the config must not keep anyone from stopping.
+    let config = invocation
+        .config()
+        .inspect_err(|error| output::warn(output::explain(error)));
+    let engine = invocation.engine_with(invocation.queue_setup_with(config.unwrap_or_default()));
+    let shared = match engine.set_stopped(stopped)?.await {
+        Err(error) if stopped => {
+            output::warn(error);
+            Vec::new()
+        }
+        shared => shared?,
+    };
+    let team = if shared.is_empty() {
+        String::new()
+    } else {
+        format!(
+            " That holds for your teammates on {} too.",
+            shared.join(", ")
+        )
+    };
     match (as_json, stopped) {
-        (true, _) => output::print_json(&json!({"stopped": stopped}))?,
-        (false, true) => output::print("All acting is stopped, until `watchstand arm`.")?,
-        (false, false) => output::print("Acting is armed.")?,
+        (true, _) => output::print_json(&json!({"stopped": stopped, "shared_on": shared}))?,
+        (false, true) => output::print(&format!(
+            "All acting is stopped, until `watchstand arm`.{team}"
+        ))?,
+        (false, false) => output::print(&format!("Actions are enabled.{team}"))?,
     }
     Ok(Exit::Clean)
 }
@@ -28,7 +49,8 @@ pub fn set_stopped(stopped: bool, invocation: &Invocation) -> Result<Exit> {
 pub async fn quarantine(args: Quarantine, invocation: &Invocation) -> Result<Exit> {
     let as_json = invocation.wants_json()?;
     let lifted = args.lift.map(|name| invocation.target(&name)).transpose()?;
-    let engine = invocation.engine_on_store().await?;
+    let engine = invocation.engine_on_one()?;
+    engine.store_warnings().await.iter().for_each(output::warn);
     if let Some(workload) = lifted {
         engine.lift_quarantine(None, &workload).await?;
     }

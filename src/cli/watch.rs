@@ -36,6 +36,8 @@ pub struct Listen {
 
 impl Listen {
     pub async fn bind(&self, setup: &Setup) -> Result<Option<Webhook>> {
+        let first = setup.each().into_iter().next();
+        let setup = first.as_ref().unwrap_or(setup);
         let context = match setup.ground {
             Ground::Live => cluster::identify(&setup.options)
                 .await
@@ -59,7 +61,7 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
         signal(SignalKind::terminate())?,
         signal(SignalKind::hangup())?,
     ];
-    let setup = invocation.setup()?;
+    let setup = invocation.queue_setup()?;
     let webhook = args.listen.bind(&setup).await?;
     let mut feed = Feed {
         clusters: setup.each().len(),
@@ -108,6 +110,8 @@ impl Feed {
                             &old.moments,
                             &old.actions,
                             &old.model,
+                            &old.entries,
+                            &old.heard,
                             old.signal.effect,
                             &old.signal.dependents,
                         ) != (
@@ -116,6 +120,8 @@ impl Feed {
                             &new.moments,
                             &new.actions,
                             &new.model,
+                            &new.entries,
+                            &new.heard,
                             new.signal.effect,
                             &new.signal.dependents,
                         )
@@ -142,10 +148,11 @@ impl Feed {
         };
         let line = json!({
             "event": "status", "link": link, "cause": cause, "context": status.context, "namespaces": status.scope, "pods": status.pods,
-            "mode": status.mode.to_string(), "stopped": status.stopped, "model": status.model, "warnings": status.warnings, "quarantines": status.quarantines,
+            "mode": status.mode.to_string(), "stopped": status.stopped, "stopped_by": status.stopped_by, "model": status.model, "warnings": status.warnings, "quarantines": status.quarantines,
         });
         let gist = Status {
             pods: 0,
+            logs: Default::default(),
             namespaces: Vec::new(),
             clock_offset: Default::default(),
             ..status

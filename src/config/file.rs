@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::{Config, Console, Context, Detection, Diff, Ignore, Llm, Storage, Telemetry, paths};
+use super::{
+    Config, Console, Context, Detection, Diff, Ignore, Llm, Queue, Storage, Team, Telemetry, paths,
+};
 use crate::{lint, logs, policy, text};
 
 const VERSION: i64 = 1;
@@ -41,6 +43,8 @@ struct Written {
     telemetry: Telemetry,
     detection: Detection,
     ignore: Vec<Ignore>,
+    queue: Queue,
+    team: Team,
     store: Storage,
     diff: Diff,
     lint: lint::Settings,
@@ -135,6 +139,8 @@ fn parse(source: &str, path: PathBuf) -> Result<Config, Error> {
         llm: written.llm,
         detection: written.detection,
         ignore: written.ignore,
+        queue: written.queue,
+        team: written.team,
         store: written.store,
         diff: written.diff,
         lint: written.lint,

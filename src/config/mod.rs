@@ -6,6 +6,7 @@ mod ignore;
 mod llm;
 mod paths;
 mod sections;
+mod team;
 mod telemetry;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ pub use llm::*;
 pub use paths::state_folder;
 pub use sections::{Detection, Diff, Storage};
 use serde::Deserialize;
+pub use team::{Queue, Team};
 pub use telemetry::*;
 
 use crate::{lint, logs, policy};
@@ -35,6 +37,8 @@ pub struct Config {
     pub llm: Llm,
     pub detection: Detection,
     pub ignore: Vec<Ignore>,
+    pub queue: Queue,
+    pub team: Team,
     pub store: Storage,
     pub diff: Diff,
     pub lint: lint::Settings,

@@ -91,11 +91,6 @@ impl Archive {
         Ok(Calibration::of(&self.store.feedback()?))
     }
 
-    /// Stops all acting in every process that shares the store, or allows it again.
-    pub fn set_stopped(&self, stopped: bool) -> Result<(), Error> {
-        Ok(self.store.set_stopped(stopped)?)
-    }
-
     fn selected(&self, incidents: Vec<Incident>) -> Vec<Arc<Incident>> {
         let allows = |names: &[String], name: &String| names.is_empty() || names.contains(name);
         let is_selected = |incident: &Incident| {

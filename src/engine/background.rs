@@ -24,6 +24,10 @@ const PASS_AT_LEAST_EVERY: Duration = Duration::from_secs(5);
 const QUIET_FOR: Duration = Duration::from_secs(10);
 const UPKEEP_EVERY: Duration = Duration::from_secs(1);
 const SAMPLE_EVERY: Duration = Duration::from_secs(15);
+const MEET_EVERY: Duration = Duration::from_secs(5);
+const LOOK_FOR_TEAM_EVERY: Duration = Duration::from_mins(1);
+const READ_LOGS_EVERY: Duration = Duration::from_secs(5);
+const ASK_LOKI_EVERY_ROUNDS: u32 = 12;
 const TIDY_EVERY: Duration = Duration::from_hours(1);
 
 /// The incidents that the last pass saw failing. `None` until a pass has seen the whole cluster.
@@ -31,6 +35,7 @@ type Failing = Option<HashSet<IncidentId>>;
 
 /// `status` is what the client was last told.
 pub fn start(runtime: &Arc<ClusterRuntime>, status: Status) {
+    runtime.record_changes();
     let (tell, failing) = watch::channel(None);
     let mut reporter = Reporter::new(status);
     reporter.report(runtime, false);
@@ -39,6 +44,8 @@ pub fn start(runtime: &Arc<ClusterRuntime>, status: Status) {
     runtime.spawn(settle_actions(runtime.clone(), failing));
     runtime.spawn(poll_alerts(runtime.clone()));
     runtime.spawn(offer_telemetry(runtime.clone()));
+    runtime.spawn(meet_teammates(runtime.clone()));
+    runtime.spawn(sample_logs(runtime.clone()));
     runtime.spawn(sample_memory(runtime.clone()));
 }
 
@@ -108,6 +115,7 @@ async fn settle_once(runtime: &ClusterRuntime, failing: HashSet<IncidentId>) -> 
                 && action.state == ActionState::Proposed
                 && action.ruling.verdict == Verdict::Allow
             {
+                runtime.teammates.read(&runtime.session).await?;
                 remedy.approve(action.id, Approver::Policy).await?;
             }
         }
@@ -121,6 +129,45 @@ async fn poll_alerts(runtime: Arc<ClusterRuntime>) {
         runtime.sources().poll_alerts(session).await;
         runtime.wake.notify_one();
         sleep(session.settings.telemetry.poll).await;
+    }
+}
+
+async fn sample_logs(runtime: Arc<ClusterRuntime>) {
+    let (session, sources) = (&runtime.session, runtime.sources());
+    sources.watch.synced().await;
+    for round in 0u32.. {
+        if round % ASK_LOKI_EVERY_ROUNDS == 0 {
+            sources
+                .logs
+                .ask_loki(&session.telemetry, session.cluster.now())
+                .await;
+        }
+        // Shared reads queue behind those that a person is waiting for.
+        if runtime.staleness().is_none()
+            && sources
+                .sample_logs(session, &session.cluster.reader().sharing(), None)
+                .await
+        {
+            runtime.wake.notify_one();
+        }
+        sleep(READ_LOGS_EVERY).await;
+    }
+}
+
+async fn meet_teammates(runtime: Arc<ClusterRuntime>) {
+    let (session, teammates) = (&runtime.session, &runtime.teammates);
+    loop {
+        if teammates.read(session).await.unwrap_or(false) {
+            runtime.wake.notify_one();
+            runtime.show_changes();
+        }
+        teammates.publish(session).await;
+        let pause = if teammates.board().is_some() {
+            MEET_EVERY
+        } else {
+            LOOK_FOR_TEAM_EVERY
+        };
+        let _ = tokio::time::timeout(pause, runtime.decided.notified()).await;
     }
 }
 

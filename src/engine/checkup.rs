@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures::future::join_all;
 use serde::Serialize;
 
 use super::{Ground, Setup};
@@ -9,6 +10,7 @@ use crate::cluster::{self, Cluster};
 use crate::investigate::model::Investigator;
 use crate::policy::Mode;
 use crate::remedy::{self, Need};
+use crate::team::{self, Team};
 use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
@@ -61,7 +63,8 @@ impl Checkup {
 }
 
 pub async fn check(setup: &Setup) -> Vec<Checkup> {
-    let on_cluster = async {
+    let on_cluster = async |setup: Setup| {
+        let setup = &setup;
         match setup.connect().await {
             Ok(cluster) => {
                 let reached = Checkup::new(
@@ -69,12 +72,16 @@ pub async fn check(setup: &Setup) -> Vec<Checkup> {
                     Grade::Ok,
                     format!("context {}, {}", cluster.context(), cluster.scope()),
                 );
-                let (permissions, telemetry) =
-                    tokio::join!(permissions(setup, &cluster), telemetry(setup, &cluster));
+                let (permissions, telemetry, team) = tokio::join!(
+                    permissions(setup, &cluster),
+                    telemetry(setup, &cluster),
+                    team(setup, &cluster)
+                );
                 [reached]
                     .into_iter()
                     .chain(permissions)
                     .chain(telemetry)
+                    .chain(team)
                     .collect()
             }
             Err(error) => {
@@ -87,10 +94,13 @@ pub async fn check(setup: &Setup) -> Vec<Checkup> {
             }
         }
     };
-    let (on_cluster, model) = tokio::join!(on_cluster, model(setup));
+    let (on_cluster, model) = tokio::join!(
+        join_all(setup.each().into_iter().map(on_cluster)),
+        model(setup)
+    );
     [
         config(setup),
-        on_cluster,
+        on_cluster.into_iter().flatten().collect(),
         vec![model],
         prompts(setup),
         store(setup),
@@ -192,6 +202,52 @@ async fn telemetry(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
     };
     checkups.extend(sources.into_iter().map(checkup));
     checkups
+}
+
+async fn team(setup: &Setup, cluster: &Cluster) -> Option<Checkup> {
+    (setup.ground == Ground::Live).then_some(())?;
+    let namespace = &setup.config.team.namespace;
+    let place = format!("ConfigMap {namespace}/{}", team::NAME);
+    let (grade, detail) = match Team::new(cluster, namespace, false).read().await {
+        Ok(None) => (
+            Grade::Skipped,
+            "nothing is shared; `watchstand team --manifest | kubectl apply -f -` sets that up"
+                .into(),
+        ),
+        Err(error) if error.is_forbidden() => (
+            Grade::Skipped,
+            format!("you may not read {place}, so nothing is shared"),
+        ),
+        Err(error) => (Grade::Warning, error.to_string()),
+        Ok(Some(board)) => {
+            let may_write = cluster
+                .can_i(
+                    "patch",
+                    "",
+                    "configmaps",
+                    "",
+                    Some(namespace),
+                    Some(team::NAME),
+                )
+                .await;
+            match board.limits(cluster.now()).stopped_by {
+                Some(by) => (
+                    Grade::Warning,
+                    format!("{by} has stopped all acting; `watchstand arm` allows it again"),
+                ),
+                None if may_write.unwrap_or(false) => {
+                    (Grade::Ok, format!("you read and write {place}"))
+                }
+                None => (
+                    Grade::Warning,
+                    format!(
+                        "you read {place}, but teammates do not see your decisions; ask for the Role watchstand-team-write"
+                    ),
+                ),
+            }
+        }
+    };
+    Some(Checkup::new("team", grade, detail))
 }
 
 async fn model(setup: &Setup) -> Checkup {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::session::Session;
 use super::work::AtWork;
 use super::{Error, Event, Work, lifecycle};
+use crate::cluster::Reader;
 use crate::diagnose::{self, Case, Notebook};
 use crate::diff;
 use crate::incident::{
@@ -29,14 +30,17 @@ pub async fn run(
         let own = own?;
         let (case, notebook) = (
             case(session, &incident, sharpened(&incident, own)),
-            notebook(session, tools, id, Vec::new()),
+            notebook(session, tools.clone(), id, Vec::new()),
         );
         Some((
             diagnose::investigate(&case, &notebook).await,
             notebook.steps(),
         ))
     };
-    let (of_own, risks) = tokio::join!(of_own, revision_risks(session, &incident.signal.target));
+    let (of_own, risks) = tokio::join!(
+        of_own,
+        revision_risks(tools.reader(), &incident.signal.target)
+    );
     let of_victim = victim
         .as_ref()
         .and_then(|victim| Some((victim, victim.rules.as_ref()?)));
@@ -223,8 +227,7 @@ pub fn notebook(
 }
 
 /// What the diff engine makes of the target's latest rollout.
-async fn revision_risks(session: &Session, target: &Target) -> Vec<PreviewRisk> {
-    let reader = session.cluster.reader();
+async fn revision_risks(reader: &Reader, target: &Target) -> Vec<PreviewRisk> {
     let risks = async {
         matches!(
             target.kind.as_str(),

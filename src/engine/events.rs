@@ -7,6 +7,7 @@ use tokio::sync::mpsc;
 
 use crate::incident::{Calibration, Incident, IncidentId, JournalEntry, Progress, Quarantine};
 use crate::policy::Mode;
+use crate::symptoms::logs::Coverage;
 
 /// Hears every event, and must not block.
 pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
@@ -30,6 +31,8 @@ pub enum Event {
     Working(IncidentId, Option<Work>),
     /// The newest entries of all the clusters, newest first. Each replaces the last.
     Journal(Vec<JournalEntry>),
+    /// The change history of this context has grown.
+    History(String),
     Calibration(Calibration),
     Notice(Notice),
 }
@@ -62,8 +65,12 @@ pub struct Status {
     pub scope: Vec<String>,
     pub link: Link,
     pub pods: usize,
+    /// How many of the Ready workloads have had a log read.
+    pub logs: Coverage,
     pub mode: Mode,
     pub stopped: bool,
+    /// Who stopped it for the whole team.
+    pub stopped_by: Option<String>,
     /// `None` with the rules only.
     pub model: Option<String>,
     /// What is forbidden or degraded, a sentence each.

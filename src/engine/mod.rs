@@ -30,6 +30,7 @@ mod setup;
 mod sources;
 mod status;
 mod tail;
+mod teammates;
 #[cfg(test)]
 mod tests;
 mod webhook;

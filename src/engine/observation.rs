@@ -1,7 +1,7 @@
 //! What the sources show at one moment, and how much of that can be trusted.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -19,7 +19,8 @@ pub struct Observation {
 /// What was read. Only that can show that a symptom is gone.
 pub struct Reading {
     pub scope: Scope,
-    pub has_status: bool,
+    /// The open incidents' symptoms, by subject and kind, for which all that they rest on is current.
+    pub current: HashSet<(Target, IncidentKind)>,
     /// Every alert that is listed, muted ones too. `None` when Alertmanager could not be asked.
     pub alerts: Option<HashMap<String, Alert>>,
     /// What became of the open incidents' alerts that are no longer listed, by fingerprint.
@@ -77,8 +78,10 @@ impl Reading {
     pub fn absence(&self, signal: &Signal) -> Absence {
         let is_read = match (signal.symptoms.as_slice(), signal.kind) {
             ([], IncidentKind::Requested) => true,
-            // Format 1 stored no symptoms.
-            ([], _) => self.has_status && self.covers(&signal.target),
+            ([], _) => {
+                self.current.contains(&(signal.target.clone(), signal.kind))
+                    && self.covers(&signal.target)
+            }
             (symptoms, _) => symptoms.iter().all(|symptom| self.has_read(symptom)),
         };
         if is_read {
@@ -155,9 +158,9 @@ impl Reading {
     fn has_read(&self, symptom: &Symptom) -> bool {
         self.covers(&symptom.subject)
             && match symptom.observed {
-                Observed::Status { .. } | Observed::Log { .. } | Observed::Metric { .. } => {
-                    self.has_status
-                }
+                Observed::Status { .. } | Observed::Log { .. } | Observed::Metric { .. } => self
+                    .current
+                    .contains(&(symptom.subject.clone(), symptom.kind)),
                 Observed::Alert { .. } => self.alerts.is_some() && !self.loading,
             }
     }

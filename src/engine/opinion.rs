@@ -10,17 +10,11 @@ use crate::diagnose::{Case, Notebook};
 use crate::incident::{FollowUp, Inaction, Incident, IncidentId, Investigation, Origin, Plan};
 use crate::investigate::model::{self, Investigator};
 use crate::text;
-use crate::tools::Toolbox;
 
 const MAX_FOLLOW_UPS: usize = 20;
 
 /// Proposes what the rules' plan calls for, and then asks the model, which gets `hint`.
-pub async fn plan(
-    session: &Session,
-    tools: Toolbox,
-    id: IncidentId,
-    hint: Option<&str>,
-) -> Result<(), Error> {
+pub async fn plan(session: &Session, id: IncidentId, hint: Option<&str>) -> Result<(), Error> {
     let at_work = AtWork::on(session, id);
     let turn = session.rules_turns.acquire().await;
     let incident = session.incident(id)?;
@@ -39,10 +33,7 @@ pub async fn plan(
     let Some(model) = &session.model else {
         return Ok(());
     };
-    let (case, notebook) = (
-        case(session, &incident),
-        diagnosis::notebook(session, tools, id, incident.steps.clone()),
-    );
+    let (case, notebook) = resume(session, &incident);
     let found = in_turn(
         session,
         &at_work,

@@ -65,6 +65,7 @@ fn subject(event: &Event) -> Option<(Discriminant<Event>, String)> {
     let name = match event {
         Event::Incident(incident) => incident.id.to_string(),
         Event::Working(id, _) | Event::Forget(id) => id.to_string(),
+        Event::History(context) => context.clone(),
         Event::Status(status) => status.context.clone(),
         Event::Journal(_) | Event::Calibration(_) | Event::Notice(_) => String::new(),
         Event::Reset | Event::Progress(..) => return None,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::session::Session;
-use super::{Error, lifecycle, requested};
+use super::{Error, lifecycle, requested, teammates};
 use crate::incident::{
     Action, ActionId, ActionState, Change, Incident, IncidentId, Origin, Plan, Proposal, Target,
 };
@@ -21,6 +21,11 @@ fn evidence(incident: &Incident) -> String {
         "{} {} {category} {}",
         incident.signal.generation, incident.reopened, incident.signal.uid
     )
+}
+
+/// The target's generation, from what [`evidence`] made.
+pub fn generation_of(grounds: &str) -> Option<i64> {
+    grounds.split(' ').next()?.parse().ok()
 }
 
 fn was_refused(action: &Action, proposal: &Proposal, origin: &Origin) -> bool {
@@ -60,7 +65,9 @@ pub async fn propose_plan(
     };
     let mut kept: Vec<ActionId> = Vec::new();
     for proposal in &plan.proposals {
-        if on_same_grounds().any(|action| was_refused(action, proposal, &origin)) {
+        if on_same_grounds().any(|action| was_refused(action, proposal, &origin))
+            || teammates::refusal_of(&incident, proposal).is_some()
+        {
             continue;
         }
         let standing = match on_same_grounds()
@@ -131,7 +138,10 @@ pub async fn propose_own(
         .rfind(|incident| is_open_on_it(incident, &target))
     {
         Some(incident) => incident.id,
-        None => requested::incident(session, &requested::signal(session, &target).await?),
+        None => requested::incident(
+            session,
+            &requested::signal(session, &session.cluster.reader(), &target).await?,
+        ),
     };
     propose_for_operator(session, id, change, target, reason).await
 }

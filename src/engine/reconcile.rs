@@ -10,10 +10,10 @@ use tokio::time::Instant;
 use super::grouping::{self, Group};
 use super::lifecycle::{self, Ending};
 use super::observation::{Absence, Observation, Reading};
-use super::proposals;
 use super::runtime::ClusterRuntime;
 use super::schedule::{Schedule, Seen};
 use super::session::Session;
+use super::{proposals, teammates};
 use crate::config::Ignore;
 use crate::incident::{Incident, IncidentId, IncidentKind, Signal, Target};
 
@@ -91,6 +91,11 @@ impl Reconciler {
                 seen.push(absorbed);
             }
         }
+        if let Some(board) = runtime.teammates.board() {
+            seen.iter()
+                .flat_map(Seen::incidents)
+                .for_each(|incident| teammates::hear(session, &board, incident));
+        }
         let ids = seen
             .iter()
             .flat_map(Seen::incidents)
@@ -123,7 +128,7 @@ impl Reconciler {
                         ..place
                     },
                 ),
-                (None, Absence::Unknown | Absence::Lingering) if incident.dismissed => {}
+                (None, Absence::Unknown | Absence::Lingering) if incident.state.is_over() => {}
                 (None, Absence::Moved) => close(session, incident.id, Ending::Regrouped),
                 (None, Absence::Lingering) => pass.muted.push(incident.id),
                 (None, Absence::Unknown) => pass.unread.push(incident.id),

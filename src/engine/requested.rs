@@ -2,6 +2,7 @@
 
 use super::session::Session;
 use super::{Error, lifecycle};
+use crate::cluster::Reader;
 use crate::incident::{Effect, Incident, IncidentId, IncidentKind, Signal, Target};
 use crate::text::{self, Clean, Json};
 
@@ -12,30 +13,28 @@ pub fn locate(session: &Session, target: &Target) -> Target {
         ("", _) => session.cluster.default_namespace().to_owned(),
         (given, _) => given.to_owned(),
     };
-    Target::new(&namespace, &target.kind, &target.name)
+    Target::new(&namespace, &target.api_kind(), &target.name)
 }
 
 /// A signal for the object's top controller, on the operator's word alone.
-pub async fn signal(session: &Session, target: &Target) -> Result<Signal, Error> {
+pub async fn signal(session: &Session, reader: &Reader, target: &Target) -> Result<Signal, Error> {
     let namespace = &target.namespace;
     if !session.cluster.scope().contains(namespace) {
         return Err(Error::Refused(format!(
             "{namespace} is out of scope; switch to it with `:ns {namespace}`, or pass it with -n"
         )));
     }
-    let reader = session.cluster.reader();
-    let object = match reader.get(&target.kind, namespace, &target.name).await {
+    let object = match reader
+        .get(&target.api_kind(), namespace, &target.name)
+        .await
+    {
         Err(error) if error.is_not_found() => return Err(absent(session, target).await),
         found => found?,
     };
     let owners = reader.owner_chain(&object).await?;
     let top = owners.last().unwrap_or(&object);
     Ok(Signal {
-        target: Target::new(
-            top.text("/metadata/namespace"),
-            top.text("/kind"),
-            &text::clean(top.text("/metadata/name")),
-        ),
+        target: Target::of(top),
         uid: top.text("/metadata/uid").to_owned(),
         kind: IncidentKind::Requested,
         effect: Effect::None,
@@ -85,7 +84,7 @@ async fn absent(session: &Session, target: &Target) -> Error {
     let others = session
         .cluster
         .reader()
-        .list(&target.kind, namespace, &Default::default())
+        .list(&target.api_kind(), namespace, &Default::default())
         .await
         .unwrap_or_default();
     let advice = match text::near_miss(

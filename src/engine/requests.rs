@@ -3,6 +3,7 @@
 //! Ids are unique across clusters. An object is named with the context that it is in, where `None` means the first.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::join_all;
 use serde_json::Value;
@@ -11,11 +12,14 @@ use tokio::sync::mpsc;
 use super::fleet::{self, Fleet};
 use super::outbox::Outbox;
 use super::runtime::ClusterRuntime;
+use super::session::Session;
 use super::{Archive, Error, Events, Listener, Scan, Setup, Tail, TailRequest, Triage};
 use super::{decisions, opinion, proposals, requested, scan, tail, webhook};
 use crate::cluster::{Captured, Cluster};
+use crate::history::History;
 use crate::incident::{
-    Action, ActionId, Feedback, FollowUp, Incident, IncidentId, Intent, Quarantine, Review, Target,
+    Action, ActionId, ChangeId, Changes, Feedback, FollowUp, Incident, IncidentId, Intent,
+    ObjectChange, Quarantine, Review, Target, TeamEntry, TeamLimits,
 };
 use crate::remedy::Decided;
 use crate::store::Store;
@@ -152,7 +156,12 @@ impl Engine {
         let session = &self.fleet.named(context).await?.session;
         Ok(requested::incident(
             session,
-            &requested::signal(session, &requested::locate(session, target)).await?,
+            &requested::signal(
+                session,
+                &session.cluster.reader(),
+                &requested::locate(session, target),
+            )
+            .await?,
         ))
     }
 
@@ -232,6 +241,46 @@ impl Engine {
         Ok(found)
     }
 
+    /// What changed in scope in this long, newest first: what was observed, and what can be inferred by listing each kind.
+    pub async fn changes(&self, context: Option<&str>, within: Duration) -> Result<Changes, Error> {
+        let runtime = self.fleet.named(context).await?;
+        let Session { cluster, store, .. } = &runtime.session;
+        let since = cluster.now().checked_sub(within).unwrap_or_default();
+        Ok(History::new(store.clone())
+            .in_scope(&cluster.reader().sharing(), cluster.scope(), since)
+            .await)
+    }
+
+    /// The same as far as it is stored, with no request.
+    pub async fn recorded_changes(
+        &self,
+        context: Option<&str>,
+        within: Duration,
+    ) -> Result<Changes, Error> {
+        let Session { cluster, store, .. } = &self.fleet.named(context).await?.session;
+        let since = cluster.now().checked_sub(within).unwrap_or_default();
+        Ok(History::new(store.clone()).recorded(cluster.scope(), since, cluster.now()))
+    }
+
+    /// What one change did to each of its objects.
+    pub async fn change(&self, id: ChangeId) -> Result<Vec<ObjectChange>, Error> {
+        let holds = |session: &Session| {
+            session
+                .store
+                .change(id)
+                .is_ok_and(|parts| !parts.is_empty())
+        };
+        let parts = self.fleet.holding(holds).await?.session.store.change(id)?;
+        let absent = || {
+            Error::Refused(format!(
+                "there is no change {id} in this cluster's history; `watchstand changes` lists them"
+            ))
+        };
+        Some(parts)
+            .filter(|parts| !parts.is_empty())
+            .ok_or_else(absent)
+    }
+
     pub async fn triage(&self, id: IncidentId, triage: Triage) -> Result<Arc<Incident>, Error> {
         decisions::triage(&*self.of_incident(id).await?, id, triage).await
     }
@@ -244,6 +293,7 @@ impl Engine {
 
     pub async fn review(&self, id: ActionId, intent: Intent) -> Result<Review, Error> {
         let runtime = self.of_action(id).await?;
+        runtime.read_team_if_idle().await;
         let review = runtime.session.remedy.review(id, intent).await;
         runtime.show_changes();
         Ok(review?)
@@ -277,6 +327,7 @@ impl Engine {
         let runtime = self.fleet.named(context).await?;
         let session = &runtime.session;
         session.ensure_saving()?;
+        runtime.read_team_if_idle().await;
         let made = proposals::propose_own(
             session,
             kind,
@@ -293,26 +344,61 @@ impl Engine {
     pub async fn edit(&self, id: ActionId, arguments: &Value) -> Result<Action, Error> {
         let runtime = self.of_action(id).await?;
         runtime.session.ensure_saving()?;
+        runtime.read_team_if_idle().await;
         let made = proposals::edit(&runtime.session, id, arguments).await;
         runtime.show_changes();
         made
     }
 
-    /// Stops all acting, or allows it again. It needs no cluster, and is in force when it returns.
-    pub fn set_stopped(&self, stopped: bool) -> Result<(), Error> {
-        let saved = self.fleet.store()?.set_stopped(stopped);
+    /// Stops all acting on this machine, or allows it again. It needs no cluster, and is in force when it returns.
+    /// The future that it gives does the same for teammates, and says on which contexts there are any.
+    pub fn set_stopped(
+        &self,
+        stopped: bool,
+    ) -> Result<impl Future<Output = Result<Vec<String>, Error>> + use<>, Error> {
+        let store = self.fleet.store()?;
+        let saved = store.set_stopped(stopped);
         self.show_changes();
-        Ok(saved?)
+        saved?;
+        Ok(decisions::stop_teammates(
+            self.fleet.members(),
+            stopped,
+            store.knows_any_team(),
+        ))
+    }
+
+    /// Tells teammates what has been decided, which a running engine does by itself. The answer is why they could not be told.
+    pub async fn share(&self) -> Vec<String> {
+        let each = self
+            .fleet
+            .connected()
+            .into_iter()
+            .filter(|runtime| runtime.teammates.has_news())
+            .map(async |runtime| {
+                runtime.teammates.read(&runtime.session).await.ok();
+                runtime.teammates.publish(&runtime.session).await;
+                runtime.teammates.warnings()
+            });
+        join_all(each).await.concat()
+    }
+
+    /// The team's limits, and its entries, newest first. `None` without a team.
+    pub async fn team(
+        &self,
+        context: Option<&str>,
+    ) -> Result<Option<(TeamLimits, Vec<TeamEntry>)>, Error> {
+        let runtime = self.fleet.named(context).await?;
+        runtime.teammates.read(&runtime.session).await?;
+        Ok(runtime
+            .teammates
+            .board()
+            .map(|board| (board.limits(runtime.session.cluster.now()), board.entries())))
     }
 
     pub async fn quarantines(&self, context: Option<&str>) -> Result<Vec<Quarantine>, Error> {
-        Ok(self
-            .fleet
-            .named(context)
-            .await?
-            .session
-            .remedy
-            .quarantines()?)
+        let runtime = self.fleet.named(context).await?;
+        runtime.teammates.read(&runtime.session).await.ok();
+        runtime.quarantines()
     }
 
     pub async fn lift_quarantine(
@@ -322,15 +408,7 @@ impl Engine {
     ) -> Result<(), Error> {
         let runtime = self.fleet.named(context).await?;
         runtime.session.ensure_saving()?;
-        let workload = requested::locate(&runtime.session, workload);
-        if !runtime.session.remedy.lift(&workload)? {
-            let name = workload.qualified();
-            return Err(Error::Refused(format!(
-                "{name} is not quarantined; `watchstand quarantine` lists what is"
-            )));
-        }
-        runtime.show_changes();
-        Ok(())
+        decisions::lift_quarantine(&runtime, requested::locate(&runtime.session, workload)).await
     }
 
     pub async fn document(

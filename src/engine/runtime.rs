@@ -10,13 +10,18 @@ use tokio_util::sync::CancellationToken;
 
 use super::session::Session;
 use super::sources::Sources;
+use super::teammates::Teammates;
 use super::work::WorkQueue;
 use super::{Error, Event, Notice};
-use crate::incident::{Incident, IncidentId, IncidentKind};
+use crate::history::Recorder;
+use crate::incident::{Incident, IncidentId, IncidentKind, Quarantine};
 
 pub struct ClusterRuntime {
     pub session: Session,
     pub work: WorkQueue,
+    pub teammates: Teammates,
+    /// Asks the running engine to tell teammates what was decided.
+    pub decided: Notify,
     /// Ends every task on this cluster.
     pub over: CancellationToken,
     /// Held during a pass, so that a request's and the running one's do not interleave.
@@ -40,6 +45,8 @@ pub struct ClusterRuntime {
 impl ClusterRuntime {
     pub fn new(session: Session, over: CancellationToken) -> Arc<Self> {
         Arc::new(Self {
+            teammates: Teammates::new(&session),
+            decided: Notify::new(),
             session,
             work: WorkQueue::new(over.clone()),
             over,
@@ -55,7 +62,26 @@ impl ClusterRuntime {
     }
 
     pub fn sources(&self) -> &Sources {
-        self.sources.get_or_init(|| Sources::start(&self.session))
+        self.sources
+            .get_or_init(|| Sources::start(&self.session, None))
+    }
+
+    /// Starts the sources with a watch that also records the history.
+    pub fn record_changes(&self) {
+        let Session {
+            cluster,
+            store,
+            listener,
+            ..
+        } = &self.session;
+        let (listener, context) = (listener.clone(), cluster.context().to_owned());
+        let recorder = || {
+            Recorder::start(cluster, store.clone(), move |_| {
+                listener(Event::History(context.clone()))
+            })
+        };
+        self.sources
+            .get_or_init(|| Sources::start(&self.session, Some(recorder())));
     }
 
     /// Why the watch is lost, if there is one and it is.
@@ -68,6 +94,51 @@ impl ClusterRuntime {
     pub fn show_changes(&self) {
         self.session.incidents.refresh();
         self.changed.notify_one();
+    }
+
+    /// The same after a person's decision, which teammates hear of too.
+    pub fn show_decision(&self) {
+        self.show_changes();
+        self.teammates.expect_news(None);
+        self.decided.notify_one();
+    }
+
+    /// An engine that is not watching has to ask whether teammates have stopped it.
+    pub async fn read_team_if_idle(&self) {
+        if self.sources.get().is_none() {
+            self.teammates.read(&self.session).await.ok();
+        }
+    }
+
+    /// What is degraded, besides the watch.
+    pub fn warnings(&self) -> Vec<String> {
+        let coverage = self.sources.get().map(|sources| sources.logs.coverage());
+        let of_logs = coverage
+            .and_then(|coverage| coverage.problem)
+            .map(|why| format!("Some Ready pods' logs cannot be read: {why}"));
+        [
+            self.session.warnings(),
+            self.teammates.warnings(),
+            of_logs.into_iter().collect(),
+        ]
+        .concat()
+    }
+
+    /// Our own, and those of teammates.
+    pub fn quarantines(&self) -> Result<Vec<Quarantine>, Error> {
+        let mut all = self.session.remedy.quarantines()?;
+        let mut theirs = self
+            .session
+            .store
+            .team_limits()?
+            .unwrap_or_default()
+            .quarantines;
+        theirs.retain(|held| {
+            held.until > self.session.cluster.now()
+                && all.iter().all(|own| own.workload != held.workload)
+        });
+        all.append(&mut theirs);
+        Ok(all)
     }
 
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {

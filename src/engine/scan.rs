@@ -9,6 +9,7 @@ use super::runtime::ClusterRuntime;
 use super::schedule::Schedule;
 use super::{Error, requested};
 use crate::incident::{Incident, IncidentId, Target};
+use crate::symptoms::logs::Coverage;
 use crate::text;
 
 /// Victims, their root, its plan, and room for a chain of roots. On a cluster in flux, the rest is left for the next look.
@@ -23,16 +24,22 @@ pub struct Scan {
     /// Those that a rule in the config ignores.
     pub ignored: Vec<Arc<Incident>>,
     pub warnings: Vec<String>,
+    /// How many of the Ready workloads' logs were read. `None` for one object.
+    pub logs: Option<Coverage>,
     /// Those in which there is anything.
     pub namespaces: Vec<String>,
 }
 
 /// Detects, diagnoses and plans. It only reads the cluster.
 pub async fn scan(runtime: &Arc<ClusterRuntime>, focus: Focus<'_>) -> Scan {
+    let (session, tools) = (&runtime.session, runtime.session.tools.sharing());
     read(runtime).await;
-    let mut reconciler = Reconciler::new(Schedule::afresh(None), Duration::ZERO);
+    runtime
+        .sources()
+        .sample_logs(session, tools.reader(), None)
+        .await;
+    let mut reconciler = Reconciler::new(Schedule::afresh(tools, None), Duration::ZERO);
     let pass = settle(runtime, &mut reconciler, focus).await;
-    let session = &runtime.session;
     let shown = pass
         .seen
         .iter()
@@ -46,6 +53,7 @@ pub async fn scan(runtime: &Arc<ClusterRuntime>, focus: Focus<'_>) -> Scan {
     session.tidy_store(|incident| pass.seen.contains(&incident.id));
     Scan {
         ignored,
+        logs: Some(runtime.sources().logs.coverage()),
         ..report(runtime, pass, incidents)
     }
 }
@@ -56,12 +64,17 @@ pub async fn investigate(
     target: &Target,
     hint: Option<&str>,
 ) -> Result<Scan, Error> {
-    let session = &runtime.session;
-    let (asked, ()) = tokio::try_join!(requested::signal(session, target), async {
-        read(runtime).await;
-        Ok(())
-    })?;
-    let mut reconciler = Reconciler::new(Schedule::afresh(hint), Duration::ZERO);
+    let (session, tools) = (&runtime.session, runtime.session.tools.sharing());
+    let (asked, ()) =
+        tokio::try_join!(requested::signal(session, tools.reader(), target), async {
+            read(runtime).await;
+            Ok(())
+        })?;
+    runtime
+        .sources()
+        .sample_logs(session, tools.reader(), Some(&asked.target))
+        .await;
+    let mut reconciler = Reconciler::new(Schedule::afresh(tools.clone(), hint), Duration::ZERO);
     let is_asked = |target: &Target| *target == asked.target;
     // What detection sees in it comes first, so that the question opens an incident only if there is none.
     reconciler.pass(runtime, &is_asked);
@@ -79,6 +92,10 @@ pub async fn investigate(
         .is_some_and(|rules| rules.found_nothing)
     {
         reconciler.schedule.plan_only_for(id);
+        runtime
+            .sources()
+            .sample_logs(session, tools.reader(), None)
+            .await;
         let is_near = |target: &Target| {
             asked.target.namespace.is_empty() || target.namespace == asked.target.namespace
         };
@@ -95,11 +112,17 @@ pub async fn investigate(
     Ok(scan)
 }
 
+/// Reads every source but the logs, since which of those to read follows from the rest.
 async fn read(runtime: &ClusterRuntime) {
-    let session = &runtime.session;
-    let ((), checked) = tokio::join!(
-        runtime.sources().read(session),
-        session.remedy.run_due_checks()
+    let (session, sources) = (&runtime.session, runtime.sources());
+    let (checked, ..) = tokio::join!(
+        session.remedy.run_due_checks(),
+        sources.watch.synced(),
+        sources.poll_alerts(session),
+        sources
+            .logs
+            .ask_loki(&session.telemetry, session.cluster.now()),
+        runtime.teammates.read(session),
     );
     if let Err(error) = checked {
         tracing::debug!(%error, "the due checks could not be run");
@@ -125,7 +148,7 @@ async fn settle(
 
 fn report(runtime: &ClusterRuntime, pass: Pass, incidents: Vec<Arc<Incident>>) -> Scan {
     let mut warnings = pass.reading.warnings.clone();
-    warnings.extend(runtime.session.warnings());
+    warnings.extend(runtime.warnings());
     let unread = pass
         .unread
         .iter()
@@ -153,6 +176,7 @@ fn report(runtime: &ClusterRuntime, pass: Pass, incidents: Vec<Arc<Incident>>) -
         complete: pass.reading.complete && unread.is_empty(),
         incidents,
         ignored: Vec::new(),
+        logs: None,
         warnings,
         namespaces: runtime.sources().watch.cache().namespace_names(),
     }
@@ -193,6 +217,15 @@ pub fn merge(scans: Vec<(String, Result<Scan, Error>)>) -> Result<Scan, Error> {
         );
         all.incidents.extend(scan.incidents);
         all.ignored.extend(scan.ignored);
+        if let Some(more) = scan.logs {
+            let logs = all.logs.get_or_insert_default();
+            (logs.workloads, logs.read, logs.failed) = (
+                logs.workloads + more.workloads,
+                logs.read + more.read,
+                logs.failed + more.failed,
+            );
+            logs.problem = logs.problem.take().or(more.problem);
+        }
         all.namespaces.extend(scan.namespaces);
     }
     let now = jiff::Timestamp::now();

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use super::runtime::ClusterRuntime;
 use super::{diagnosis, lifecycle, opinion};
 use crate::incident::{ActionState, Incident, IncidentId, Origin, Signal};
+use crate::tools::Toolbox;
 
 /// The least time between two diagnoses of one incident that nobody asked for. It doubles while reads keep failing.
 const REST: Duration = Duration::from_secs(20);
@@ -34,6 +35,8 @@ impl Seen {
 pub struct Schedule {
     /// Everything is diagnosed once, whatever the store holds, and nothing twice for the same reason.
     afresh: bool,
+    /// Shared by all its passes. The running engine has new ones for each.
+    tools: Option<Toolbox>,
     /// For the model.
     hint: Option<String>,
     only_plan: Option<IncidentId>,
@@ -49,9 +52,10 @@ struct Attempt {
 }
 
 impl Schedule {
-    pub fn afresh(hint: Option<&str>) -> Self {
+    pub fn afresh(tools: Toolbox, hint: Option<&str>) -> Self {
         Self {
             afresh: true,
+            tools: Some(tools),
             hint: hint.map(str::to_owned),
             ..Self::default()
         }
@@ -74,7 +78,10 @@ impl Schedule {
             self.attempts
                 .retain(|id, attempt| ids.contains(id) || attempt.at.elapsed() < REST);
         }
-        let tools = runtime.session.tools.clone();
+        let tools = self
+            .tools
+            .clone()
+            .unwrap_or_else(|| runtime.session.tools.sharing());
         let diagnose = |id, own, victim| {
             let tools = tools.clone();
             runtime.work_on(id, move |runtime| async move {
@@ -119,9 +126,9 @@ impl Schedule {
                 && !root.investigated.is_empty()
                 && self.only_plan.is_none_or(|id| id == root.id)
             {
-                let (id, hint, tools) = (root.id, self.hint.clone(), tools.clone());
+                let (id, hint) = (root.id, self.hint.clone());
                 runtime.work_on(id, move |runtime| async move {
-                    opinion::plan(&runtime.session, tools, id, hint.as_deref()).await
+                    opinion::plan(&runtime.session, id, hint.as_deref()).await
                 });
                 started = true;
             }

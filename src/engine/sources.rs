@@ -1,6 +1,7 @@
 //! Where one cluster's symptoms come from. Reading is slow and asynchronous; [`Sources::observe`] only looks at what was read.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use futures::future::join_all;
 use jiff::SignedDuration;
@@ -8,8 +9,9 @@ use parking_lot::Mutex;
 
 use super::observation::{self, Observation, Reading};
 use super::session::Session;
-use crate::cluster::Watch;
-use crate::incident::Alert;
+use crate::cluster::{Observer, Reader, Watch};
+use crate::incident::{Alert, Observed, Symptom, Target};
+use crate::symptoms::logs::{self, Sampler};
 use crate::symptoms::{alerts, status};
 use crate::telemetry::AlertState;
 
@@ -18,6 +20,7 @@ const POSTED_ALERT_LIFE: SignedDuration = SignedDuration::from_hours(5);
 
 pub struct Sources {
     pub watch: Watch,
+    pub logs: Sampler,
     polled: Mutex<Polled>,
 }
 
@@ -30,9 +33,11 @@ struct Polled {
 }
 
 impl Sources {
-    pub fn start(session: &Session) -> Self {
+    /// `recorder` hears of every change.
+    pub fn start(session: &Session, recorder: Option<Arc<dyn Observer>>) -> Self {
         Self {
-            watch: Watch::start(&session.cluster),
+            watch: Watch::start_observed(&session.cluster, recorder),
+            logs: Sampler::new(&session.config.detection),
             polled: Mutex::new(Polled {
                 is_current: !session.telemetry.has_alertmanager(),
                 ..Polled::default()
@@ -40,9 +45,42 @@ impl Sources {
         }
     }
 
-    /// Reads every source once.
-    pub async fn read(&self, session: &Session) {
-        tokio::join!(self.watch.synced(), self.poll_alerts(session));
+    /// Reads the logs that are due, first those of what already shows a symptom, and says whether that changed any signal.
+    /// Given one workload, it reads only that one's and its open incident's.
+    pub async fn sample_logs(
+        &self,
+        session: &Session,
+        reader: &Reader,
+        only: Option<&Target>,
+    ) -> bool {
+        let mut focus = logs::Focus {
+            targets: only.into_iter().cloned().collect(),
+            only: only.is_some(),
+        };
+        for incident in session
+            .incidents
+            .all()
+            .iter()
+            .filter(|incident| incident.recovered_at.is_none())
+        {
+            let group =
+                || std::iter::once(&incident.signal.target).chain(&incident.signal.dependents);
+            if only.is_none_or(|asked| group().any(|target| target == asked)) {
+                focus.targets.extend(group().cloned());
+            }
+        }
+        if only.is_none() {
+            let listed = self.alerts(session).alerts;
+            focus.targets.extend(
+                alerts::from_alerts(&self.watch.cache(), &listed)
+                    .into_iter()
+                    .map(|signal| signal.target),
+            );
+        }
+        let plan = self
+            .logs
+            .plan(&self.watch.cache(), session.cluster.now(), &focus);
+        self.logs.read(plan, reader, &session.telemetry).await
     }
 
     pub async fn poll_alerts(&self, session: &Session) {
@@ -94,21 +132,43 @@ impl Sources {
             unlisted,
             is_current: knows_alerts,
         } = self.alerts(session);
-        let cache = self.watch.cache();
+        let (open, cache) = (session.incidents.all(), self.watch.cache());
         let signals = [
             status::signals(&cache, now, session.config.detection.hold),
+            self.logs.signals(),
             alerts::from_alerts(&cache, &listed),
         ];
         let in_scope = signals
             .into_iter()
             .flatten()
             .filter(|signal| scope.contains(&signal.target.namespace));
-        let has_status = health.complete && !health.loading && health.problem.is_none();
+        let mut current = HashSet::new();
+        for incident in open
+            .iter()
+            .filter(|incident| incident.recovered_at.is_none() && health.stale_for.is_none())
+        {
+            let signal = &incident.signal;
+            let is_read = |symptom: &&Symptom| match symptom.observed {
+                Observed::Log { .. } => self.logs.has_read(symptom),
+                _ => status::was_read(&cache, &symptom.subject, symptom.kind),
+            };
+            current.extend(
+                signal
+                    .symptoms
+                    .iter()
+                    .filter(is_read)
+                    .map(|symptom| (symptom.subject.clone(), symptom.kind)),
+            );
+            // Format 1 stored no symptoms.
+            if signal.symptoms.is_empty() && status::was_read(&cache, &signal.target, signal.kind) {
+                current.insert((signal.target.clone(), signal.kind));
+            }
+        }
         Observation {
             signals: observation::by_target(in_scope),
             reading: Reading {
                 scope: scope.clone(),
-                has_status,
+                current,
                 alerts: knows_alerts.then(|| {
                     listed
                         .into_iter()
@@ -117,7 +177,7 @@ impl Sources {
                 }),
                 unlisted,
                 loading: health.loading,
-                complete: has_status && knows_alerts,
+                complete: health.complete && !health.loading && knows_alerts,
                 warnings: health.warnings(),
             },
         }

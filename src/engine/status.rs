@@ -57,11 +57,18 @@ impl Reporter {
             scope: session.scope(),
             link,
             pods: health.pods,
+            logs: runtime.sources().logs.coverage(),
             mode: session.settings.policy.mode,
             stopped: session.store.is_stopped(),
+            stopped_by: session
+                .store
+                .team_limits()
+                .ok()
+                .flatten()
+                .and_then(|team| team.stopped_by),
             model: session.model.as_ref().map(|model| model.name().to_owned()),
-            warnings: [health.warnings(), session.warnings()].concat(),
-            quarantines: session.remedy.quarantines().unwrap_or_default(),
+            warnings: [health.warnings(), runtime.warnings()].concat(),
+            quarantines: runtime.quarantines().unwrap_or_default(),
             clock_offset: if has_drifted {
                 offset
             } else {

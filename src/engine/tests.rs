@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::cluster::{Fake, Options};
-use crate::incident::{Incident, IncidentState, Intent, Target};
+use crate::config::Config;
+use crate::incident::{Alert, Incident, IncidentState, Intent, Muted, Target};
 use crate::store::Store;
 
 fn demo_setup(namespaces: &[&str]) -> Setup {
@@ -103,6 +104,134 @@ async fn a_caller_hangs_under_the_incident_of_its_dependency() {
     assert_eq!(caller.parent, Some(incidents[0].id));
 }
 
+#[tokio::test]
+async fn an_unreadable_service_list_closes_nothing_and_the_scan_says_so() {
+    let fake = Fake::new(mistyped_service());
+    let store = Store::in_memory().unwrap();
+    let found = scan(&fake, &store).await.incidents[0].clone();
+    assert_eq!(found.signal.target.to_string(), "Service/web");
+    fake.forbid("Service");
+    let blind = scan(&fake, &store).await;
+    assert!(
+        !blind.complete && blind.warnings.concat().contains("open incident"),
+        "{blind:?}"
+    );
+    assert_eq!(store.incident(found.id).unwrap().recovered_at, None);
+}
+
+fn mistyped_service() -> [Value; 3] {
+    let made = "2026-01-01T11:00:00Z";
+    let mut pod = crashing_pod("web");
+    pod["status"] = json!({
+        "phase": "Running", "conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": made}],
+        "containerStatuses": [{"name": "app", "ready": true, "state": {"running": {"startedAt": made}}}],
+    });
+    let metadata =
+        json!({"name": "web", "namespace": "shop", "uid": "s", "creationTimestamp": made});
+    let backend = json!({"service": {"name": "web", "port": {"number": 80}}});
+    [
+        pod,
+        json!({"kind": "Service", "metadata": metadata, "spec": {"selector": {"app": "wev"}, "ports": [{"port": 80}]}}),
+        json!({"kind": "Ingress", "metadata": metadata, "spec": {"defaultBackend": backend}}),
+    ]
+}
+
+#[tokio::test]
+async fn a_diagnosis_that_could_read_less_leaves_the_better_one_standing() {
+    let (fake, store) = (
+        Fake::new([crashing_pod("api")]),
+        Store::in_memory().unwrap(),
+    );
+    fake.log(
+        "shop",
+        "api",
+        "app",
+        true,
+        "FATAL the required environment variable DATABASE_URL is not set",
+    );
+    let before = scan(&fake, &store).await.incidents[0].clone();
+    assert_eq!(before.failed_reads(), [""; 0]);
+    fake.forbid("Event");
+    let after = scan(&fake, &store).await.incidents[0].clone();
+    assert!(!after.failed_reads().is_empty());
+    assert_eq!(after.rules, before.rules);
+}
+
+#[tokio::test]
+async fn an_ignored_incident_is_counted_and_one_closed_by_hand_says_so() {
+    let (fake, store) = (
+        Fake::new([crashing_pod("api"), crashing_pod("old")]),
+        Store::in_memory().unwrap(),
+    );
+    let mut config = Config::default();
+    config
+        .ignore
+        .push(toml::from_str("target = 'Pod/old'\nreason = 'retired'").unwrap());
+    let engine = Engine::on(
+        &Setup {
+            config: config.into(),
+            ..demo_setup(&[])
+        },
+        fake.cluster.clone(),
+        &store,
+    )
+    .unwrap();
+    let found = engine.scan().await.unwrap();
+    assert_eq!(
+        (
+            found.incidents.len(),
+            found.ignored[0].state_words().as_str()
+        ),
+        (1, "ignored: retired")
+    );
+
+    let closed = engine
+        .triage(found.incidents[0].id, Triage::Close("a test pod".into()))
+        .await
+        .unwrap();
+    assert!(
+        closed.state_words().starts_with("closed by")
+            && closed.state_words().ends_with(": a test pod")
+    );
+    fake.remove(&crashing_pod("old"));
+    scan(&fake, &store).await;
+    assert_eq!(
+        store.incident(found.ignored[0].id).unwrap().state_words(),
+        "recovered"
+    );
+}
+
+#[tokio::test]
+async fn a_silenced_alert_is_not_a_recovery() {
+    let (fake, store) = (Fake::new([]), Store::in_memory().unwrap());
+    let now = fake.cluster.now();
+    let mut alert = Alert {
+        fingerprint: "f".into(),
+        name: "Errors".into(),
+        firing: true,
+        since: now,
+        ..Alert::default()
+    };
+    let after = async |alert: &Alert| {
+        store
+            .for_cluster(fake.cluster.key())
+            .receive_alerts(std::slice::from_ref(alert), now)
+            .unwrap();
+        scan(&fake, &store).await.incidents
+    };
+    let id = after(&alert).await[0].id;
+    alert.muted = Some(Muted::Silenced {
+        until: Some("2026-01-01T14:00:00Z".parse().unwrap()),
+    });
+    assert_eq!(
+        after(&alert).await[0].state_words(),
+        "silenced until 2026-01-01 14:00 UTC"
+    );
+    alert.firing = false;
+    assert!(after(&alert).await.is_empty());
+    assert_eq!(store.incident(id).unwrap().state_words(), "recovered");
+}
+
 /// A client that keeps what the engine has told it.
 struct Client {
     engine: Engine,
@@ -146,11 +275,11 @@ async fn the_stop_key_holds_a_commit_and_once_armed_the_cure_resolves_the_incide
         .await
         .actions[0]
         .id;
-    client.engine.set_stopped(true).unwrap();
+    client.engine.set_stopped(true).unwrap().await.unwrap();
     let held = client.engine.commit(action, Intent::Apply).await.unwrap();
     assert!(!held.done && held.message.contains("stop"));
 
-    client.engine.set_stopped(false).unwrap();
+    client.engine.set_stopped(false).unwrap().await.unwrap();
     assert!(
         client
             .engine

@@ -117,3 +117,26 @@ impl Drop for AtWork<'_> {
         self.0.tell(Event::Working(self.1, None));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn work_given_meanwhile_waits_its_turn_and_cancelling_ends_both() {
+        let queue = WorkQueue::new(CancellationToken::new());
+        let (finish, finished) = tokio::sync::oneshot::channel::<()>();
+        let mut running = Box::pin(queue.in_turn(1, finished));
+        let mut hint = Box::pin(queue.in_turn(1, async { "asked" }));
+        assert!(
+            futures::poll!(&mut running).is_pending() && futures::poll!(&mut hint).is_pending()
+        );
+        assert_eq!(queue.in_turn(2, async { "other" }).await, Some("other"));
+        finish.send(()).unwrap();
+        assert_eq!((running.await, hint.await), (Some(Ok(())), Some("asked")));
+
+        let endless = queue.in_turn(1, std::future::pending::<()>());
+        queue.cancel(1);
+        assert_eq!((endless.await, queue.is_busy(1)), (None, false));
+    }
+}

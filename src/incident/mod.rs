@@ -14,6 +14,7 @@ mod review;
 mod signal;
 mod step;
 mod symptom;
+mod team;
 mod trace;
 
 pub use action::*;
@@ -29,6 +30,7 @@ pub use review::*;
 pub use signal::*;
 pub use step::*;
 pub use symptom::*;
+pub use team::*;
 pub use trace::*;
 
 pub use crate::actions::{ActionType, Change, ChangeError, PlanStep, Tier, parse_arguments};

@@ -8,7 +8,7 @@ use strum::Display;
 
 use super::{
     Action, ActionId, ActionState, Category, Decision, FollowUp, Investigation, PreviewRisk,
-    Series, Signal, Step, Target,
+    Series, Signal, Step, Target, TeamEntry,
 };
 
 pub type IncidentId = i64;
@@ -69,6 +69,10 @@ pub struct Incident {
     pub trends: Vec<Series>,
     /// What happened, but for its actions, which carry their own times.
     pub moments: Vec<Moment>,
+    /// What people on this machine have said of it.
+    pub entries: Vec<TeamEntry>,
+    /// What teammates have said and done.
+    pub heard: Vec<TeamEntry>,
     pub feedback: Option<Feedback>,
     /// The evidence behind each proposal, so that a refused one is not made again for the same.
     pub grounds: BTreeMap<ActionId, String>,
@@ -251,12 +255,8 @@ impl Incident {
             return;
         }
         if self.moments.len() >= MAX_TIMELINE {
-            // The first moments say how it began, so the middle gives way, but not what a person wrote.
-            let mut later = (MAX_TIMELINE / 2..self.moments.len())
-                .filter(|at| self.moments[*at].kind != MomentKind::Note);
-            if let Some(at) = later.next() {
-                self.moments.remove(at);
-            }
+            // The first moments say how it began, so the middle gives way.
+            self.moments.remove(MAX_TIMELINE / 2);
         }
         self.moments.push(moment);
     }
@@ -295,6 +295,12 @@ impl Incident {
     /// Its moments and those of its actions, oldest first.
     pub fn timeline(&self) -> Vec<Moment> {
         let mut all = self.moments.clone();
+        all.extend(
+            self.entries
+                .iter()
+                .chain(&self.heard)
+                .map(TeamEntry::moment),
+        );
         let mut add = |at, kind, text| all.push(Moment { at, kind, text });
         for action in &self.actions {
             let title = action.title();

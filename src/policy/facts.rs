@@ -3,13 +3,15 @@
 use jiff::Timestamp;
 
 use crate::actions::common::impact::{Budget, Disruption, Impact};
-use crate::incident::{ActionType, Target, Tier};
+use crate::incident::{ActionType, Quarantine, Target, Tier};
 
 #[derive(Debug, Clone)]
 pub struct Facts {
     pub now: Timestamp,
     /// The stop key is down.
     pub stopped: bool,
+    /// Those that began on teammates' machines.
+    pub team_quarantines: Vec<Quarantine>,
     pub permission: Permission,
     pub subject: Result<Subject, String>,
     pub nodes: Result<Nodes, String>,

@@ -231,6 +231,13 @@ async fn assess_step(
     let facts = Facts {
         now: remedy.now(),
         stopped: remedy.store.is_stopped(),
+        team_quarantines: remedy
+            .store
+            .team_limits()
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+            .quarantines,
         permission,
         subject,
         nodes: Err("they were not listed".into()),

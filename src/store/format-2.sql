@@ -42,3 +42,6 @@ CREATE INDEX changes_by_target ON changes (cluster, namespace, target, at);
 
 -- When changes were being watched for. `namespaces` is a JSON list, which is empty for all of them.
 CREATE TABLE watches (id INTEGER PRIMARY KEY AUTOINCREMENT, cluster TEXT NOT NULL, namespaces TEXT NOT NULL, began INTEGER NOT NULL, ended INTEGER NOT NULL);
+
+-- The limits that teammates were last known to have set.
+CREATE TABLE teams (cluster TEXT PRIMARY KEY, body TEXT NOT NULL);

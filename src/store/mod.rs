@@ -11,6 +11,7 @@ mod incidents;
 mod records;
 mod retention;
 mod schema;
+mod team;
 #[cfg(test)]
 mod tests;
 
@@ -161,9 +162,12 @@ impl Store {
         fault.into_iter().chain(moved).chain(damage).collect()
     }
 
-    /// Whether the stop key is down. It is a file of its own, so that it holds for every cluster and outlives a corrupt store.
+    /// Whether a teammate has stopped this cluster, or the stop key is down. That is a file of its own, so that it holds for every cluster and outlives a corrupt store.
     pub fn is_stopped(&self) -> bool {
         self.shared.stopped.load(Ordering::SeqCst)
+            || self
+                .team_limits()
+                .is_ok_and(|team| team.is_some_and(|team| team.stopped_by.is_some()))
             || self
                 .shared
                 .folder

@@ -61,7 +61,7 @@ pub use self::search_logs::SearchLogs;
 pub use self::sources::{Object, Sources, kind_of, parse};
 use self::tool::Entry;
 pub use self::tool::{Failure, Tool, ToolSpec};
-use crate::cluster::{Cluster, Source};
+use crate::cluster::{Cluster, Reader, Source};
 use crate::telemetry::Telemetry;
 
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -112,6 +112,11 @@ impl Toolbox {
         let mut tools = self.clone();
         tools.sources.reader = self.sources.reader.sharing();
         tools
+    }
+
+    /// It shares its requests with the tools.
+    pub fn reader(&self) -> &Reader {
+        &self.sources.reader
     }
 
     pub fn specs(&self) -> Vec<ToolSpec> {

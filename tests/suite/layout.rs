@@ -89,13 +89,14 @@ fn imports_go_only_upwards() {
 }
 
 #[test]
-fn only_remedy_takes_the_write_channel() {
+fn only_remedy_and_the_teams_board_take_the_write_channel() {
     let takers = sources()
         .into_iter()
         .filter(|(module, _, source)| module != "cluster" && source.contains(".write_channel()"));
     let mut modules: Vec<_> = takers.map(|(module, ..)| module).collect();
+    modules.sort();
     modules.dedup();
-    assert_eq!(modules, ["remedy"]);
+    assert_eq!(modules, ["remedy", "team"]);
 }
 
 /// They are compiled on first use, so a slip in a rare rule would otherwise first show in an incident.

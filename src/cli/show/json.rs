@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::incident::{
     Action, ActionState, Check, Decision, Discarded, Effect, Feedback, Finding, FollowUp, Impact,
     Inaction, Incident, IncidentKind, IncidentState, Investigation, Moment, MomentKind, Origin,
-    RULES, Rejected, Review, Rollout, Severity, Step, Symptom, Usage, Verdict,
+    RULES, Rejected, Review, Rollout, Severity, Step, Symptom, TeamEntry, Usage, Verdict,
 };
 
 #[derive(Serialize)]
@@ -33,7 +33,8 @@ pub struct IncidentJson<'a> {
     recovered_at: Option<Timestamp>,
     silenced_until: Option<Timestamp>,
     ignored: Option<&'a str>,
-    notes: Vec<&'a Moment>,
+    notes: Vec<Moment>,
+    teammates: &'a [TeamEntry],
     cause: &'a str,
     path: Vec<String>,
     fault_found: bool,
@@ -261,10 +262,11 @@ impl<'a> IncidentJson<'a> {
             silenced_until: incident.silenced_until,
             ignored: incident.ignored.as_deref(),
             notes: incident
-                .moments
-                .iter()
+                .timeline()
+                .into_iter()
                 .filter(|moment| moment.kind == MomentKind::Note)
                 .collect(),
+            teammates: &incident.heard,
             cause: rules.map_or("", |rules| &rules.cause),
             path: rules
                 .iter()

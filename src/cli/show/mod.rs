@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::output;
 use crate::engine::Scan;
 use crate::incident::{Action, Incident, Review};
+use crate::symptoms::logs::Coverage;
 
 /// How much of each incident the text form shows. The JSON always has all of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +25,7 @@ pub enum Detail {
 pub struct Listing<'a> {
     shown: &'a [Arc<Incident>],
     ignored: &'a [Arc<Incident>],
+    logs: Option<&'a Coverage>,
     complete: bool,
     warnings: &'a [String],
 }
@@ -33,6 +35,7 @@ impl<'a> Listing<'a> {
         Self {
             shown: &scan.incidents,
             ignored: &scan.ignored,
+            logs: scan.logs.as_ref(),
             complete: scan.complete,
             warnings: &scan.warnings,
         }
@@ -42,6 +45,7 @@ impl<'a> Listing<'a> {
         Self {
             shown,
             ignored: &[],
+            logs: None,
             complete: true,
             warnings: &[],
         }
@@ -49,6 +53,9 @@ impl<'a> Listing<'a> {
 
     pub fn print(&self, as_json: bool, detail: Detail) -> Result<()> {
         self.warnings.iter().for_each(output::warn);
+        if let Some(logs) = self.logs.filter(|logs| logs.read < logs.workloads) {
+            output::progress(logs);
+        }
         if as_json {
             #[derive(Serialize)]
             struct Json<'a> {
@@ -56,6 +63,8 @@ impl<'a> Listing<'a> {
                 warnings: &'a [String],
                 incidents: Vec<IncidentJson<'a>>,
                 ignored: Vec<IncidentJson<'a>>,
+                #[serde(rename = "log_coverage", skip_serializing_if = "Option::is_none")]
+                logs: Option<&'a Coverage>,
             }
             let (incidents, ignored) = (
                 IncidentJson::list(self.shown),
@@ -66,6 +75,7 @@ impl<'a> Listing<'a> {
                 warnings: self.warnings,
                 incidents,
                 ignored,
+                logs: self.logs,
             });
         }
         output::print(&match (self.shown, detail) {

@@ -95,6 +95,13 @@ fn incident(incident: &Incident, with_context: bool, detail: Detail) -> String {
             .iter()
             .map(|read| format!("Partial: {}", one_line(read))),
     );
+    lines.extend(
+        incident
+            .entries
+            .iter()
+            .chain(&incident.heard)
+            .map(|entry| one_line(&entry.moment().text)),
+    );
     if incident.is_disputed() {
         lines.push("The rules and the model disagree.".into());
     }

@@ -93,13 +93,18 @@ impl Dispatcher {
             Command::SwitchNamespaces(names) => engine
                 .switch_namespaces(names)
                 .map(|()| self.tasks.abort_all()),
-            Command::SetStopped(stopped) => engine.set_stopped(stopped).map(|()| {
+            Command::SetStopped(stopped) => engine.set_stopped(stopped).map(|sharing| {
                 let said = if stopped {
                     "All acting is stopped until it is armed again."
                 } else {
-                    "Acting is armed again."
+                    "Actions are enabled."
                 };
                 tell(Notice::Done(said.into()).into());
+                tokio::spawn(async move {
+                    sharing
+                        .await
+                        .map_err(|error| tell(Notice::failed(error).into()))
+                });
             }),
             Command::StopTail => return self.follow(None),
             Command::Tail(request) => {

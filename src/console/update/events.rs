@@ -34,6 +34,7 @@ pub(super) fn event(state: &mut State, event: Event) -> Effects {
             }
             state.journal = entries;
         }
+        Event::History(_) => {}
         Event::Calibration(calibration) => state.calibration = calibration,
         Event::Notice(notice) => {
             // A failure is left on the screen to be read.

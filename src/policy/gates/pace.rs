@@ -88,8 +88,14 @@ pub fn quarantine(request: &Request) -> Answer {
     let on_workload = others(request)
         .chain([action])
         .filter(|other| other.workload_uid == request.step.workload_uid);
+    let of_team = request
+        .facts
+        .team_quarantines
+        .iter()
+        .filter(|held| held.workload == request.step.workload && held.until > now);
     let Some(held) = quarantines(on_workload, request.settings, now)
         .into_iter()
+        .chain(of_team.cloned())
         .max_by_key(|held| held.until)
     else {
         return pass("not in quarantine");

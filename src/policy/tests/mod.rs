@@ -78,6 +78,7 @@ impl World {
         Self {
             action,
             facts: Facts {
+                team_quarantines: Vec::new(),
                 now: NOW,
                 stopped: false,
                 permission: Permission::Granted,

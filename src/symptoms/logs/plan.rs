@@ -17,6 +17,8 @@ const LATELY: Seconds = 15 * 60;
 pub struct Focus {
     /// What alerts, what was asked about, and the targets and victims of open incidents.
     pub targets: HashSet<Target>,
+    /// Nothing else is read, since one object was asked about.
+    pub only: bool,
 }
 
 /// Why a log is read, the most pressing first.
@@ -109,6 +111,9 @@ pub(super) fn choose<'a>(
         .collect();
     let mut due = Vec::new();
     for candidate in candidates {
+        if focus.only && !focus.targets.contains(&candidate.workload) {
+            continue;
+        }
         let past = past(&candidate.workload).pods;
         let reason = if focus.targets.contains(&candidate.workload) || past.values().any(|it| it.1)
         {

@@ -211,6 +211,7 @@ async fn the_budget_holds_and_a_suspect_is_read_first() {
         &fake,
         1,
         &Focus {
+            only: false,
             targets: [suspect.clone()].into(),
         },
     )

@@ -8,4 +8,5 @@ mod diagnosis;
 mod diff;
 mod model;
 mod stock;
+mod team;
 mod telemetry;
