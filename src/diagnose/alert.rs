@@ -69,26 +69,16 @@ pub async fn measure<'a>(inquiry: &Inquiry<'a>) -> Vec<Reading<'a>> {
     join_all(case.signal.alerts.iter().take(MOST_ALERTS).map(read)).await
 }
 
-/// A cause found in the cluster stays the diagnosis, with the alerts beside it. Without one, what
-/// an alert's metric shows is the most that is known.
-pub fn explain(inquiry: &Inquiry<'_>, diagnosis: Diagnosis, readings: &[Reading<'_>]) -> Diagnosis {
+pub async fn diagnose(inquiry: &Inquiry<'_>) -> Option<Diagnosis> {
+    let readings = measure(inquiry).await;
     let mut of_alerts: Vec<Diagnosis> = readings.iter().map(Reading::diagnose).collect();
     of_alerts.sort_by_key(|one| (!one.is_explained(), one.evidence.is_empty()));
     let mut of_alerts = of_alerts.into_iter();
-    let has_cause = diagnosis.is_explained() || inquiry.case.signal.impact.failing > 0;
-    let first = if has_cause { None } else { of_alerts.next() };
+    let first = (inquiry.case.signal.impact.failing == 0).then(|| of_alerts.next());
     of_alerts
         .filter(|aside| !aside.evidence.is_empty())
         .for_each(|aside| inquiry.note(aside));
-    match first {
-        Some(first) => first
-            .adding(
-                (!diagnosis.hypothesis.is_empty())
-                    .then(|| format!("As Kubernetes sees it: {}", diagnosis.hypothesis)),
-            )
-            .citing(diagnosis.evidence.into_iter().map(Some)),
-        None => diagnosis,
-    }
+    first.flatten()
 }
 
 impl Reading<'_> {

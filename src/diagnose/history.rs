@@ -4,12 +4,12 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::container::is_steady;
-use super::diagnosis::{Diagnosis, Suspect};
+use super::diagnosis::{Cure, Diagnosis, Suspect};
 use super::inquiry::{Inquiry, Seen};
 use super::objects::{is_deleted, revision_hash, scalar};
 use super::patient::Workload;
 use super::reading::{capture, mentions, pattern};
-use crate::incident::{Evidence, Rollout};
+use crate::incident::{Change, Evidence, ObjectChange, Rollout, Target};
 use crate::text::{self, Json};
 
 /// How many earlier revisions are compared with the current one.
@@ -19,12 +19,18 @@ const REVISIONS_BACK: usize = 4;
 pub struct History {
     pub last_change: Option<Rollout>,
     pub culprit: Option<Culprit>,
+    pub ruled_out: Vec<String>,
 }
 
 /// The change with which the failure began.
 pub struct Culprit {
-    /// The revision to return to.
-    pub good_revision: i64,
+    /// When it began, as a sentence.
+    pub began: String,
+    pub change: Option<ObjectChange>,
+    /// Taking it back. None where that is unsafe, or would not help.
+    pub cure: Option<Cure>,
+    /// Why it is not taken back, as a sentence.
+    pub caution: Option<String>,
     pub summary: String,
     pub evidence: Vec<Evidence>,
     /// Neither the image nor the command is among what changed.
@@ -32,7 +38,7 @@ pub struct Culprit {
 }
 
 pub async fn review(inquiry: &Inquiry<'_>, diagnosis: &Diagnosis) -> History {
-    let target = &inquiry.case.signal.target;
+    let target = diagnosis.site.workload.as_ref().unwrap_or(&inquiry.subject);
     if !matches!(
         target.kind.as_str(),
         "Deployment" | "StatefulSet" | "DaemonSet" | "Rollout"
@@ -44,12 +50,14 @@ pub async fn review(inquiry: &Inquiry<'_>, diagnosis: &Diagnosis) -> History {
         return History::default();
     };
     let Some(previous) = earlier.last() else {
-        inquiry.rule_out("A bad rollout: there is only one revision.");
-        return History::default();
+        return History {
+            ruled_out: vec!["A bad rollout: there is only one revision.".to_owned()],
+            ..History::default()
+        };
     };
-    let latest = changes(inquiry, previous, current).await;
+    let latest = changes(inquiry, target, previous, current).await;
     let last_change = Rollout {
-        at: rolled_out_at(inquiry, current).await,
+        at: rolled_out_at(inquiry, target, current).await,
         revision: number(current),
         summary: summary(latest.data().list("/changes")),
     };
@@ -63,11 +71,12 @@ pub async fn review(inquiry: &Inquiry<'_>, diagnosis: &Diagnosis) -> History {
     };
     let culprit = match acquittal {
         Some(_) => None,
-        None => culprit(inquiry, diagnosis, earlier, current).await,
+        None => culprit(inquiry, target, diagnosis, earlier, current).await,
     };
+    let mut ruled_out = Vec::new();
     if culprit.is_none() && diagnosis.is_explained() {
         let why = acquittal.unwrap_or("that does not explain this failure");
-        inquiry.rule_out(format!(
+        ruled_out.push(format!(
             "A bad rollout: revision {} changed {}, and {why}.",
             last_change.revision, last_change.summary
         ));
@@ -75,6 +84,7 @@ pub async fn review(inquiry: &Inquiry<'_>, diagnosis: &Diagnosis) -> History {
     History {
         last_change: Some(last_change),
         culprit,
+        ruled_out,
     }
 }
 
@@ -82,11 +92,12 @@ pub async fn review(inquiry: &Inquiry<'_>, diagnosis: &Diagnosis) -> History {
 /// that matters, such as a restart.
 async fn culprit(
     inquiry: &Inquiry<'_>,
+    target: &Target,
     diagnosis: &Diagnosis,
     earlier: &[Value],
     current: &Value,
 ) -> Option<Culprit> {
-    let workload = Workload::read(inquiry, &inquiry.case.signal.target).await;
+    let workload = Workload::read(inquiry, target).await;
     let record = |revision: &Value| record_of(&workload, revision, inquiry.case.now);
     let serving = earlier
         .iter()
@@ -97,7 +108,7 @@ async fn culprit(
         .take(REVISIONS_BACK)
         .filter(|revision| record(revision) != Record::Failed);
     for revision in serving.into_iter().chain(others) {
-        let seen = changes(inquiry, revision, current).await;
+        let seen = changes(inquiry, target, revision, current).await;
         let all = seen.data().list("/changes");
         let guilty: Vec<&Value> = all
             .iter()
@@ -107,9 +118,18 @@ async fn culprit(
             let quotes = guilty
                 .iter()
                 .filter_map(|change| seen.quote_message(change.text("/line")));
+            let (good, summary) = (number(revision), summary(guilty.iter().copied()));
             return Some(Culprit {
-                good_revision: number(revision),
-                summary: summary(guilty.iter().copied()),
+                began: format!("It began with the rollout after revision {good}, which changed {summary}."),
+                change: None,
+                cure: Change::rollback(&target.kind, Some(good)).map(|change| Cure {
+                    change,
+                    target: target.clone(),
+                    reason: format!("The failure began with a change to {summary}, which revision {good} does not have."),
+                    predicted_effect: format!("Every pod of {target} runs the template of revision {good}, is Ready and stays so."),
+                }),
+                caution: None,
+                summary,
                 evidence: quotes.take(3).collect(),
                 is_settings_only: !guilty.iter().any(|change| is_code(change.text("/path"))),
             });
@@ -167,17 +187,14 @@ fn record_of(workload: &Workload, revision: &Value, now: Timestamp) -> Record {
     }
 }
 
-async fn changes(inquiry: &Inquiry<'_>, from: &Value, to: &Value) -> Seen {
-    let target = &inquiry.case.signal.target;
+async fn changes(inquiry: &Inquiry<'_>, target: &Target, from: &Value, to: &Value) -> Seen {
     let arguments = json!({"namespace": target.namespace, "workload": target.to_string(), "from": number(from), "to": number(to)});
     inquiry.call("get_changes", arguments).await
 }
 
 /// A revision that was returned to keeps its first date, so its oldest pod dates the rollout better.
-async fn rolled_out_at(inquiry: &Inquiry<'_>, revision: &Value) -> Timestamp {
-    let history = inquiry
-        .about("get_rollout_history", &inquiry.case.signal.target)
-        .await;
+async fn rolled_out_at(inquiry: &Inquiry<'_>, target: &Target, revision: &Value) -> Timestamp {
+    let history = inquiry.about("get_rollout_history", target).await;
     let created = revision.time("/created").unwrap_or_default();
     if history
         .items()
@@ -186,9 +203,7 @@ async fn rolled_out_at(inquiry: &Inquiry<'_>, revision: &Value) -> Timestamp {
     {
         return created;
     }
-    let pods = inquiry
-        .about("list_pods", &inquiry.case.signal.target)
-        .await;
+    let pods = inquiry.about("list_pods", target).await;
     let own = pods
         .items()
         .iter()

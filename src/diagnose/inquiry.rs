@@ -1,33 +1,52 @@
-//! The tools as the rules call them, and the remarks gathered on the way to a diagnosis.
+//! The examination of one object: its tools, the remarks gathered on the way, and the path that led to it.
 
+use std::collections::BTreeSet;
+use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 use super::diagnosis::Diagnosis;
-use super::objects::name;
-use super::reading::mentions;
-use crate::diagnose::{Case, Notebook, Observed};
-use crate::incident::{Evidence, Target};
-use crate::text::{self, Json};
+pub use super::untyped::Seen;
+use super::{Case, Notebook, examine, rank};
+use crate::incident::{IncidentKind, Symptom, Target};
+use crate::k8s::health::Moment;
 
-const LONGEST_QUOTE: usize = 400;
-/// How many objects one investigation examines, when each fails on the next.
+/// The longest chain of objects that each fail on the next.
 const LONGEST_CHAIN: usize = 5;
+/// How many objects one investigation follows, over all its chains.
+const MOST_FOLLOWED: usize = 24;
 
+/// It derefs to the notebook, whose methods call the tools.
 pub struct Inquiry<'a> {
     pub case: &'a Case,
     pub notebook: &'a Notebook,
+    /// The object in hand.
+    pub subject: Target,
+    /// The objects that were followed to reach it, the incident's own first.
+    path: Vec<Target>,
+    followed: Arc<AtomicUsize>,
     remarks: Mutex<Remarks>,
 }
 
+/// Causes run side by side, so the sets keep the answer from depending on which read came back first.
 #[derive(Default)]
 pub struct Remarks {
-    pub ruled_out: Vec<String>,
+    pub ruled_out: BTreeSet<String>,
+    pub checked: BTreeSet<String>,
+    pub not_checked: BTreeSet<String>,
     /// Secondary findings.
     pub asides: Vec<Diagnosis>,
-    examined: Vec<Target>,
+}
+
+impl Deref for Inquiry<'_> {
+    type Target = Notebook;
+
+    fn deref(&self) -> &Notebook {
+        self.notebook
+    }
 }
 
 impl<'a> Inquiry<'a> {
@@ -35,191 +54,106 @@ impl<'a> Inquiry<'a> {
         Self {
             case,
             notebook,
+            subject: case.signal.target.clone(),
+            path: Vec::new(),
+            followed: Arc::default(),
             remarks: Mutex::default(),
         }
     }
 
-    pub fn rule_out(&self, rival: impl Into<String>) {
-        let (rival, remarks) = (rival.into(), &mut *self.remarks.lock());
-        if !remarks.ruled_out.contains(&rival) {
-            remarks.ruled_out.push(rival);
-        }
+    pub fn now(&self) -> Timestamp {
+        self.case.now
     }
 
-    /// What has been ruled out so far, as a sentence.
-    pub fn eliminated(&self) -> Option<String> {
-        let rivals = &self.remarks.lock().ruled_out;
-        let names: Vec<_> = rivals
-            .iter()
-            .filter_map(|rival| Some(rival.split_once(':')?.0.to_lowercase()))
-            .collect();
-        (!names.is_empty()).then(|| format!("Ruled out: {}.", names.join("; ")))
+    pub fn moment(&self) -> Moment {
+        Moment::at(self.case.now)
+    }
+
+    /// Whether detection saw a fault in the status of this very object, or of its pods.
+    pub fn has_status_symptom(&self) -> bool {
+        use IncidentKind::{Alert, LogErrors, Miswired, Requested};
+        let is_of_status = |kind| !matches!(kind, Requested | Alert | LogErrors | Miswired);
+        !self.is_followed() && is_of_status(self.case.signal.kind)
+            || self.symptoms().any(|symptom| is_of_status(symptom.kind))
+    }
+
+    /// Whether the object in hand was reached from another.
+    pub fn is_followed(&self) -> bool {
+        !self.path.is_empty()
+    }
+
+    /// Whether detection saw this very object fail in one of these ways.
+    pub fn is_reported(&self, kinds: &[IncidentKind]) -> bool {
+        !self.is_followed() && kinds.contains(&self.case.signal.kind)
+            || self.symptoms().any(|symptom| kinds.contains(&symptom.kind))
+    }
+
+    /// Those of the object in hand.
+    pub fn symptoms(&self) -> impl Iterator<Item = &'a Symptom> {
+        let all = self.case.signal.symptoms.iter();
+        all.filter(|symptom| symptom.subject == self.subject)
+    }
+
+    /// Written as `The rival: why not.`
+    pub fn rule_out(&self, rival: impl Into<String>) {
+        self.remarks.lock().ruled_out.insert(rival.into());
+    }
+
+    /// Something that was looked at, as a phrase: `the log of container app`.
+    pub fn checked(&self, what: impl Into<String>) {
+        self.remarks.lock().checked.insert(what.into());
+    }
+
+    /// Something that was not looked at, and why: `metrics: no Prometheus is configured`.
+    pub fn not_checked(&self, what: impl Into<String>) {
+        self.remarks.lock().not_checked.insert(what.into());
     }
 
     pub fn note(&self, aside: Diagnosis) {
         let asides = &mut self.remarks.lock().asides;
-        if asides
-            .iter()
-            .all(|known| known.hypothesis != aside.hypothesis)
+        if let Err(place) = asides.binary_search_by(|known| known.hypothesis.cmp(&aside.hypothesis))
         {
-            asides.push(aside);
+            asides.insert(place, aside);
         }
     }
 
-    /// False for an object that was examined before, since dependencies can form a ring.
-    pub fn admit(&self, target: &Target) -> bool {
-        let examined = &mut self.remarks.lock().examined;
-        let is_new = examined.len() < LONGEST_CHAIN && !examined.contains(target);
-        if is_new {
-            examined.push(target.clone());
-        }
-        is_new
-    }
-
-    /// Examines another object, without mixing what is ruled out for it with what is ruled out here.
+    /// Runs every cause on another object. The answer's root is that object, or what it fails on in turn.
+    /// `None` when nothing explains a fault there, or when the way leads in a ring.
     pub async fn follow(&self, target: &Target) -> Option<Diagnosis> {
-        if !self.admit(target) {
-            return None;
-        }
-        let known = self.remarks.lock().ruled_out.len();
-        let diagnosis = super::causes::examine(self, target).await;
-        self.remarks.lock().ruled_out.truncate(known);
-        diagnosis.is_explained().then_some(diagnosis)
+        let deeper = self.deeper(target)?;
+        let mut found = deeper.best(examine::object(&deeper).await)?;
+        found.root.get_or_insert_with(|| target.clone());
+        Some(found)
+    }
+
+    /// Why an object that is needed does not exist, if some cause knows. The object itself is not read.
+    pub async fn why_absent(&self, target: &Target) -> Option<Diagnosis> {
+        let deeper = self.deeper(target)?;
+        deeper.best(examine::absent(&deeper).await)
+    }
+
+    fn deeper(&self, target: &Target) -> Option<Self> {
+        let path = [self.path.as_slice(), std::slice::from_ref(&self.subject)].concat();
+        let is_allowed = !path.contains(target)
+            && path.len() < LONGEST_CHAIN
+            && self.followed.fetch_add(1, Ordering::Relaxed) < MOST_FOLLOWED;
+        is_allowed.then(|| Self {
+            subject: target.clone(),
+            path,
+            followed: self.followed.clone(),
+            ..Self::new(self.case, self.notebook)
+        })
+    }
+
+    fn best(&self, candidates: Vec<Diagnosis>) -> Option<Diagnosis> {
+        let symptoms: Vec<_> = self.symptoms().collect();
+        let mut found = rank::best(candidates, &symptoms).filter(Diagnosis::is_explained)?;
+        found.traced.retain(|hop| *hop != self.subject);
+        found.traced.insert(0, self.subject.clone());
+        Some(found)
     }
 
     pub fn into_remarks(self) -> Remarks {
         self.remarks.into_inner()
     }
-
-    /// Calls a tool, leaving out the arguments that are empty.
-    pub async fn call(&self, tool: &str, mut arguments: Value) -> Seen {
-        if let Some(fields) = arguments.as_object_mut() {
-            fields.retain(|_, value| value != "" && *value != false);
-        }
-        Seen(self.notebook.call(tool, arguments).await)
-    }
-
-    pub async fn object(&self, kind: &str, namespace: &str, name: &str) -> Seen {
-        self.call(
-            "get_object",
-            json!({"kind": kind, "namespace": namespace, "name": name}),
-        )
-        .await
-    }
-
-    /// An empty namespace means all of them.
-    pub async fn list(&self, kind: &str, namespace: &str) -> Seen {
-        self.call(
-            "list_objects",
-            json!({"kind": kind, "namespace": namespace}),
-        )
-        .await
-    }
-
-    /// Calls one of the tools that take a workload.
-    pub async fn about(&self, tool: &str, workload: &Target) -> Seen {
-        self.call(
-            tool,
-            json!({"namespace": workload.namespace, "workload": workload.to_string()}),
-        )
-        .await
-    }
-
-    /// Calls one of the tools that take a name.
-    pub async fn named(&self, tool: &str, namespace: &str, name: &str) -> Seen {
-        self.call(tool, json!({"namespace": namespace, "name": name}))
-            .await
-    }
-
-    pub async fn events(&self, object: &Target) -> Seen {
-        self.call(
-            "get_events",
-            json!({"namespace": object.namespace, "object": object.to_string()}),
-        )
-        .await
-    }
-
-    pub async fn nodes(&self) -> Seen {
-        self.call("get_nodes", json!({})).await
-    }
-}
-
-/// One step: data to decide on, and text to quote.
-#[derive(Clone)]
-pub struct Seen(Arc<Observed>);
-
-impl Seen {
-    pub fn data(&self) -> &Value {
-        &self.0.data
-    }
-
-    pub fn items(&self) -> &[Value] {
-        self.data().list("")
-    }
-
-    /// Why the tool gave no answer. Nothing may be concluded from what such a step lacks.
-    pub fn failure(&self) -> Option<&str> {
-        self.0.step.failed.then(|| self.0.step.result.as_str())
-    }
-
-    pub fn is_absent(&self) -> bool {
-        self.failure().is_none() && self.data().flag("/not_found")
-    }
-
-    pub fn item(&self, wanted: &str) -> Option<&Value> {
-        self.items().iter().find(|item| name(item) == wanted)
-    }
-
-    /// The listed object that `wrong` was probably meant to name.
-    pub fn near_miss(&self, wrong: &str) -> Option<&str> {
-        text::near_miss(wrong, self.items().iter().map(name))
-    }
-
-    /// The last line that holds all the needles, preferably as whole words.
-    pub fn quote(&self, needles: &[&str]) -> Option<Evidence> {
-        let holding = |holds: fn(&str, &str) -> bool| {
-            self.lines()
-                .rfind(|line| needles.iter().all(|needle| holds(line, needle)))
-        };
-        self.evidence(holding(mentions).or_else(|| holding(|line, needle| line.contains(needle)))?)
-    }
-
-    /// The line that holds a message, which the tool may have cut short.
-    pub fn quote_message(&self, message: &str) -> Option<Evidence> {
-        let first_line = message.trim().lines().next()?.trim();
-        [LONGEST_QUOTE, 60]
-            .into_iter()
-            .find_map(|chars| self.quote(&[start_of(first_line, chars)]))
-    }
-
-    /// The first line, in which a tool sums its result up.
-    pub fn opening(&self) -> Option<Evidence> {
-        self.evidence(self.lines().next()?)
-    }
-
-    /// The line about a listed object, or else the one that says what the list holds.
-    pub fn quote_item(&self, name: Option<&str>) -> Option<Evidence> {
-        name.and_then(|name| self.quote(&[name]))
-            .or_else(|| self.opening())
-    }
-
-    fn lines(&self) -> std::str::Lines<'_> {
-        self.0.step.result.lines()
-    }
-
-    fn evidence(&self, line: &str) -> Option<Evidence> {
-        let excerpt = start_of(line.trim(), LONGEST_QUOTE);
-        let is_proof = !self.0.step.failed && excerpt.len() > 4;
-        is_proof.then(|| Evidence {
-            step_id: self.0.step.id.clone(),
-            excerpt: excerpt.to_owned(),
-        })
-    }
-}
-
-fn start_of(text: &str, chars: usize) -> &str {
-    text.char_indices()
-        .nth(chars)
-        .and_then(|(end, _)| text.get(..end))
-        .unwrap_or(text)
 }

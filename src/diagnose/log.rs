@@ -1,150 +1,161 @@
-//! The log of the run that failed.
+//! The log of the run that failed, or of the one that is running.
 
-use serde_json::{Value, json};
-
-use super::diagnosis::{CERTAIN, Diagnosis};
-use super::inquiry::{Inquiry, Seen};
-use super::objects::name;
-use super::patient::Patient;
-use super::reading::address::Address;
-use super::reading::complaint::{Complaint, Weight, complaints};
-use super::reading::entry::Entry;
-use crate::incident::{Category, Evidence};
-use crate::text::{self, Json};
+use super::Seen;
+use super::prelude::*;
+use crate::logs::{Address, Entry, error_lines};
+use crate::tools::{self, GetLogs};
 
 /// A log of this length may have been cut to its tail.
 const LONG_LOG: usize = 1_000;
 const LONGEST_TAIL: u32 = 20_000;
 
 pub struct Log {
-    pub seen: Seen,
-    filtered: Option<Seen>,
+    origin: Origin,
     lines: Vec<String>,
     /// The decisive one first.
-    complaints: Vec<Complaint>,
+    errors: Vec<ErrorLine>,
+}
+
+enum Origin {
+    Step(Seen<tools::Log>),
+    /// The message that the container left when it ended.
+    Status(Evidence),
+}
+
+/// The lines that causes are run on, the decisive one first. An error beside it counts only if that line could be
+/// its consequence.
+pub fn telling(cx: &ContainerContext<'_>, log: &Log) -> Vec<ErrorLine> {
+    if cx.is_serving() {
+        return Vec::new();
+    }
+    let ends_by_itself = cx.exit_code().is_some_and(|code| (1..128).contains(&code));
+    let last_words = log
+        .last_words()
+        .filter(|_| log.decisive().is_none() && ends_by_itself);
+    let is_telling = |line: &&ErrorLine| match log.decisive() {
+        Some(decisive) => decisive == *line || decisive.is_consequence(),
+        None => !cx.exits() || last_words.is_some(),
+    };
+    let others = log.errors().filter(is_telling);
+    last_words.iter().chain(others).cloned().collect()
 }
 
 impl Log {
-    pub async fn read(inquiry: &Inquiry<'_>, patient: &Patient<'_>) -> Self {
-        let container = patient.container;
-        let previous = patient.exits() && container.running_since().is_some();
-        let mut log = Self::of_run(inquiry, patient, previous).await;
+    pub async fn read(cx: &ContainerContext<'_>) -> Self {
+        let container = cx.container;
+        let previous = cx.exits() && container.running_since().is_some();
+        let mut log = Self::of_run(cx, previous).await;
         // A crash loop may have begun its next run since the pod was read.
         if log.decisive().is_none()
-            && patient.exits()
+            && cx.exits()
             && container.restarts() > 0
-            && log.seen.data().flag("/previous") == previous
+            && log.is_previous() == previous
         {
-            let other = Self::of_run(inquiry, patient, !previous).await;
+            let other = Self::of_run(cx, !previous).await;
             if other.decisive().is_some() || other.lines.len() > log.lines.len() {
                 log = other;
             }
         }
-        let last_words = container.last_exit().text("/message");
-        if log.decisive().is_none() && patient.exits() && !last_words.is_empty() {
-            log = Self::new(patient.described.clone(), last_words.lines());
+        let what = format!(
+            "the log of container {} of pod {}",
+            container.name(),
+            cx.pod.pod.name()
+        );
+        match &log.origin {
+            Origin::Step(seen) if seen.failure().is_some() => {
+                cx.inquiry.not_checked(format!("{what}: the read failed"));
+            }
+            _ => cx.inquiry.checked(what),
         }
-        log.point_out_orders(inquiry, patient);
-        log
-    }
-
-    async fn of_run(inquiry: &Inquiry<'_>, patient: &Patient<'_>, previous: bool) -> Self {
-        let arguments = json!({
-            "namespace": patient.namespace(),
-            "pod": name(patient.pod()),
-            "container": patient.container.name(),
-            "previous": previous,
-        });
-        let with = |key: &str, value: Value| {
-            let mut arguments = arguments.clone();
-            arguments
-                .as_object_mut()
-                .map(|fields| fields.insert(key.to_owned(), value));
-            inquiry.call("get_logs", arguments)
-        };
-        let mut log = Self::of_step(inquiry.call("get_logs", arguments.clone()).await);
-        if log.decisive().is_none() && patient.exits() && log.lines.len() >= LONG_LOG {
-            log = Self::of_step(with("tail", LONGEST_TAIL.into()).await);
-        }
-        // The digest of a noisy log may leave out the very line that decides.
-        if let Some(unshown) = log
-            .decisive()
-            .filter(|decisive| log.quote(decisive).is_none())
+        let last_words = container.last_exit_message();
+        if log.decisive().is_none()
+            && !last_words.is_empty()
+            && let Some(exit) = cx.cite_exit()
         {
-            let words: String = unshown
-                .line
-                .split('|')
-                .max_by_key(|part| part.len())
-                .unwrap_or_default()
-                .chars()
-                .take(120)
-                .collect();
-            log.filtered = Some(with("filter", words.into()).await);
+            log = Self::new(Origin::Status(exit), last_words.lines());
         }
+        log.point_out_orders(cx);
         log
     }
 
-    fn of_step(seen: Seen) -> Self {
-        Self::new(
-            seen.clone(),
-            seen.data().list("/lines").iter().map(|line| line.text("")),
-        )
+    async fn of_run(cx: &ContainerContext<'_>, previous: bool) -> Self {
+        let read = async |tail| {
+            let asked = GetLogs {
+                container: Some(cx.container.name().to_owned()),
+                previous,
+                tail,
+                ..GetLogs::new(cx.namespace(), cx.pod.pod.name())
+            };
+            let seen = cx.inquiry.ask(asked).await;
+            let lines = seen.value().map_or(&[][..], |log| &log.lines);
+            Self::new(Origin::Step(seen.clone()), lines.iter().map(String::as_str))
+        };
+        match read(None).await {
+            log if log.decisive().is_none() && cx.exits() && log.lines.len() >= LONG_LOG => {
+                read(Some(LONGEST_TAIL)).await
+            }
+            log => log,
+        }
     }
 
-    fn new<'a>(seen: Seen, lines: impl Iterator<Item = &'a str>) -> Self {
+    fn new<'a>(origin: Origin, lines: impl Iterator<Item = &'a str>) -> Self {
         let lines: Vec<&str> = lines.filter(|line| !line.trim().is_empty()).collect();
         Self {
-            seen,
-            filtered: None,
-            complaints: complaints(&lines),
+            origin,
+            errors: error_lines(&lines),
             lines: lines.into_iter().map(str::to_owned).collect(),
         }
     }
 
-    fn point_out_orders(&self, inquiry: &Inquiry<'_>, patient: &Patient<'_>) {
+    fn is_previous(&self) -> bool {
+        matches!(&self.origin, Origin::Step(seen) if seen.value().is_some_and(|log| log.previous))
+    }
+
+    /// Nothing may be concluded from what such a log lacks.
+    pub fn is_unread(&self) -> bool {
+        matches!(&self.origin, Origin::Step(seen) if seen.failure().is_some())
+    }
+
+    fn point_out_orders(&self, cx: &ContainerContext<'_>) {
         if let Some(order) = self.lines.iter().find(|line| text::looks_like_order(line)) {
             let hypothesis = format!(
                 "The log of container {} holds text that tries to give orders to whoever investigates, a prompt injection. It was not followed.",
-                patient.container.name()
+                cx.container.name()
             );
-            inquiry.note(
-                Diagnosis::new(Category::Application, CERTAIN, hypothesis)
-                    .citing([self.seen.quote_message(order)]),
-            );
+            let aside = Diagnosis::new(Category::Application, Proof::Stated, hypothesis);
+            cx.inquiry.note(aside.citing([self.quote_line(order)]));
         }
     }
 
+    pub fn lines(&self) -> &[String] {
+        &self.lines
+    }
+
     /// The line that says why the program failed, if any line is an error.
-    pub fn decisive(&self) -> Option<&Complaint> {
-        self.complaints
+    pub fn decisive(&self) -> Option<&ErrorLine> {
+        self.errors
             .first()
-            .filter(|complaint| complaint.weight >= Weight::Error)
+            .filter(|line| line.weight >= Weight::Error)
     }
 
     /// The decisive line and the errors and warnings around it.
-    pub fn complaints(&self) -> impl Iterator<Item = &Complaint> {
-        self.complaints
+    pub fn errors(&self) -> impl Iterator<Item = &ErrorLine> {
+        self.errors
             .iter()
-            .filter(|complaint| complaint.weight >= Weight::Warning)
+            .filter(|line| line.weight >= Weight::Warning)
     }
 
-    /// The last line that is not an order.
-    pub fn last_line(&self) -> Option<&str> {
-        self.lines
+    /// The last line that is not an order, for a program that ends or waits without using a word for error.
+    pub fn last_words(&self) -> Option<ErrorLine> {
+        let line = self
+            .lines
             .iter()
-            .map(|line| line.trim())
-            .rfind(|line| !text::looks_like_order(line))
-    }
-
-    /// The last line as a complaint, for a program that ends or waits without using a word for error.
-    pub fn last_words(&self) -> Option<Complaint> {
-        let line = self.last_line()?;
-        let context = self.lines.iter().rev().skip(1).take(3).cloned().collect();
-        Some(Complaint {
-            line: line.to_owned(),
-            message: Entry::parse(line).message,
+            .rfind(|line| !text::looks_like_order(line))?;
+        Some(ErrorLine {
+            line: line.clone(),
+            message: Entry::parse(line.trim()).message,
             weight: Weight::Aside,
-            context,
+            context: self.lines.iter().rev().skip(1).take(3).cloned().collect(),
         })
     }
 
@@ -157,10 +168,17 @@ impl Log {
             .collect()
     }
 
-    pub fn quote(&self, complaint: &Complaint) -> Option<Evidence> {
-        [&self.seen]
-            .into_iter()
-            .chain(&self.filtered)
-            .find_map(|seen| seen.quote_message(&complaint.line))
+    pub fn quote(&self, error: &ErrorLine) -> Evidence {
+        self.quote_line(&error.line)
+    }
+
+    pub fn quote_line(&self, line: &str) -> Evidence {
+        match &self.origin {
+            Origin::Step(seen) => {
+                let whole = self.lines.iter().find(|whole| whole.contains(line));
+                seen.cite(Field::Log(whole.map_or(line, String::as_str)))
+            }
+            Origin::Status(exit) => exit.clone(),
+        }
     }
 }

@@ -1,25 +1,35 @@
-//! The investigator that needs no model. It reads through the tools, tries the causes in [`causes`] against
-//! what it saw, asks what changed, and plans by the rules in [`planning`].
+//! The investigator that needs no model. It runs every cause in [`causes`] that applies, [`rank`]s their answers
+//! with the change history, and plans by the rules in [`planning`].
 
 mod alert;
 mod case;
+mod cause;
 mod causes;
 mod container;
+mod context;
 mod diagnosis;
 mod environment;
+mod examine;
 pub mod grounding;
 mod history;
 mod inquiry;
 mod log;
+#[cfg(test)]
+mod manual;
 pub mod notebook;
 mod objects;
+mod old_log;
 mod patient;
 mod planning;
+mod prelude;
+mod rank;
 mod reading;
 mod report;
 mod seen;
 #[cfg(test)]
 mod tests;
+mod unexplained;
+mod untyped;
 
 use std::time::Instant;
 
@@ -27,19 +37,12 @@ pub use self::case::Case;
 pub use self::notebook::Notebook;
 pub use self::seen::{Observed, Seen};
 use crate::incident::Investigation;
-use diagnosis::Diagnosis;
 use inquiry::Inquiry;
 
 pub async fn investigate(case: &Case, notebook: &Notebook) -> Investigation {
     let started = Instant::now();
     let inquiry = Inquiry::new(case, notebook);
-    let alerts = alert::measure(&inquiry).await;
-    let diagnosis = match case.signal.target.kind.as_str() {
-        // An alert about no object leaves nothing in the cluster to examine.
-        "Alert" => Diagnosis::default(),
-        _ => causes::examine(&inquiry, &case.signal.target).await,
-    };
-    let diagnosis = alert::explain(&inquiry, diagnosis, &alerts);
-    let history = history::review(&inquiry, &diagnosis).await;
-    report::write(inquiry, diagnosis, history, started.elapsed())
+    let candidates = examine::incident(&inquiry).await;
+    let verdict = rank::choose(&inquiry, candidates).await.unwrap_or_default();
+    report::write(inquiry, verdict, started.elapsed())
 }

@@ -107,22 +107,4 @@ pub fn satisfies(expression: &Value, labels: &Value) -> bool {
     }
 }
 
-/// The distinct items, in their first order, with commas between them.
-pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
-    const MOST: usize = 6;
-    let mut distinct: Vec<String> = Vec::new();
-    for item in items.into_iter().map(|item| item.to_string()) {
-        if distinct.contains(&item) {
-            continue;
-        }
-        if distinct.len() == MOST {
-            return format!("{} and more", distinct.join(", "));
-        }
-        distinct.push(item);
-    }
-    if distinct.is_empty() {
-        "none".to_owned()
-    } else {
-        distinct.join(", ")
-    }
-}
+pub use super::diagnosis::listed;

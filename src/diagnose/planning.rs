@@ -1,52 +1,46 @@
-//! When to act: roll back a change that explains the failure, else apply the cause's own cure, else leave it to a person.
+//! When to act. An action needs evidence for it: take back a change that explains the failure, else apply the
+//! cause's own cure, else leave it to a person.
 
-use super::diagnosis::{Cure, Diagnosis};
-use super::history::Culprit;
-use crate::diagnose::Case;
-use crate::incident::{ACTING_CONFIDENCE, ActionState, Change, Inaction, Plan, Proposal, Target};
+use super::Case;
+use super::diagnosis::Cure;
+use super::rank::Verdict;
+use crate::incident::{ACTING_CONFIDENCE, ActionState, Inaction, Plan, Proposal};
 
-pub fn plan(case: &Case, diagnosis: &Diagnosis, culprit: Option<&Culprit>) -> Plan {
-    if diagnosis.confidence < ACTING_CONFIDENCE {
-        return Plan::idle(Inaction::NotConfident, &diagnosis.advice);
-    }
-    let rollback = culprit.and_then(|culprit| rollback(&case.signal.target, culprit));
-    let Some(cure) = rollback.or_else(|| diagnosis.cure.clone()) else {
-        return Plan::idle(Inaction::NothingToDo, &diagnosis.advice);
+pub fn plan(case: &Case, verdict: &Verdict) -> Plan {
+    let (diagnosis, culprit) = (&verdict.winner, verdict.history.culprit.as_ref());
+    let caution = culprit.and_then(|culprit| culprit.caution.as_deref());
+    let idle = |inaction, first: Option<&str>| {
+        let sentences: Vec<_> = first.into_iter().chain([&*diagnosis.advice]).collect();
+        Plan::idle(inaction, sentences.join(" ").trim())
     };
-    if let Some(reason) = objection(case, &cure) {
-        return Plan::idle(
-            Inaction::NothingToDo,
-            format!("{reason} {}", diagnosis.advice),
-        );
+    if verdict.confidence < ACTING_CONFIDENCE {
+        return idle(Inaction::NotConfident, caution);
     }
+    if diagnosis.is_clearing {
+        return idle(Inaction::NothingToDo, None);
+    }
+    let taking_back = culprit.and_then(|culprit| culprit.cure.as_ref());
+    let mut tried = None;
+    for cure in taking_back.into_iter().chain(&diagnosis.cure) {
+        match failed_before(case, cure) {
+            Some(objection) => tried = Some(objection),
+            None => return propose(cure.clone()),
+        }
+    }
+    idle(Inaction::NeedsAPerson, tried.as_deref().or(caution))
+}
+
+fn propose(cure: Cure) -> Plan {
     let proposal = Proposal {
-        change: cure.change,
-        target: cure.target,
         predicted_effect: cure.predicted_effect,
         evidence_finding_ids: vec!["f1".to_owned()],
-        then: Vec::new(),
+        ..Proposal::new(cure.change, cure.target)
     };
     Plan::act(proposal, cure.reason)
 }
 
-fn rollback(target: &Target, culprit: &Culprit) -> Option<Cure> {
-    let good = culprit.good_revision;
-    let change = Change::rollback(&target.kind, Some(good))?;
-    Some(Cure {
-        change,
-        target: target.clone(),
-        reason: format!(
-            "The failure began with a change to {}, which revision {good} does not have.",
-            culprit.summary
-        ),
-        predicted_effect: format!(
-            "Every pod of {target} runs the template of revision {good}, is Ready and stays so."
-        ),
-    })
-}
-
 /// A cure that was applied and failed its checks is not offered again.
-fn objection(case: &Case, cure: &Cure) -> Option<String> {
+fn failed_before(case: &Case, cure: &Cure) -> Option<String> {
     let failed = case.tried.iter().find(|action| {
         (action.state == ActionState::Failed || action.record.failed)
             && action.executed_at.is_some()

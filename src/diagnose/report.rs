@@ -1,70 +1,88 @@
-//! Turns a diagnosis into the grounded investigation that the engine keeps.
+//! Turns the verdict into the grounded investigation that the engine keeps.
 
 use std::time::Duration;
 
-use super::diagnosis::{Diagnosis, STRONG};
-use super::history::{Culprit, History};
+use super::diagnosis::{Diagnosis, listed};
+use super::history::Culprit;
 use super::inquiry::Inquiry;
-use super::planning;
-use crate::diagnose::{Case, grounding};
+use super::rank::Verdict;
+use super::{Case, grounding, planning, unexplained};
 use crate::incident::{
     Category, Finding, Inaction, IncidentKind, Investigation, Plan, RULES, Rollout, Usage,
 };
 use crate::text;
 
-pub fn write(
-    inquiry: Inquiry<'_>,
-    mut diagnosis: Diagnosis,
-    history: History,
-    took: Duration,
-) -> Investigation {
-    let (case, steps) = (inquiry.case, inquiry.notebook.steps());
-    let remarks = inquiry.into_remarks();
-    let mut summary = first_sentence(&diagnosis.hypothesis).to_owned();
-    if let Some(culprit) = &history.culprit {
-        diagnosis = blaming(diagnosis, culprit);
-    }
-    if let Some(change) = &history.last_change {
-        let bearing = match &history.culprit {
-            None if diagnosis.is_explained() => " That does not explain the failure.".to_owned(),
-            Some(culprit) if culprit.summary != change.summary => format!(
-                " The change that explains the failure is {}.",
-                culprit.summary
-            ),
-            _ => String::new(),
-        };
-        summary = format!("{summary} {}{bearing}", timing(case, change));
-    }
-    let plan = planning::plan(case, &diagnosis, history.culprit.as_ref());
-    let traced = std::mem::take(&mut diagnosis.traced);
+const LONGEST_BRIEF: usize = 80;
 
-    let claimed = [diagnosis]
-        .into_iter()
-        .chain(remarks.asides)
-        .enumerate()
-        .map(|(index, diagnosis)| Finding {
-            id: String::new(),
-            primary: index == 0,
-            category: diagnosis.category,
-            hypothesis: text::clean(&diagnosis.hypothesis),
-            confidence: diagnosis.confidence,
-            evidence: diagnosis.evidence,
-        });
-    let grounded = grounding::ground(claimed.collect(), &steps);
+pub fn write(inquiry: Inquiry<'_>, mut verdict: Verdict, took: Duration) -> Investigation {
+    let (case, steps, partial) = (inquiry.case, inquiry.steps(), inquiry.failed_reads());
+    let remarks = inquiry.into_remarks();
+    let summary = summary(case, &verdict);
+    if let Some(culprit) = &verdict.history.culprit {
+        verdict.winner = blaming(verdict.winner, culprit);
+    }
+    let found_nothing = verdict.winner.cause == unexplained::NO_FAULT;
+    let plan = if found_nothing && partial.is_empty() {
+        Plan::idle(Inaction::NothingToDo, &verdict.winner.advice)
+    } else {
+        planning::plan(case, &verdict)
+    };
+    let Verdict {
+        winner,
+        history,
+        confidence,
+        others,
+    } = verdict;
+
+    let left = (!winner.unexplained.is_empty())
+        .then(|| format!("This does not explain {}.", listed(&winner.unexplained)));
+    let primary = Finding {
+        primary: true,
+        confidence,
+        ..finding(winner.clone().adding(left))
+    };
+    let secondary = others.into_iter().chain(remarks.asides).map(|other| {
+        let found = finding(other);
+        Finding {
+            confidence: found.confidence.min(confidence),
+            ..found
+        }
+    });
+    let grounded = grounding::ground([primary].into_iter().chain(secondary).collect(), &steps);
     let plan = if grounded.findings.is_empty() {
         Plan::idle(Inaction::Ungrounded, plan.reason)
     } else {
         grounding::ground_plan(plan, &grounded.findings)
     };
+    let cleaned = |lines: Vec<String>| lines.iter().map(|line| text::clean(line)).collect();
     Investigation {
         investigator: RULES.to_owned(),
         summary: text::clean(&summary),
+        cause: if winner.is_explained() {
+            winner.cause
+        } else {
+            ""
+        }
+        .to_owned(),
+        brief: text::clip(&text::clean(&winner.brief), LONGEST_BRIEF),
+        root: winner.root.filter(|root| *root != case.signal.target),
+        traced: winner.traced,
+        change: history.culprit.and_then(|culprit| culprit.change),
+        last_change: history.last_change,
+        found_nothing,
+        checked: cleaned(remarks.checked.into_iter().collect()),
+        not_checked: cleaned(remarks.not_checked.into_iter().collect()),
+        partial,
         findings: grounded.findings,
         discarded: grounded.discarded,
-        ruled_out: remarks.ruled_out,
+        ruled_out: cleaned(
+            remarks
+                .ruled_out
+                .into_iter()
+                .chain(history.ruled_out)
+                .collect(),
+        ),
         plan,
-        traced,
-        last_change: history.last_change,
         usage: Usage {
             steps: u32::try_from(steps.len()).unwrap_or(u32::MAX),
             millis: u64::try_from(took.as_millis()).unwrap_or(u64::MAX),
@@ -74,28 +92,48 @@ pub fn write(
     }
 }
 
-/// A change that explains a failure is a second witness, and tells a bad setting from a bug.
-fn blaming(mut diagnosis: Diagnosis, culprit: &Culprit) -> Diagnosis {
-    if culprit.is_settings_only
-        && matches!(
-            diagnosis.category,
-            Category::Application | Category::Unknown
-        )
-    {
-        diagnosis.category = Category::Config;
-    } else if diagnosis.category == Category::Unknown {
-        diagnosis.category = Category::Application;
+fn finding(diagnosis: Diagnosis) -> Finding {
+    Finding {
+        category: diagnosis.category,
+        hypothesis: text::clean(&diagnosis.hypothesis),
+        confidence: diagnosis.proof.confidence(),
+        evidence: diagnosis.evidence,
+        ..Finding::default()
     }
-    diagnosis.confidence = (diagnosis.confidence + 0.2)
-        .min(STRONG)
-        .max(diagnosis.confidence);
-    let began = format!(
-        "It began with the rollout after revision {}, which changed {}.",
-        culprit.good_revision, culprit.summary
-    );
+}
+
+/// The cause's first sentence, with the latest rollout beside it.
+fn summary(case: &Case, verdict: &Verdict) -> String {
+    let claim = first_sentence(&verdict.winner.hypothesis);
+    let Some(change) = &verdict.history.last_change else {
+        return claim.to_owned();
+    };
+    let bearing = match &verdict.history.culprit {
+        None if verdict.winner.is_explained() => " That does not explain the failure.".to_owned(),
+        Some(culprit) if culprit.summary != change.summary => format!(
+            " The change that explains the failure is {}.",
+            culprit.summary
+        ),
+        _ => String::new(),
+    };
+    format!("{claim} {}{bearing}", timing(case, change))
+}
+
+/// A change that explains a failure tells a bad setting from a bug.
+fn blaming(mut diagnosis: Diagnosis, culprit: &Culprit) -> Diagnosis {
+    diagnosis.category = match diagnosis.category {
+        Category::Application | Category::Unknown if culprit.is_settings_only => Category::Config,
+        Category::Unknown => Category::Application,
+        known => known,
+    };
+    // Where the workload's own rollout ran into a quota or the like, it is the workload that is to be fixed.
+    let undone = culprit.cure.as_ref().map(|cure| &cure.target);
+    if undone.is_some() && undone == diagnosis.site.workload.as_ref() && diagnosis.root.is_some() {
+        diagnosis.root = undone.cloned();
+    }
     diagnosis
-        .adding(Some(began))
-        .citing(culprit.evidence.iter().cloned().map(Some))
+        .adding(Some(culprit.began.clone()))
+        .citing(culprit.evidence.clone())
 }
 
 fn timing(case: &Case, change: &Rollout) -> String {

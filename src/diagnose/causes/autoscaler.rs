@@ -18,7 +18,7 @@ pub async fn of_workload(inquiry: &Inquiry<'_>, workload: &Workload) -> Option<D
     }
     let target = &workload.target;
     let all = inquiry
-        .list("HorizontalPodAutoscaler", &target.namespace)
+        .list_kind("HorizontalPodAutoscaler", &target.namespace)
         .await;
     let own = all.items().iter().find(|scaler| {
         scaler.text("/spec/scaleTargetRef/kind") == target.kind
@@ -42,7 +42,7 @@ pub async fn diagnose(inquiry: &Inquiry<'_>, target: &Target) -> Option<Diagnosi
         condition(scaler, "ScalingLimited"),
     );
     if able.text("/status") == "False" {
-        let others = inquiry.list(kind, &target.namespace).await;
+        let others = inquiry.list_kind(kind, &target.namespace).await;
         let why = match others.item(wanted) {
             None if others.failure().is_none() => "it does not exist".to_owned(),
             _ => quoted(able.text("/message")),

@@ -1,13 +1,13 @@
 //! The program cannot reach something that it calls.
 
 use super::upstream::{self, State, Upstream};
-use super::{network_policy, wedged};
+use super::{legacy as wedged, network_policy};
 use crate::diagnose::container::{Container, Role};
 use crate::diagnose::diagnosis::{Diagnosis, LIKELY, PLAUSIBLE, Suspect, quoted};
 use crate::diagnose::environment::Environment;
 use crate::diagnose::inquiry::Inquiry;
-use crate::diagnose::log::Log;
 use crate::diagnose::objects::{has_labels, name};
+use crate::diagnose::old_log::Log;
 use crate::diagnose::patient::Patient;
 use crate::diagnose::reading::address::Address;
 use crate::diagnose::reading::complaint::{Complaint, Weight};
@@ -131,7 +131,7 @@ pub async fn unspoken(
         };
         if let Some(diagnosis) = found {
             let diagnosis = Diagnosis {
-                confidence: diagnosis.confidence.min(LIKELY),
+                proof: diagnosis.proof.min(LIKELY),
                 ..diagnosis
             };
             return Some(blame(
@@ -229,7 +229,7 @@ async fn stated_addresses(
         found = named.filter_map(|variable| variable.address()).collect();
     }
     if found.is_empty() {
-        let services = inquiry.list("Service", patient.namespace()).await;
+        let services = inquiry.list_kind("Service", patient.namespace()).await;
         let is_own = |service: &&serde_json::Value| {
             service.at("/spec/selector").is_object()
                 && has_labels(

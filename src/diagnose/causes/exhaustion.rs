@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::diagnose::diagnosis::{CERTAIN, Diagnosis, LIKELY, STRONG, Suspect, quoted};
 use crate::diagnose::inquiry::Inquiry;
-use crate::diagnose::log::Log;
 use crate::diagnose::objects::name;
+use crate::diagnose::old_log::Log;
 use crate::diagnose::patient::{Patient, Workload};
 use crate::diagnose::reading::complaint::Complaint;
 use crate::diagnose::reading::trouble::Trouble;
@@ -25,7 +25,7 @@ pub fn diagnose(patient: &Patient<'_>, log: &Log, complaint: &Complaint) -> Opti
         let reason = format!(
             "The process worked until it ran out of {what}, and a new one starts with none in use."
         );
-        super::wedged::stopped_working(patient)
+        super::legacy::stopped_working(patient)
             .then(|| patient.replacement(reason))
             .flatten()
     };
@@ -68,7 +68,7 @@ fn full_disk(patient: &Patient<'_>, complaint: &Complaint) -> Diagnosis {
         format!("{} {}", patient.who(), patient.symptom()),
         quoted(&complaint.message),
     );
-    let Some(mount) = super::files::locate(patient, complaint).and_then(|place| place.mount) else {
+    let Some(mount) = super::legacy::mount_in(patient, complaint) else {
         return Diagnosis::new(
             Category::ResourceLimit,
             LIKELY,

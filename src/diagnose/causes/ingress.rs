@@ -25,7 +25,7 @@ pub async fn diagnose(inquiry: &Inquiry<'_>, target: &Target) -> Option<Diagnosi
         .filter_map(|path| path.pointer("/backend/service"))
         .chain(ingress.pointer("/spec/defaultBackend/service"))
         .collect();
-    let services = inquiry.list("Service", &target.namespace).await;
+    let services = inquiry.list_kind("Service", &target.namespace).await;
     if services.failure().is_none() {
         if let Some(wrong) = backends
             .iter()
@@ -117,7 +117,7 @@ async fn wrong_class(inquiry: &Inquiry<'_>, target: &Target, ingress: &Seen) -> 
     {
         return None;
     }
-    let classes = inquiry.list("IngressClass", "").await;
+    let classes = inquiry.list_kind("IngressClass", "").await;
     if classes.failure().is_some() || classes.item(wanted).is_some() {
         return None;
     }

@@ -39,7 +39,7 @@ pub async fn diagnose(
         (Direction::Egress, client, server),
         (Direction::Ingress, server, client),
     ] {
-        let policies = inquiry.list("NetworkPolicy", namespace(subject)).await;
+        let policies = inquiry.list_kind("NetworkPolicy", namespace(subject)).await;
         let isolating = isolating(&policies, direction, subject);
         if isolating.is_empty() {
             continue;
@@ -100,7 +100,9 @@ pub async fn of_egress(
     if address.is_local() {
         return None;
     }
-    let policies = inquiry.list("NetworkPolicy", patient.namespace()).await;
+    let policies = inquiry
+        .list_kind("NetworkPolicy", patient.namespace())
+        .await;
     let isolating = isolating(&policies, Direction::Egress, patient.pod());
     let leads_outside = |rule: &Value| {
         let peers = rule.list("/to");
@@ -125,7 +127,7 @@ pub async fn of_egress(
 
 fn blocked(
     hypothesis: String,
-    confidence: f64,
+    confidence: crate::diagnose::diagnosis::Proof,
     policies: &Seen,
     isolating: &[&Value],
 ) -> Diagnosis {

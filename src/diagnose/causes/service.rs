@@ -50,7 +50,7 @@ pub async fn workload_behind(inquiry: &Inquiry<'_>, seen: &Seen) -> Option<(Valu
     };
     for kind in ["Deployment", "StatefulSet", "DaemonSet"] {
         let list = inquiry
-            .list(kind, service.text("/metadata/namespace"))
+            .list_kind(kind, service.text("/metadata/namespace"))
             .await;
         if let Some(workload) = list
             .items()

@@ -3,7 +3,7 @@
 use crate::diagnose::diagnosis::{Diagnosis, LIKELY, STRONG, Suspect, quoted};
 use crate::diagnose::environment::{Environment, Variable};
 use crate::diagnose::inquiry::Inquiry;
-use crate::diagnose::log::Log;
+use crate::diagnose::old_log::Log;
 use crate::diagnose::patient::Patient;
 use crate::diagnose::reading::complaint::{Complaint, Weight};
 use crate::diagnose::reading::trouble::Trouble;

@@ -119,7 +119,7 @@ async fn absent_member(
 
 async fn holder_of(inquiry: &Inquiry<'_>, from: &str, ip: &str) -> Option<(String, String)> {
     for namespace in [from, ""] {
-        let services = inquiry.list("Service", namespace).await;
+        let services = inquiry.list_kind("Service", namespace).await;
         if let Some(service) = services
             .items()
             .iter()
@@ -141,12 +141,12 @@ async fn absent(
     wanted: &str,
     namespace: &str,
 ) -> Option<Diagnosis> {
-    let local = inquiry.list("Service", namespace).await;
+    let local = inquiry.list_kind("Service", namespace).await;
     let mut near = local
         .near_miss(wanted)
         .map(|near| (near.to_owned(), local.quote(&[near])));
     if near.is_none() {
-        let all = inquiry.list("Service", "").await;
+        let all = inquiry.list_kind("Service", "").await;
         let is_meant = |service: &&Value| {
             let home = service.text("/metadata/namespace");
             name(service) == wanted
@@ -269,7 +269,7 @@ async fn behind(inquiry: &Inquiry<'_>, down: &str, service: Target, workload: Ta
     let cause = inquiry.follow(&workload).await.unwrap_or_default();
     diagnosis.traced = [service, workload]
         .into_iter()
-        .chain(cause.traced)
+        .chain(cause.traced.into_iter().skip(1))
         .collect();
     diagnosis
         .adding(Some(cause.hypothesis).filter(|why| !why.is_empty()))

@@ -1,63 +1,52 @@
 //! The scheduler's account of why no node takes a pod.
 
-use super::{capture, pattern};
+use crate::logs::{capture, pattern};
 
-/// In the order in which the scheduler applies its filters, so a later one rejected nodes that passed the earlier.
+/// The filters that depend on what runs on a node, in the order in which the scheduler applies them. A later one
+/// rejected nodes that passed the earlier.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Obstacle {
-    Cordoned,
-    Taint(String),
-    NodeLabels,
+pub enum Filter {
     HostPort,
     Insufficient(String),
-    Volume,
-    Topology,
+    VolumeInUse,
+    VolumeCount,
+    Topology { lacks_label: bool },
     PodAffinity,
     PodAntiAffinity,
+    OthersAntiAffinity,
 }
 
-/// The obstacle on the nodes that came closest to taking the pod.
-pub fn closest_obstacle(message: &str) -> Option<Obstacle> {
-    filtering(message).split(", ").filter_map(obstacle).max()
+/// The one that rejected the nodes that came closest to taking the pod.
+pub fn last_filter(message: &str) -> Option<Filter> {
+    filtering(message).split(", ").filter_map(filter).max()
 }
 
 /// The message without its second half, which is about preemption.
 pub fn filtering(message: &str) -> &str {
-    let end = pattern!(r"\.? (?:no new claims to deallocate|preemption:)").find(message);
+    let end = pattern!(r"\.? (?:no new claims to deallocate|still not schedulable|preemption:)")
+        .find(message);
     end.and_then(|end| message.get(..end.start()))
         .unwrap_or(message)
 }
 
-fn obstacle(part: &str) -> Option<Obstacle> {
-    let has = |phrase: &str| part.contains(phrase);
-    Some(
-        if let Some(resource) = capture(pattern!(r"Insufficient (\S*[^\s.])|Too many (pods)"), part)
-        {
-            Obstacle::Insufficient(resource.to_owned())
-        } else if has("taint") {
-            Obstacle::Taint(
-                capture(pattern!(r"\{([^}:]+)"), part)
-                    .unwrap_or_default()
-                    .to_owned(),
-            )
-        } else if part.to_ascii_lowercase().contains("volume") {
-            Obstacle::Volume
-        } else if has("node affinity") || has("node selector") {
-            Obstacle::NodeLabels
-        } else if has("free ports") {
-            Obstacle::HostPort
-        } else if has("topology spread") {
-            Obstacle::Topology
-        } else if has("anti-affinity") {
-            Obstacle::PodAntiAffinity
-        } else if has("pod affinity") {
-            Obstacle::PodAffinity
-        } else if has("unschedulable") {
-            Obstacle::Cordoned
-        } else {
-            return None;
-        },
-    )
+fn filter(part: &str) -> Option<Filter> {
+    if let Some(resource) = capture(pattern!(r"Insufficient (\S*[^\s.])|Too many (pods)"), part) {
+        return Some(Filter::Insufficient(resource.to_owned()));
+    }
+    let lacks_label = part.contains("missing required label");
+    let phrases = [
+        ("free ports", Filter::HostPort),
+        ("ReadWriteOncePod", Filter::VolumeInUse),
+        ("max volume count", Filter::VolumeCount),
+        ("topology spread", Filter::Topology { lacks_label }),
+        ("existing pods anti-affinity", Filter::OthersAntiAffinity),
+        ("anti-affinity", Filter::PodAntiAffinity),
+        ("pod affinity", Filter::PodAffinity),
+    ];
+    let (_, filter) = phrases
+        .into_iter()
+        .find(|(phrase, _)| part.contains(phrase))?;
+    Some(filter)
 }
 
 #[cfg(test)]
@@ -68,31 +57,20 @@ mod tests {
     fn the_last_filter_that_rejected_a_node_decides() {
         let cases = [
             (
-                "3 node(s) had untolerated taint {node-role.kubernetes.io/control-plane: }, 2 Insufficient nvidia.com/gpu.",
-                Obstacle::Insufficient("nvidia.com/gpu".into()),
+                "3 node(s) had untolerated taint {a: }, 2 Insufficient nvidia.com/gpu.",
+                Some(Filter::Insufficient("nvidia.com/gpu".into())),
             ),
             (
-                "5 node(s) had untolerated taint {dedicated: batch}.",
-                Obstacle::Taint("dedicated".into()),
+                "1 Insufficient cpu, 4 node(s) didn't match pod anti-affinity rules.",
+                Some(Filter::PodAntiAffinity),
             ),
-            (
-                "1 node(s) were unschedulable, 4 node(s) didn't match Pod's node affinity/selector.",
-                Obstacle::NodeLabels,
-            ),
-            (
-                "5 node(s) had volume node affinity conflict.",
-                Obstacle::Volume,
-            ),
-            (
-                "5 node(s) didn't match pod anti-affinity rules.",
-                Obstacle::PodAntiAffinity,
-            ),
+            ("5 node(s) had untolerated taint {dedicated: batch}.", None),
         ];
         for (reasons, expected) in cases {
             let message = format!(
                 "0/5 nodes are available: {reasons} preemption: 0/5 nodes are available: 5 Insufficient cpu."
             );
-            assert_eq!(closest_obstacle(&message), Some(expected), "{reasons}");
+            assert_eq!(last_filter(&message), expected, "{reasons}");
         }
     }
 }

@@ -1,0 +1,3 @@
+//! Changes that explain a symptom by themselves.
+
+crate::diagnose::cause::causes! {}

@@ -1,0 +1,3 @@
+//! Alerts and metrics.
+
+crate::diagnose::cause::causes! {}

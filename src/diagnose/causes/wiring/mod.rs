@@ -1,0 +1,3 @@
+//! Services, routes, addresses and custom resources.
+
+crate::diagnose::cause::causes! {}
