@@ -27,7 +27,7 @@ pub fn assess(project: &Project, settings: &Settings) -> Report {
 fn assess_all(project: &Project, settings: &Settings) -> Report {
     let trace = java::trace(project);
     let assessor = Assessor { project, settings };
-    let has_code = project.of_kind(Kind::Java).next().is_some();
+    let has_code = project.of_kind(Kind::Code).next().is_some();
     let home = if has_code { Home::Project } else { Home::Alone };
 
     let mut prompts: BTreeMap<FileId, &[Usage]> = project

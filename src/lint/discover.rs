@@ -43,11 +43,6 @@ pub fn discover(paths: &[PathBuf]) -> Project {
         (&a.full_path, a.kind == Kind::Other).cmp(&(&b.full_path, b.kind == Kind::Other))
     });
     files.dedup_by(|a, b| a.full_path == b.full_path);
-    if files.iter().any(|file| file.full_path.ends_with(".kt")) {
-        project.notes.push(
-            "Kotlin is not traced, so the prompts that only it loads have an unknown route".into(),
-        );
-    }
     project
 }
 
@@ -87,7 +82,7 @@ fn walk(root: &Path, full_root: &Path, project: &mut Project) {
             .any(|name| root.join(name).exists())
     };
     let found = project.files.get_mut(first..).unwrap_or_default();
-    if found.iter().all(|file| file.kind != Kind::Java) && !is_project() {
+    if found.iter().all(|file| file.kind != Kind::Code) && !is_project() {
         for file in found
             .iter_mut()
             .filter(|file| Path::new(&file.full_path).parent() == Some(full_root))
@@ -126,7 +121,7 @@ fn kind_within(root: &Path, inside: &Path) -> Kind {
     );
     match kind_of(&path) {
         // Tests leave slots unfed on purpose.
-        Kind::Java | Kind::Properties if path.contains("/src/test/") => Kind::Other,
+        Kind::Code | Kind::Properties if path.contains("/src/test/") => Kind::Other,
         kind => kind,
     }
 }
@@ -139,7 +134,7 @@ pub fn kind_of(path: &str) -> Kind {
             .any(|folder| PROMPT_FOLDERS.contains(&folder))
     };
     match name.rsplit_once('.').map(|(_, extension)| extension) {
-        Some("java") => Kind::Java,
+        Some("java" | "kt") => Kind::Code,
         Some("st" | "ST") => Kind::Prompt,
         Some("properties" | "yml" | "yaml") if name.starts_with("application") => Kind::Properties,
         _ if in_prompt_folder() && may_be_prompt(name) => Kind::Prompt,

@@ -146,10 +146,9 @@ struct Cursor<'t> {
 
 impl<'t> Cursor<'t> {
     fn new(text: &'t str) -> Self {
-        let at = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
         Self {
             text,
-            at,
+            at: 0,
             line: 1,
             column: 1,
         }

@@ -91,10 +91,15 @@ impl Fix {
         };
         // Through a link, it is the target that changes.
         let target = location.canonicalize().map_err(failed)?;
-        if fs::read(&target).map_err(failed)? != self.before.as_bytes() {
+        let stored = fs::read(&target).map_err(failed)?;
+        if encoding_rs::UTF_8.decode(&stored).0 != self.before {
             return Err(FixError::Changed(self.path.clone()));
         }
-        replace(&target, &self.after).map_err(failed)
+        // A byte order mark stays.
+        let mark = stored
+            .strip_suffix(self.before.as_bytes())
+            .unwrap_or_default();
+        replace(&target, &[mark, self.after.as_bytes()].concat()).map_err(failed)
     }
 }
 
@@ -107,7 +112,7 @@ impl std::fmt::Debug for Fix {
     }
 }
 
-fn replace(target: &Path, text: &str) -> io::Result<()> {
+fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
     let permissions = fs::metadata(target)?.permissions();
     if permissions.readonly() {
         return Err(io::Error::new(
@@ -116,7 +121,7 @@ fn replace(target: &Path, text: &str) -> io::Result<()> {
         ));
     }
     let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(Path::new(".")))?;
-    draft.write_all(text.as_bytes())?;
+    draft.write_all(bytes)?;
     draft.as_file().set_permissions(permissions)?;
     draft.as_file().sync_all()?;
     draft

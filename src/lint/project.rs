@@ -13,7 +13,8 @@ pub type FileId = usize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Prompt,
-    Java,
+    /// Java or Kotlin.
+    Code,
     /// `application.yml` and its like.
     Properties,
     /// A prompt only if the code loads it as one.
@@ -82,7 +83,7 @@ impl File {
     pub fn text(&self) -> Result<&str, &Unreadable> {
         let read = || {
             decode(
-                read(self.location.as_deref().unwrap_or(Path::new("")))?,
+                &read(self.location.as_deref().unwrap_or(Path::new("")))?,
                 self.kind,
             )
         };
@@ -106,24 +107,23 @@ fn read(path: &Path) -> Result<Vec<u8>, Unreadable> {
     Ok(bytes)
 }
 
-fn decode(bytes: Vec<u8>, kind: Kind) -> Result<String, Unreadable> {
-    if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
-        return Err(Unreadable::Utf16);
-    }
-    if memchr::memchr(0, &bytes).is_some() {
-        return Err(Unreadable::Binary);
-    }
-    String::from_utf8(bytes).or_else(|error| {
+/// Line endings stay as they are, since the engine reads a lone `\r` in its own way.
+fn decode(bytes: &[u8], kind: Kind) -> Result<String, Unreadable> {
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    match kind {
+        _ if text.contains('\0') => Err(Unreadable::Binary),
         // A Latin-1 comment does not change what code does.
-        if matches!(kind, Kind::Java | Kind::Properties) {
-            return Ok(String::from_utf8_lossy(error.as_bytes()).into_owned());
+        Kind::Code | Kind::Properties => Ok(text.into_owned()),
+        _ if encoding != encoding_rs::UTF_8 => Err(Unreadable::Utf16),
+        _ if is_malformed => {
+            let (valid, rest) = bytes.split_at(encoding_rs::Encoding::utf8_valid_up_to(bytes));
+            Err(Unreadable::NotUtf8 {
+                line: memchr::memchr_iter(b'\n', valid).count() + 1,
+                byte: rest.first().copied().unwrap_or_default(),
+            })
         }
-        let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
-        Err(Unreadable::NotUtf8 {
-            line: memchr::memchr_iter(b'\n', valid).count() + 1,
-            byte: rest.first().copied().unwrap_or_default(),
-        })
-    })
+        _ => Ok(text.into_owned()),
+    }
 }
 
 #[derive(Debug, Default)]

@@ -24,7 +24,7 @@ const MARKERS: [&str; 7] = [
 const CALLER_LAYERS: usize = 3;
 const MAX_SUPERTYPES: usize = 16;
 
-/// Every Java file, parsed when it is first asked for.
+/// Every source file, parsed when it is first asked for.
 pub struct Sources<'p> {
     pub project: &'p Project,
     units: Vec<OnceLock<Option<Unit>>>,
@@ -34,9 +34,9 @@ pub struct Sources<'p> {
 impl<'p> Sources<'p> {
     pub fn new(project: &'p Project) -> Self {
         let mut by_stem: HashMap<_, Vec<_>> = HashMap::new();
-        for (id, file) in project.of_kind(Kind::Java) {
+        for (id, file) in project.of_kind(Kind::Code) {
             by_stem
-                .entry(file.name().trim_end_matches(".java"))
+                .entry(file.name().split('.').next().unwrap_or_default())
                 .or_default()
                 .push(id);
         }
@@ -48,7 +48,7 @@ impl<'p> Sources<'p> {
     }
 
     pub fn unit(&self, file: FileId) -> Option<&Unit> {
-        let parse = || source::parse(file, self.project.files[file].text().ok()?);
+        let parse = || source::parse(file, &self.project.files[file]);
         self.units[file].get_or_init(parse).as_ref()
     }
 
@@ -66,7 +66,7 @@ impl<'p> Sources<'p> {
 
     /// The files that call Spring AI, and the files that call those.
     fn relevant(&self) -> Vec<FileId> {
-        let mut rest: Vec<_> = self.project.of_kind(Kind::Java).map(|(id, _)| id).collect();
+        let mut rest: Vec<_> = self.project.of_kind(Kind::Code).map(|(id, _)| id).collect();
         let mut names = BTreeSet::from(MARKERS);
         let mut relevant = Vec::new();
         for layer in 0..=CALLER_LAYERS {
@@ -90,10 +90,7 @@ impl<'p> Sources<'p> {
             };
             let found: Vec<_>;
             (found, rest) = rest.into_par_iter().partition(mentions);
-            let classes = found
-                .iter()
-                .flat_map(|&file| self.classes(file))
-                .filter(|class| class.outer.is_none());
+            let classes = found.iter().flat_map(|&file| self.classes(file));
             let known_as = classes.flat_map(|class| {
                 class
                     .supertypes
@@ -139,6 +136,8 @@ pub fn unqualified(name: &str) -> &str {
 pub struct ClientDefaults {
     pub params: bool,
     pub renderer: bool,
+    /// An advisor of the project's own may render or fill in the request's text.
+    pub rendering_advisor: bool,
 }
 
 pub struct Index<'p> {
@@ -171,6 +170,10 @@ impl<'p> Index<'p> {
             for class in sources.classes(file) {
                 index.by_name.entry(&class.name).or_default().push(file);
                 for supertype in &class.supertypes {
+                    index.client_defaults.rendering_advisor |= supertype.name.ends_with("Advisor")
+                        && ["PromptTemplate", "TemplateRenderer", ".replace"]
+                            .into_iter()
+                            .any(holds);
                     index
                         .subtypes
                         .entry(unqualified(&supertype.name))

@@ -1,4 +1,4 @@
-//! Follows a project's Java from where it loads a prompt to where it sends it.
+//! Follows a project's Java and Kotlin from where it loads a prompt to where it sends it.
 //!
 //! `source` reduces each file to a small tree. `flow` then runs every method of the files that
 //! can matter on symbolic values, and notes each text that reaches Spring AI as a [`Usage`].

@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
+use super::Site;
+use super::source::Literal;
 use crate::lint::project::{FileId, Kind, Project};
 
 /// A property may name another, but not for ever.
@@ -13,7 +15,7 @@ const MAX_EXPANSIONS: usize = 16;
 pub struct Resources<'p> {
     project: &'p Project,
     by_name: HashMap<&'p str, Vec<FileId>>,
-    properties: OnceLock<HashMap<String, Vec<(FileId, String)>>>,
+    properties: OnceLock<HashMap<String, Vec<(FileId, Literal)>>>,
 }
 
 impl<'p> Resources<'p> {
@@ -83,23 +85,43 @@ impl<'p> Resources<'p> {
             .iter()
             .rev()
             .max_by_key(|(file, _)| rank(*file))
-            .map(|(_, value)| value.as_str())
+            .map(|(_, value)| value.text.as_str())
     }
 
-    fn read_properties(&self) -> HashMap<String, Vec<(FileId, String)>> {
+    /// The property that has this very value, and so says where it is written.
+    pub fn written(&self, value: &str, from: FileId) -> Option<&Literal> {
+        let all = self.properties.get()?.values().flatten();
+        let same = all.filter(|(_, literal)| literal.text == value);
+        same.max_by_key(|(file, literal)| {
+            (
+                self.project.closeness(*file, from),
+                literal.anchors.first().map(|(_, site)| *site),
+            )
+        })
+        .map(|(_, literal)| literal)
+    }
+
+    fn read_properties(&self) -> HashMap<String, Vec<(FileId, Literal)>> {
         let mut properties: HashMap<_, Vec<_>> = HashMap::new();
         for (id, file) in self.project.of_kind(Kind::Properties) {
-            let text = self.project.text(id).trim_start_matches('\u{feff}');
+            let text = self.project.text(id);
             let mut add = |name: &str, value: &str| {
                 properties
                     .entry(relaxed(name))
                     .or_default()
-                    .push((id, value.trim().to_owned()))
+                    .push((id, located(value.trim(), name, text, id)))
             };
             if file.name().ends_with(".properties") {
-                text.lines()
+                let joined = text.replace("\\\r\n", "").replace("\\\n", "");
+                for (name, value) in joined
+                    .lines()
                     .filter_map(|line| line.split_once(['=', ':']))
-                    .for_each(|(name, value)| add(name.trim(), value));
+                {
+                    add(
+                        name.trim(),
+                        &Literal::unquoted(value, Site { file: id, at: 0 }, true).text,
+                    );
+                }
             } else {
                 // Maven fills in `@name@` before Spring reads the file; until then it is not YAML.
                 let documents = serde_saphyr::from_multiple::<Value>(&text.replace(": @", ": _"))
@@ -110,6 +132,35 @@ impl<'p> Resources<'p> {
             }
         }
         properties
+    }
+}
+
+/// A property's value with the place of each of its words, which YAML may have folded or indented.
+fn located(value: &str, name: &str, file_text: &str, file: FileId) -> Literal {
+    const LONGEST_GAP: usize = 400;
+    let key = name.rsplit('.').next().unwrap_or(name);
+    let first = value.split_whitespace().next().unwrap_or_default();
+    let near = |from: usize, word: &str| {
+        let end = file_text.floor_char_boundary(from + word.len() + LONGEST_GAP);
+        Some(from + file_text.get(from..end)?.find(word)?)
+    };
+    let mut starts = file_text
+        .match_indices(key)
+        .filter_map(|(at, _)| near(at + key.len(), first));
+    let mut at = starts.next().unwrap_or_default();
+    let mut anchors = vec![(0, Site { file, at })];
+    for word in value.split_whitespace() {
+        if let Some(found) = near(at, word) {
+            anchors.push((
+                word.as_ptr() as usize - value.as_ptr() as usize,
+                Site { file, at: found },
+            ));
+            at = found + word.len();
+        }
+    }
+    Literal {
+        text: value.to_owned(),
+        anchors,
     }
 }
 

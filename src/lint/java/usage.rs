@@ -12,7 +12,7 @@ pub fn is_gap_mark(c: char) -> bool {
     GAP_MARKS.contains(&c)
 }
 
-/// A byte of a Java file.
+/// A byte of a source file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Site {
     pub file: FileId,
@@ -61,6 +61,10 @@ pub enum Origin {
     Secret,
     /// `BeanOutputConverter.getFormat()`.
     Schema,
+    /// The output of an earlier render, in a text that is rendered again.
+    Rendered {
+        has_braces: bool,
+    },
     /// An instance of the named record, whose components the engine cannot read.
     Record(String),
 }
@@ -121,6 +125,10 @@ pub struct Usage {
     pub open: bool,
     /// The code chooses among texts, or rewrites this one in a way that was not followed.
     pub doubtful: bool,
+    /// The second of those.
+    pub rewritten: bool,
+    /// For a text that is not rendered, the variables that the code has in hand.
+    pub in_scope: Vec<String>,
     /// Other text, with slots of its own, may be joined to this one.
     pub partial: bool,
     pub splices: Vec<Splice>,
@@ -139,6 +147,8 @@ impl Usage {
             fed: BTreeMap::new(),
             open: route == Route::Unknown,
             doubtful: false,
+            rewritten: false,
+            in_scope: Vec::new(),
             partial: false,
             splices: Vec::new(),
             entity: false,

@@ -87,14 +87,21 @@ pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
         findings.push(finding.rewrite(can_escape.then(|| format!("\\{start}"))));
     }
     if subject.usage.route == Route::Rendered && subject.delimiters == Delimiters::BRACES {
-        let schemas = subject
-            .splices
-            .iter()
-            .filter(|(_, origin)| **origin == Origin::Schema);
-        findings.extend(schemas.map(|(span, _)| {
-            let message = "the converter's JSON schema is joined to the template's text, so the render throws";
-            Finding::new(rule, severity, span.clone(), message).advise("Write `{format}` in the template, and feed `getFormat()` as its value.")
-        }));
+        for (span, origin) in &subject.splices {
+            let (what, fix) = match origin {
+                Origin::Schema => (
+                    "the converter's JSON schema",
+                    "Write `{format}` in the template, and feed `getFormat()` as its value.",
+                ),
+                Origin::Rendered { has_braces: true } => (
+                    "the JSON that an earlier render printed",
+                    "Render once, or feed the first result as a value.",
+                ),
+                _ => continue,
+            };
+            let message = format!("{what} is joined to the template's text, so the render throws");
+            findings.push(Finding::new(rule, severity, span.clone(), message).advise(fix));
+        }
     }
 }
 

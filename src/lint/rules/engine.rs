@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::pattern::after;
 use super::subject::{Finding, Subject, quote};
 use super::survey::Odd;
-use super::{About, Rule};
+use super::{About, Home, Rule};
 use crate::lint::template::{Fault, Harm, Template};
 use crate::lint::{Route, Verdict};
 
@@ -27,8 +27,9 @@ pub const PHANTOM_VARIABLE: About = About {
 
 pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     let Some(severity) = subject.if_template() else {
-        if subject.text.trim().is_empty() && subject.usage.site.is_some() && !subject.usage.partial
-        {
+        // A blank string in the code is output, or a default. A blank file was meant to hold a prompt.
+        let is_file = subject.home != Home::Inline && !subject.usage.partial;
+        if subject.text.trim().is_empty() && subject.usage.site.is_some() && is_file {
             findings.push(fault(subject.block_if(true), 0..0, Fault::Blank));
         }
         return;

@@ -14,7 +14,7 @@ pub const GHOST_VARIABLE: About = About {
     explanation: "A rendered template throws when a slot is not fed. A `ChatClient` role with no params is not rendered at all, so the model gets \
         the slot's name instead. A slot hidden by a backslash, or written with the wrong delimiters, never gets its value either. All are a \
         BLOCK. `.entity(..)` does not feed `{format}`, and neither advisor params nor the tool context feed anything. It is a WARN where \
-        validation is turned off, or the slot may be meant as text.",
+        validation is turned off, or the slot may be meant as text: a string in the code that is never rendered, with no variable of that name at hand.",
     fix: "Feed the variable where the prompt is used, or remove the slot.",
 };
 
@@ -95,7 +95,6 @@ fn unfed_slot(subject: &Subject<'_>, slot: &Slot<'_>) -> Finding {
         .keys()
         .map(String::as_str)
         .filter(|key| subject.survey.slots.iter().all(|slot| slot.name != *key));
-    let bare = |name: &str| name.replace(['_', '-'], "").to_lowercase();
     let near = spare
         .clone()
         .find(|key| bare(key) == bare(slot.name))
@@ -125,6 +124,18 @@ fn is_format_of_entity(subject: &Subject<'_>, slot: &Slot<'_>) -> bool {
     subject.usage.entity && slot.name == "format"
 }
 
+/// Unrendered, braces may describe a format to the model. A template's file, or a variable of that name, says otherwise.
+fn is_meant_as_slot(subject: &Subject<'_>, slot: &Slot<'_>) -> bool {
+    let is_its_name = |name: &String| bare(name).ends_with(&bare(slot.name));
+    subject.home != Home::Inline && (subject.is_st_file() || subject.splices.is_empty())
+        || subject.usage.in_scope.iter().any(is_its_name)
+        || is_format_of_entity(subject, slot)
+}
+
+fn bare(name: &str) -> String {
+    name.replace(['_', '-'], "").to_lowercase()
+}
+
 fn unrendered_slot(subject: &Subject<'_>, slot: &Slot<'_>) -> Option<Finding> {
     let Subject { usage, caller, .. } = subject;
     let written = quote(slice(subject.text, &slot.span));
@@ -142,7 +153,8 @@ fn unrendered_slot(subject: &Subject<'_>, slot: &Slot<'_>) -> Option<Finding> {
         return subject.feeds(slot.name).then_some(finding);
     }
     let severity = match slot.look {
-        Look::Plain => Verdict::Block,
+        Look::Plain if is_meant_as_slot(subject, slot) => Verdict::Block,
+        Look::Plain => Verdict::Warn,
         Look::Quoted if !before(subject.text, slot.span.start).ends_with('$') => Verdict::Warn,
         _ => return None,
     };

@@ -19,7 +19,7 @@ pub const MISSING_PROMPT: About = About {
 };
 
 pub const UNPARSED_JAVA: About = About {
-    summary: "A Java file that may use prompts cannot be parsed",
+    summary: "A Java or Kotlin file that may use prompts cannot be parsed",
     explanation: "Nothing is concluded from a file with a syntax error, or with code nested more than 200 levels deep, so the prompts that it names \
         have an unknown route (WARN).",
     fix: "Make the file compile, and lint again.",
@@ -44,10 +44,7 @@ pub fn missing_prompt(location: &str, at: usize) -> Finding {
 }
 
 pub fn unparsed_java(reason: Option<&Unreadable>) -> Finding {
-    let reason = reason.map_or(
-        "the file does not parse as Java".to_owned(),
-        Unreadable::to_string,
-    );
+    let reason = reason.map_or("the file does not parse".to_owned(), Unreadable::to_string);
     Finding::warn(
         Rule::UnparsedJava,
         0..0,

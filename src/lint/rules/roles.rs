@@ -105,16 +105,15 @@ pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
         .iter()
         .filter(|_| subject.usage.route == Route::Rendered)
     {
-        if let Origin::Request(name) = origin {
-            findings.push(Finding::warn(
-                Rule::InputInTemplate,
-                span.clone(),
-                format!(
-                    "the request's {} is parsed as part of the template",
-                    quote(name)
-                ),
-            ));
-        }
+        let what = match origin {
+            Origin::Request(name) => format!("the request's {}", quote(name)),
+            Origin::Rendered { has_braces: false } => {
+                "an earlier render's output, with all that it was fed,".to_owned()
+            }
+            _ => continue,
+        };
+        let message = format!("{what} is parsed as part of the template");
+        findings.push(Finding::warn(Rule::InputInTemplate, span.clone(), message));
     }
 }
 
@@ -205,7 +204,7 @@ fn is_delimited(text: &str, span: &Range<usize>) -> bool {
             .is_some_and(|between| !between.contains(&closing))
             && all_after.contains(&closing)
     };
-    all_before.trim_start_matches('\u{feff}').trim().is_empty() && all_after.trim().is_empty()
+    all_before.trim().is_empty() && all_after.trim().is_empty()
         || pairs
             .iter()
             .any(|&(open, close)| left.ends_with(open) && right.starts_with(close))

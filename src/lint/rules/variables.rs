@@ -176,7 +176,15 @@ fn foreign(subject: &Subject<'_>, oddity: &Oddity<'_>) -> Option<Finding> {
             (Verdict::Warn, "loses its braces in a render")
         }
         Some(severity) if is_variable => (
-            severity,
+            // Whichever text the code chooses, this one loses the value.
+            if subject.feeds(variable)
+                && subject.usage.route == Route::Rendered
+                && !subject.usage.rewritten
+            {
+                Verdict::Block
+            } else {
+                severity
+            },
             "is no variable to this engine: the model gets the name, not the value",
         ),
         Some(severity) => (

@@ -204,7 +204,11 @@ impl<'p> Machine<'p> {
         site: Option<Site>,
     ) -> Value<'p> {
         if !target.declared.name.ends_with("Resource") {
-            return Text::of(Part::Computed(value)).into();
+            return Text::of(match self.resources.written(&value, owner.file) {
+                Some(literal) => Part::Written(literal, 0..literal.text.len()),
+                None => Part::Computed(value),
+            })
+            .into();
         }
         match site {
             Some(site) => self.load_location(&value, site),

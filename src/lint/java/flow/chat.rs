@@ -45,8 +45,9 @@ impl<'p> Machine<'p> {
         let client = self.new_client();
         if let Value::Chat(id) = client {
             let chat = &mut self.heap.chats[id];
-            chat.system.variables.open = self.index.client_defaults.params;
-            chat.user.variables.open = self.index.client_defaults.params;
+            let defaults = self.index.client_defaults;
+            chat.system.variables.open = defaults.params || defaults.rendering_advisor;
+            chat.user.variables.open = chat.system.variables.open;
             chat.renderer = chat
                 .renderer
                 .filter(|_| !self.index.client_defaults.renderer);
@@ -100,7 +101,11 @@ impl<'p> Machine<'p> {
             "templateRenderer" | "defaultTemplateRenderer" => {
                 self.heap.chats[id].renderer = self.renderer_of(call.argument(0))
             }
-            // Advisors, tools and options feed no template of the client's.
+            "advisors" | "defaultAdvisors" if self.index.client_defaults.rendering_advisor => {
+                self.doubt_client(id);
+                self.call_unknown(call);
+            }
+            // Other advisors, tools and options feed no template of the client's.
             _ => drop(self.call_unknown(call)),
         }
         Value::Chat(id)

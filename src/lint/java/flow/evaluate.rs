@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::text::{Part, Text};
 use super::value::{Closure, Value};
 use super::{Call, Frame, Local, MAX_DEPTH, Machine};
-use crate::lint::java::source::Code;
+use crate::lint::java::source::{COMPACT_CONSTRUCTOR, Code};
 
 impl<'p> Machine<'p> {
     pub(super) fn evaluate(&mut self, code: &'p Code, frame: &mut Frame<'p>) -> Value<'p> {
@@ -54,15 +54,17 @@ impl<'p> Machine<'p> {
                 at,
             } => {
                 let arguments = self.evaluate_all(arguments, frame);
-                self.create(
-                    class,
-                    &Call {
-                        name: "new",
-                        arguments: &arguments,
-                        site: frame.site(*at),
-                    },
-                    frame.class,
-                )
+                let call = Call {
+                    name: "new",
+                    arguments: &arguments,
+                    site: frame.site(*at),
+                };
+                let value = self.create(class, &call, frame.class);
+                if let Value::Object(object) = value {
+                    let (class, name) = (self.heap.objects[object].class, COMPACT_CONSTRUCTOR);
+                    self.call_declared(&[class], Some(object), &Call { name, ..call });
+                }
+                value
             }
             Code::Delegate {
                 to_super,
@@ -121,10 +123,21 @@ impl<'p> Machine<'p> {
                 Value::Unknown
             }
             Code::Choice(condition, branches) => {
-                self.evaluate(condition, frame);
-                branches.iter().fold(Value::Null, |value, branch| {
-                    value.or(self.in_branch(|machine| machine.evaluate(branch, frame)))
-                })
+                let taken = match self.test(condition, frame) {
+                    Some(true) => branches.get(..1),
+                    Some(false) => branches.get(1..),
+                    None => None,
+                };
+                taken
+                    .unwrap_or(branches)
+                    .iter()
+                    .fold(Value::Null, |value, branch| {
+                        value.or(self.in_branch(|machine| machine.evaluate(branch, frame)))
+                    })
+            }
+            Code::Is(..) => {
+                self.test(code, frame);
+                Value::Scalar
             }
             Code::Recovery(body) => {
                 self.in_branch(|machine| machine.evaluate(body, &mut frame.clone()));
@@ -138,6 +151,20 @@ impl<'p> Machine<'p> {
         }
     }
 
+    /// Runs a condition, and says how it comes out if that is known.
+    fn test(&mut self, condition: &'p Code, frame: &mut Frame<'p>) -> Option<bool> {
+        let Code::Is(value, tested, name) = condition else {
+            self.evaluate(condition, frame);
+            return None;
+        };
+        let value = self.evaluate(value, frame);
+        let holds = self.is_of_type(&value, tested);
+        if let Some(name) = name {
+            self.bind(name, value, frame);
+        }
+        holds
+    }
+
     pub(super) fn in_branch(&mut self, run: impl FnOnce(&mut Self) -> Value<'p>) -> Value<'p> {
         self.branches += 1;
         let outer = std::mem::replace(&mut self.branch, self.branches);
@@ -146,7 +173,17 @@ impl<'p> Machine<'p> {
         value
     }
 
-    pub(super) fn bind(&self, name: &'p str, value: Value<'p>, frame: &mut Frame<'p>) {
+    pub(super) fn bind(&mut self, name: &'p str, value: Value<'p>, frame: &mut Frame<'p>) {
+        self.names.insert(name);
+        if let Value::Outside(_, Some((declared, owner))) = &value {
+            let class = self.index.class(&declared.name, owner);
+            self.names.extend(
+                class
+                    .iter()
+                    .flat_map(|class| &class.fields)
+                    .map(|field| field.name.as_str()),
+            );
+        }
         frame.locals.push(Local {
             name,
             value,

@@ -1,4 +1,4 @@
-//! Runs Java on symbolic values.
+//! Runs the code on symbolic values.
 //!
 //! Every branch runs, once, on one heap, so a key counts as fed if any path feeds it. Whatever
 //! is handed to code that cannot be followed is marked open. Both err away from a false BLOCK.
@@ -6,6 +6,7 @@
 mod beans;
 mod calls;
 mod chat;
+mod checks;
 mod evaluate;
 mod maps;
 mod objects;
@@ -16,12 +17,12 @@ mod templates;
 mod text;
 mod value;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::index::Index;
 use super::resources::Resources;
 use super::source::{Class, Form, Method};
-use super::{Origin, Site, Source, Usage};
+use super::{Site, Source, Usage};
 use crate::lint::project::FileId;
 use value::{Heap, Id, Object, Value};
 
@@ -108,8 +109,9 @@ struct Machine<'p> {
     doubtful: bool,
     /// A method changed a field, which the methods before it did not get to see.
     fields_changed: bool,
-    /// The inputs that the running entry has checked against a list or a pattern.
-    validated: Vec<Origin>,
+    checks: checks::Checks,
+    /// The names of the variables that the running entry has had in hand.
+    names: BTreeSet<&'p str>,
     entry: Option<Site>,
     run: Run,
 }
@@ -129,7 +131,8 @@ pub fn run<'p>(index: &'p Index<'p>, resources: &'p Resources<'p>, file: FileId)
         branches: 0,
         doubtful: false,
         fields_changed: false,
-        validated: Vec::new(),
+        checks: Default::default(),
+        names: BTreeSet::new(),
         entry: None,
         run: Run::default(),
     };
@@ -204,6 +207,6 @@ impl<'p> Machine<'p> {
             self.escape(&returned, site);
         }
         self.entry = None;
-        self.validated.clear();
+        (self.checks, self.names) = Default::default();
     }
 }

@@ -1,7 +1,7 @@
 //! Follows what an HTTP request brings in, and the arguments of methods that nothing here calls.
 
 use super::objects::property_name;
-use super::value::{Id, Value, Variables};
+use super::value::Value;
 use super::{Call, Machine};
 use crate::lint::java::Origin;
 use crate::lint::java::index::unqualified;
@@ -70,29 +70,6 @@ fn is_limited_by_route(parameter: &Variable, method: &Method) -> bool {
 }
 
 impl<'p> Machine<'p> {
-    /// A value that the code checks against a list or a pattern is no longer the user's free text.
-    pub(super) fn trust_if_validated(&mut self, receiver: &Value<'p>, call: &Call<'p, '_>) {
-        let checked = match (call.name, receiver) {
-            ("matches", _) if call.arguments.len() == 1 => Some(receiver),
-            // A search of other input, or of a cache, limits nothing.
-            ("contains", Value::Outside(..)) => None,
-            ("containsKey", Value::Map(map)) if self.is_cache(*map) => None,
-            ("contains" | "containsKey" | "matcher" | "matches", _) => call.arguments.last(),
-            _ => None,
-        };
-        for value in checked.into_iter().flat_map(Value::alternatives) {
-            if let Value::Outside(origin, None) = value {
-                self.validated.push(origin.clone());
-            }
-        }
-    }
-
-    fn is_cache(&self, map: Id<Variables<'p>>) -> bool {
-        // One that was filled in a way that could not be followed may well be an allow-list.
-        let Variables { entries, open } = &self.heap.maps[map];
-        entries.is_empty() && !open
-    }
-
     pub(super) fn guess_argument(
         &mut self,
         parameter: &'p Variable,
@@ -122,7 +99,9 @@ impl<'p> Machine<'p> {
             } else {
                 Origin::Argument(parameter.name.clone())
             };
-        self.outside(origin, &parameter.declared, owner)
+        let value = self.outside(origin, &parameter.declared, owner);
+        self.run_constructor_checks(&value);
+        value
     }
 
     fn guess_bean(&mut self, parameter: &'p Variable, owner: &'p Class) -> Value<'p> {
@@ -138,11 +117,21 @@ impl<'p> Machine<'p> {
             .filter(|_| CONTAINERS.contains(&name))
         {
             return match self.outside(origin, item, owner) {
-                Value::Outside(origin, _) => Value::Outside(origin, None),
+                Value::Outside(origin, _) => {
+                    self.checks
+                        .strings
+                        .borrow_mut()
+                        .retain(|string| *string != origin);
+                    Value::Outside(origin, None)
+                }
                 other => other,
             };
         }
         if FREE_TYPES.contains(&name) {
+            let mut strings = self.checks.strings.borrow_mut();
+            if name == "String" && !strings.contains(&origin) {
+                strings.push(origin.clone());
+            }
             return Value::Outside(origin, None);
         }
         match self.index.class(&declared.name, owner) {

@@ -4,7 +4,7 @@ use super::text::{Part, Text};
 use super::value::{Value, Variables};
 use super::{Machine, Sighting};
 use crate::lint::java::shape::shape_of;
-use crate::lint::java::{Renderer, Site, Source, Usage};
+use crate::lint::java::{Origin, Renderer, Site, Source, Usage};
 use crate::lint::project::Kind;
 use crate::lint::{Role, Route};
 
@@ -87,11 +87,15 @@ impl<'p> Machine<'p> {
                 sightings.extend(earlier.iter());
                 continue;
             }
-            let text = self.text_of(alternative, site);
-            for part in &text.parts {
-                if let Part::Rendered(earlier, _) = part {
+            let mut text = self.text_of(alternative, site);
+            for part in &mut text.parts {
+                if let Part::Rendered(earlier, at) = part {
                     self.set_role(earlier, usage.role);
-                    sightings.extend(earlier);
+                    sightings.extend(earlier.iter());
+                    if usage.route == Route::Rendered {
+                        let has_braces = earlier.iter().any(|index| self.prints_braces(*index));
+                        *part = Part::Gap(Origin::Rendered { has_braces }, *at);
+                    }
                 }
             }
             let doubtful = self.doubtful || text.altered || value.alternatives().len() > 1;
@@ -99,6 +103,13 @@ impl<'p> Machine<'p> {
                 sightings.push(self.run.sightings.len());
                 let usage = Usage {
                     doubtful,
+                    rewritten: text.altered,
+                    in_scope: match usage.route {
+                        Route::NotRendered => {
+                            self.names.iter().map(|name| (*name).to_owned()).collect()
+                        }
+                        _ => Vec::new(),
+                    },
                     partial: !text.is_whole(),
                     splices,
                     ..usage.clone()
@@ -113,6 +124,27 @@ impl<'p> Machine<'p> {
         sightings.sort_unstable();
         sightings.dedup();
         sightings
+    }
+
+    /// Whether a render surely puts out a `{`: from an escape, or from a schema that it is fed.
+    fn prints_braces(&self, sighting: usize) -> bool {
+        let Some(Sighting { source, usage, .. }) = self.run.sightings.get(sighting) else {
+            return false;
+        };
+        let text = match source {
+            Source::File(file) => self.index.sources.project.text(*file),
+            Source::Inline(inline) => &inline.text,
+        };
+        let delimiters = usage.renderer.delimiters.unwrap_or_default();
+        let is_printed = |key: &str| text.contains(&delimiters.around(key));
+        text.contains(if delimiters.start == '{' {
+            "\\{"
+        } else {
+            "{\""
+        }) || usage
+            .fed
+            .iter()
+            .any(|(key, origin)| *origin == Origin::Schema && is_printed(key))
     }
 
     fn update(&mut self, sightings: &[usize], change: impl Fn(&mut Usage)) {

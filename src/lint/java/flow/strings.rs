@@ -82,7 +82,7 @@ impl<'p> Machine<'p> {
             }
             Value::Text(text) => text.origin(),
             Value::Buffer(buffer) => self.heap.buffers[*buffer].origin(),
-            Value::Outside(origin, None) if self.validated.contains(origin) => Origin::Fixed,
+            Value::Outside(origin, None) if self.checks.validated.contains(origin) => Origin::Fixed,
             Value::Outside(origin, None) => origin.clone(),
             Value::Outside(_, Some((declared, owner))) => {
                 match self.index.class(&declared.name, owner) {

@@ -20,7 +20,7 @@ static FORMAT_SPECIFIER: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, PartialEq)]
 pub enum Part<'p> {
     Written(&'p Literal, Range<usize>),
-    /// Known, but written nowhere in the code: a property, or the name of an enum's constant.
+    /// Known, but written nowhere: a property made of others, or the name of an enum's constant.
     Computed(String),
     File(FileId),
     Gap(Origin, Site),
@@ -208,7 +208,7 @@ fn copy_written(literal: &Literal, range: &Range<usize>, inline: &mut Inline) {
 pub fn least_trusted(origins: impl Iterator<Item = Origin>) -> Origin {
     let distrust = |origin: &Origin| match origin {
         Origin::Fixed => 0,
-        Origin::Unknown | Origin::Record(_) => 1,
+        Origin::Unknown | Origin::Record(_) | Origin::Rendered { .. } => 1,
         Origin::Schema => 2,
         Origin::Argument(_) => 3,
         Origin::Request(_) => 4,

@@ -1,10 +1,9 @@
-//! Reads statements and expressions from tree-sitter's tree.
+//! Reads Java's statements and expressions.
 
 use tree_sitter::Node;
 
-use super::declarations::{Reader, children};
-use super::{Code, Literal};
-use crate::lint::java::Site;
+use super::Code;
+use super::reader::{Reader, child, children};
 
 impl<'t> Reader<'t> {
     pub fn code(&self, node: Option<Node<'t>>) -> Code {
@@ -62,10 +61,7 @@ impl<'t> Reader<'t> {
                 part("condition"),
                 vec![*part("consequence"), *part("alternative")],
             ),
-            "switch_expression" => Code::Choice(
-                part("condition"),
-                self.all(node.child_by_field_name("body")),
-            ),
+            "switch_expression" => self.switch(node),
             "while_statement" | "do_statement" => {
                 Code::Choice(part("condition"), vec![*part("body")])
             }
@@ -102,23 +98,16 @@ impl<'t> Reader<'t> {
 
     fn expression(&self, node: Node<'t>) -> Code {
         let part = |field| self.part(node, field);
-        let literal = || {
-            Literal::new(
-                self.text(node),
-                Site {
-                    file: self.file,
-                    at: node.start_byte(),
-                },
-            )
-        };
+        let sum = || self.concatenation(node, |operand| self.code(operand));
         match node.kind() {
             "identifier" | "type_identifier" => Code::Name(self.text(node).to_owned()),
-            "string_literal" => Code::Text(literal()),
-            "character_literal" => literal()
-                .text
-                .chars()
-                .next()
-                .map_or(Code::Unknown, Code::Char),
+            "string_literal" => Code::Text(self.literal(node)),
+            "character_literal" => self.character(node),
+            "instanceof_expression" => Code::Is(
+                part("left"),
+                self.type_of(node.child_by_field_name("right")),
+                Some(self.name(node)).filter(|name| !name.is_empty()),
+            ),
             "null_literal" | "switch_label" => Code::Null,
             "true" | "false" | "decimal_integer_literal" | "decimal_floating_point_literal" => {
                 Code::Scalar
@@ -161,36 +150,51 @@ impl<'t> Reader<'t> {
                 Code::MethodReference(Box::new(self.first(node)), name.to_owned())
             }
             "assignment_expression" => match self.operator(node) {
-                "+=" => Code::Assign(part("left"), Box::new(self.concatenation(node))),
+                "+=" => Code::Assign(part("left"), Box::new(sum())),
                 _ => Code::Assign(part("left"), part("right")),
             },
-            "binary_expression" if self.operator(node) == "+" => self.concatenation(node),
+            "binary_expression" if self.operator(node) == "+" => sum(),
             _ => Code::Sequence(self.all(node)),
         }
     }
 
-    fn operator(&self, node: Node<'t>) -> &'t str {
-        self.text(node.child_by_field_name("operator"))
-    }
-
-    /// A long prompt is hundreds of `+`, which the tree nests to the left.
-    fn concatenation(&self, mut node: Node<'t>) -> Code {
-        let operand =
-            |node: Option<Node<'t>>| (node.map_or(0, |node| node.start_byte()), self.code(node));
-        let mut operands = Vec::new();
-        loop {
-            operands.push(operand(node.child_by_field_name("right")));
-            match node.child_by_field_name("left") {
-                Some(left) if left.kind() == "binary_expression" && self.operator(left) == "+" => {
-                    node = left
-                }
-                left => {
-                    operands.push(operand(left));
-                    operands.reverse();
-                    return Code::Concat(operands);
-                }
+    fn switch(&self, node: Node<'t>) -> Code {
+        let (subject, body) = (
+            node.child_by_field_name("condition"),
+            node.child_by_field_name("body"),
+        );
+        let is_allow_list = body.is_some_and(|body| self.rejects_others(body));
+        let test = |label: Node<'t>| match (label.kind(), child(label, "type_pattern")) {
+            (_, Some(pattern)) => {
+                let parts = children(pattern);
+                let name = parts.last().map(|name| self.text(*name).to_owned());
+                Code::Is(
+                    Box::new(self.code(subject)),
+                    self.type_of(parts.first().copied()),
+                    name,
+                )
             }
-        }
+            ("string_literal", _) if is_allow_list => Code::call(
+                self.code(subject),
+                "equals",
+                vec![self.code(Some(label))],
+                label.start_byte(),
+            ),
+            _ => Code::Unknown,
+        };
+        let case = |case: Node<'t>| {
+            let labels = children(case)
+                .into_iter()
+                .filter(|part| part.kind() == "switch_label");
+            Code::case(
+                labels.flat_map(children).map(test).collect(),
+                self.code(Some(case)),
+            )
+        };
+        Code::Choice(
+            Box::new(self.code(subject)),
+            children(body).into_iter().map(case).collect(),
+        )
     }
 
     fn creation(&self, node: Node<'t>) -> Code {

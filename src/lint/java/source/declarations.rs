@@ -1,94 +1,29 @@
-//! Reads a file's classes, fields and methods from tree-sitter's tree.
+//! Reads Java's classes, fields and methods.
 
-use std::cell::{Cell, RefCell};
+use tree_sitter::Node;
 
-use tree_sitter::{Node, Parser};
-
-use super::{Annotation, Annotations, Class, Code, Form, Method, Type, Unit, Variable};
-use crate::lint::project::FileId;
-
-/// Deeper code is left untraced, which keeps every walk of it within the stack.
-const MAX_NESTING: usize = 200;
-
-thread_local! {
-    static PARSER: RefCell<Parser> = RefCell::new({
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_java::LANGUAGE.into()).expect("the grammar suits the library");
-        parser
-    });
-}
-
-/// `None` when the text is not valid Java, or nests too deep.
-pub fn parse(file: FileId, text: &str) -> Option<Unit> {
-    let tree = PARSER.with_borrow_mut(|parser| parser.parse(text, None))?;
-    if tree.root_node().has_error() {
-        return None;
-    }
-    let reader = Reader {
-        file,
-        text,
-        depth: Cell::new(0),
-        too_deep: Cell::new(false),
-    };
-    let mut unit = Unit::default();
-    for node in children(tree.root_node()) {
-        match node.kind() {
-            "package_declaration" => unit.package = reader.text(children(node).pop()).to_owned(),
-            "import_declaration" => {
-                let parts: Vec<_> = children(node)
-                    .into_iter()
-                    .map(|part| reader.text(part))
-                    .collect();
-                unit.imports.push(parts.join("."));
-            }
-            _ => reader.class(node, None, &mut unit.classes),
-        }
-    }
-    (!reader.too_deep.get()).then_some(unit)
-}
-
-pub(super) fn children<'t>(node: impl Into<Option<Node<'t>>>) -> Vec<Node<'t>> {
-    let Some(node) = node.into() else {
-        return Vec::new();
-    };
-    node.named_children(&mut node.walk())
-        .filter(|child| !child.is_extra())
-        .collect()
-}
-
-fn child<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
-    children(node)
-        .into_iter()
-        .find(|child| child.kind() == kind)
-}
-
-pub(super) struct Reader<'t> {
-    pub file: FileId,
-    text: &'t str,
-    depth: Cell<usize>,
-    too_deep: Cell<bool>,
-}
+use super::reader::{Reader, child, children};
+use super::{
+    Annotation, Annotations, COMPACT_CONSTRUCTOR, Class, Form, Method, Type, Unit, Variable,
+};
 
 impl<'t> Reader<'t> {
-    pub fn text(&self, node: impl Into<Option<Node<'t>>>) -> &'t str {
-        node.into()
-            .and_then(|node| self.text.get(node.byte_range()))
-            .unwrap_or_default()
-    }
-
-    pub fn name(&self, node: Node<'t>) -> String {
-        self.text(node.child_by_field_name("name")).to_owned()
-    }
-
-    pub fn nested<T>(&self, read: impl FnOnce() -> T) -> Option<T> {
-        if self.depth.get() >= MAX_NESTING {
-            self.too_deep.set(true);
-            return None;
+    pub fn unit(&self, root: Node<'t>) -> Unit {
+        let mut unit = Unit::default();
+        for node in children(root) {
+            match node.kind() {
+                "package_declaration" => unit.package = self.text(children(node).pop()).to_owned(),
+                "import_declaration" => {
+                    let parts: Vec<_> = children(node)
+                        .into_iter()
+                        .map(|part| self.text(part))
+                        .collect();
+                    unit.imports.push(parts.join("."));
+                }
+                _ => self.class(node, None, &mut unit.classes),
+            }
         }
-        self.depth.update(|depth| depth + 1);
-        let result = read();
-        self.depth.update(|depth| depth - 1);
-        Some(result)
+        unit
     }
 
     fn class(&self, node: Node<'t>, outer: Option<&str>, classes: &mut Vec<Class>) {
@@ -123,9 +58,21 @@ impl<'t> Reader<'t> {
                 }
                 "method_declaration" => class.methods.push(self.method(member)),
                 "constructor_declaration" => class.constructors.push(self.method(member)),
+                "compact_constructor_declaration" => class.methods.push(Method {
+                    name: COMPACT_CONSTRUCTOR.to_owned(),
+                    parameters: body
+                        .and_then(|body| body.parent())
+                        .map_or(Vec::new(), |record| self.parameters(record)),
+                    ..self.method(member)
+                }),
                 "static_initializer" => class.static_blocks.push(self.code(child(member, "block"))),
                 "enum_body_declarations" => self.members(Some(member), class, classes),
-                "enum_constant" => class.fields.push(self.enum_constant(member, &class.name)),
+                "enum_constant" => class.fields.push(Variable::enum_constant(
+                    &self.name(member),
+                    &class.name,
+                    self.arguments(member),
+                    member.start_byte(),
+                )),
                 _ => self.class(member, Some(&class.name), classes),
             }
         }
@@ -138,25 +85,6 @@ impl<'t> Reader<'t> {
             .into_iter()
             .chain(interfaces);
         all.map(|supertype| self.type_of(Some(supertype))).collect()
-    }
-
-    fn enum_constant(&self, node: Node<'t>, class: &str) -> Variable {
-        let declared = Type {
-            name: class.to_owned(),
-            arguments: Vec::new(),
-        };
-        let value = Code::New {
-            class: declared.clone(),
-            arguments: self.arguments(node),
-            at: node.start_byte(),
-        };
-        Variable {
-            name: self.name(node),
-            declared,
-            is_static: true,
-            value: Some(value),
-            ..Variable::default()
-        }
     }
 
     fn fields(&self, node: Node<'t>) -> Vec<Variable> {
@@ -229,10 +157,7 @@ impl<'t> Reader<'t> {
                 name: "List".to_owned(),
                 arguments: types(node.child_by_field_name("element").into_iter().collect()),
             },
-            _ => Type {
-                name: self.text(node).to_owned(),
-                arguments: Vec::new(),
-            },
+            _ => Type::named(self.text(node)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::lint::java::Site;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Literal {
     pub text: String,
     /// Where each run of `text` is written, in order.
@@ -12,10 +12,7 @@ pub struct Literal {
 impl Literal {
     /// `written` has its quotes, and starts at `site`.
     pub fn new(written: &str, site: Site) -> Self {
-        let mut literal = Self {
-            text: String::new(),
-            anchors: Vec::new(),
-        };
+        let mut literal = Self::default();
         let shifted = |by: usize| Site {
             at: site.at + by,
             ..site
@@ -29,6 +26,16 @@ impl Literal {
                 let inside = written.get(1..written.len().saturating_sub(1));
                 literal.push_line(inside.unwrap_or_default(), shifted(1));
             }
+        }
+        literal
+    }
+
+    /// Text that is written at `site` with nothing around it.
+    pub fn unquoted(written: &str, site: Site, has_escapes: bool) -> Self {
+        let mut literal = Self::default();
+        match has_escapes {
+            true => drop(literal.push_line(written, site)),
+            false => (literal.text, literal.anchors) = (written.to_owned(), vec![(0, site)]),
         }
         literal
     }

@@ -1,13 +1,18 @@
-//! Java, reduced to what can carry a prompt or its variables.
+//! Java and Kotlin, reduced to what can carry a prompt or its variables.
 
 mod code;
 mod declarations;
+mod kotlin;
 mod literal;
+mod reader;
 
-pub use declarations::parse;
 pub use literal::Literal;
+pub use reader::parse;
 
 use crate::lint::project::FileId;
+
+/// The name under which a record's `Name { .. }` stands among its methods.
+pub const COMPACT_CONSTRUCTOR: &str = "<init>";
 
 #[derive(Debug, Default)]
 pub struct Unit {
@@ -59,6 +64,22 @@ pub struct Variable {
     pub value: Option<Code>,
 }
 
+impl Variable {
+    fn enum_constant(name: &str, class: &str, arguments: Vec<Code>, at: usize) -> Self {
+        Self {
+            name: name.to_owned(),
+            declared: Type::named(class),
+            is_static: true,
+            value: Some(Code::New {
+                class: Type::named(class),
+                arguments,
+                at,
+            }),
+            ..Self::default()
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Method {
     pub name: String,
@@ -77,6 +98,15 @@ pub struct Type {
     /// As written: `Resource`, `ChatClient.Builder`, `java.util.Map`.
     pub name: String,
     pub arguments: Vec<Type>,
+}
+
+impl Type {
+    fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            arguments: Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -167,4 +197,27 @@ pub enum Code {
     /// A `catch` block, whose fallback values are not what the method usually gives.
     Recovery(Box<Code>),
     Return(Box<Code>),
+    /// `instanceof`, with the name that it gives the value.
+    Is(Box<Code>, Type, Option<String>),
+}
+
+impl Code {
+    fn call(receiver: Self, name: &str, arguments: Vec<Self>, at: usize) -> Self {
+        Self::Call {
+            receiver: Some(Box::new(receiver)),
+            name: name.to_owned(),
+            arguments,
+            at,
+        }
+    }
+
+    /// One case of a `switch` or a `when`.
+    fn case(mut tests: Vec<Self>, body: Self) -> Self {
+        let test = if tests.len() == 1 {
+            tests.remove(0)
+        } else {
+            Self::Sequence(tests)
+        };
+        Self::Choice(Box::new(test), vec![body])
+    }
 }
