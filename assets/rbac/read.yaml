@@ -30,6 +30,12 @@ rules:
 - apiGroups: [networking.k8s.io]
   resources: [ingresses, networkpolicies]
   verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [httproutes, grpcroutes, gateways]
+  verbs: [get, list, watch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles, rolebindings]
+  verbs: [get, list, watch]
 - apiGroups: [metrics.k8s.io]
   resources: [pods]
   verbs: [get, list]
@@ -57,3 +63,39 @@ rules:
 - apiGroups: [metrics.k8s.io]
   resources: [nodes]
   verbs: [get, list]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+  verbs: [get, list, watch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterroles, clusterrolebindings]
+  verbs: [get, list, watch]
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  verbs: [get, list, watch]
+---
+# The custom resources that Watchstand knows by name. It is optional. Add the groups of your own operators.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: watchstand-read-custom
+rules:
+- apiGroups:
+  - acme.cert-manager.io
+  - argoproj.io
+  - bitnami.com
+  - ceph.rook.io
+  - cert-manager.io
+  - external-secrets.io
+  - gateway.networking.k8s.io
+  - helm.toolkit.fluxcd.io
+  - karpenter.sh
+  - keda.sh
+  - kustomize.toolkit.fluxcd.io
+  - operators.coreos.com
+  - postgresql.cnpg.io
+  - secrets.hashicorp.com
+  - snapshot.storage.k8s.io
+  - source.toolkit.fluxcd.io
+  - velero.io
+  resources: ["*"]
+  verbs: [get, list, watch]

@@ -1,7 +1,11 @@
 //! What an incident gives a proposal to stand on, and what it lets the proposer aim at.
 
+use std::collections::BTreeSet;
+
+use crate::actions::{Purpose, StepRecord};
 use crate::cluster::Reader;
-use crate::incident::{Action, Grounds, Incident, Origin};
+use crate::graph::Graph;
+use crate::incident::{Action, Grounds, Incident, Origin, Target};
 
 pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
     let signal = &incident.signal;
@@ -47,4 +51,25 @@ pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
 }
 
 /// Adds the steps' targets that specs join to the incident.
-pub async fn widen_reach(_reader: &Reader, _incident: &Incident, _action: &mut Action) {}
+pub async fn widen_reach(reader: &Reader, incident: &Incident, action: &mut Action) {
+    let (signal, reach) = (&incident.signal, &mut action.record.grounds.reach);
+    let chosen = action.record.steps.iter().filter(|step| step.purpose == Purpose::Fix);
+    let mut beyond: Vec<&StepRecord> = chosen.filter(|it| !reach.contains(&it.target) && !reach.contains(&it.workload)).collect();
+    if matches!(action.origin, Origin::Operator { .. }) {
+        return;
+    }
+    let subjects: BTreeSet<&Target> = signal.symptoms.iter().map(|it| &it.subject).chain([&signal.target]).collect();
+    let namespaces: BTreeSet<&str> = subjects.iter().map(|it| it.namespace.as_str()).collect();
+    for namespace in namespaces.into_iter().filter(|it| !it.is_empty()) {
+        if beyond.is_empty() {
+            return;
+        }
+        let graph = Graph::read(reader, namespace).await;
+        let is_joined = |target: &&Target| subjects.iter().any(|subject| graph.joined(subject, target));
+        beyond.retain(|step| {
+            let joined = [&step.target, &step.workload].into_iter().find(is_joined);
+            reach.extend(joined.cloned());
+            joined.is_none()
+        });
+    }
+}

@@ -116,7 +116,7 @@ async fn look_for(remedy: &Remedy, symptom: &Symptom, since: Timestamp) -> Relie
             true,
         ),
         Observed::Log { .. } => (
-            Presence::Unknown("its source cannot be asked again".into()),
+            symptoms::logs::presence(&reader, symptom, since).await,
             "the errors have stopped",
             false,
         ),

@@ -7,6 +7,7 @@ mod gates;
 mod gitops;
 mod plans;
 mod silences;
+mod symptoms;
 mod verification;
 mod writes;
 

@@ -50,3 +50,55 @@ fn dead_nodes_are_a_wide_outage_and_one_can_be_cordoned_and_uncordoned() {
     assert_eq!(site.spec(&node).get("unschedulable"), None);
     site.assert_writes(2);
 }
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_drain_waits_for_a_budget_and_can_be_killed_stopped_finished_and_undone() {
+    let site = Site::new("drain");
+    site.grant("watchstand-act-nodes");
+    site.grant("watchstand-act-drain");
+    let dead = DeadNode::new(format!("{}-1", site.namespace.name));
+    let node = format!("node/{}", dead.0);
+    site.kubectl(&format!("wait {node} --for jsonpath={{.spec.taints[1].key}}=node.kubernetes.io/not-ready"));
+    for name in ["free", "held"] {
+        let mut set = workload("ReplicaSet", name, 1);
+        set["spec"]["template"]["spec"]["nodeName"] = dead.0.as_str().into();
+        set["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 0.into();
+        site.namespace.apply(&set.to_string());
+        until("its pod exists", || holds(site.pods(name).len() == 1, name));
+        // Its replacement must not come back to the node.
+        site.kubectl(&format!(r#"patch rs/{name} --patch {{"spec":{{"template":{{"spec":{{"nodeName":null,"nodeSelector":{{"no":"where"}}}}}}}}}}"#));
+    }
+    let held = site.pods("held").remove(0);
+    site.kubectl(&format!(r#"patch pod/{held} --subresource status --patch {{"status":{{"phase":"Running"}}}}"#));
+    site.kubectl("create pdb held --selector app=held --min-available 1");
+    site.kubectl("wait pdb/held --for jsonpath={.status.desiredHealthy}=1 --timeout 240s");
+
+    let operator = site.operator();
+    let action = operator.act(&format!("drain_node {node}"));
+    let approve = format!("approve {}", id(&action));
+    let shows = |state: &str, words: &str| {
+        until(words, || {
+            let stored = operator.stored(&action);
+            holds(stored["state"] == state && stored["outcome"].as_str().unwrap().contains(words), &stored)
+        })
+    };
+    let first = operator.home.spawn(&operator.arguments(&approve));
+    shows("executing", "Evicted 1 of 2 pods");
+    drop(first);
+    until("the kill is found out", || {
+        operator.run("scan");
+        holds(operator.stored(&action)["state"] == "interrupted", "still executing")
+    });
+    let _second = operator.home.spawn(&operator.arguments(&approve));
+    shows("executing", "Evicted 0 of 1 pod");
+    operator.decide("refuse", &action, 0);
+    shows("interrupted", "you stopped it");
+    assert_eq!(site.pods("held"), [held]);
+
+    site.kubectl("delete pdb/held");
+    assert_eq!(operator.decide("approve --wait", &action, 0)["state"], "verified");
+    operator.decide("rollback", &action, 0);
+    assert_eq!(site.spec(&node).get("unschedulable"), None);
+    site.assert_writes(4);
+}

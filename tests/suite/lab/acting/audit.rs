@@ -28,9 +28,9 @@ impl Request {
         matches!(self.verb.as_str(), "get" | "list" | "watch")
     }
 
-    /// It changed an object, other than by posting an Event about one.
+    /// It changed an object, other than by posting an Event about one or giving its fields back to their owner.
     pub fn is_write(&self) -> bool {
-        let harmless = ["dryRun=All", "/selfsubject", "/events"];
+        let harmless = ["dryRun=All", "/selfsubject", "/events", "watchstand-owners"];
         !self.is_read() && self.code < 300 && !harmless.iter().any(|mark| self.uri.contains(mark))
     }
 }

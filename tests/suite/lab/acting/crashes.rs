@@ -10,22 +10,22 @@ fn is_dry_run(request: &str) -> bool {
     request.contains("dryRun=All")
 }
 
-fn is_write(request: &str) -> bool {
-    (request.starts_with("PATCH") || request.contains("/eviction")) && !is_dry_run(request)
+pub fn is_write(request: &str) -> bool {
+    request.contains("?fieldManager=watchstand ") && !is_event(request)
 }
 
 fn is_event(request: &str) -> bool {
-    request.starts_with("POST") && request.contains("/events")
+    request.starts_with("POST") && request.contains("/events?fieldManager=watchstand ")
 }
 
-struct Scene {
-    site: Site,
+pub struct Rig {
+    pub site: Site,
     proxy: Proxy,
-    operator: Operator,
+    pub operator: Operator,
 }
 
-impl Scene {
-    fn new(purpose: &str) -> Self {
+impl Rig {
+    pub fn new(purpose: &str) -> Self {
         let site = Site::new(purpose);
         let proxy = Proxy::start(&site.kubeconfig());
         let mut operator = site.operator();
@@ -49,7 +49,7 @@ impl Scene {
     }
 
     /// Starts the command, and lets it run up to the request.
-    fn run_until(
+    pub fn run_until(
         &self,
         command: &str,
         action: &Value,
@@ -64,7 +64,7 @@ impl Scene {
         (process, ambush.wait())
     }
 
-    fn state(&self, action: &Value) -> String {
+    pub fn state(&self, action: &Value) -> String {
         self.operator.stored(action)["state"]
             .as_str()
             .unwrap()
@@ -72,7 +72,7 @@ impl Scene {
     }
 
     /// The action's state once a later process has looked at the cluster.
-    fn recovered(&self, action: &Value) -> String {
+    pub fn recovered(&self, action: &Value) -> String {
         self.operator.run("scan").json();
         self.state(action)
     }
@@ -134,99 +134,99 @@ fn a_kill_at_any_step_loses_nothing_and_repeats_nothing() {
         ),
         ("after-the-event", is_event, true, "verifying", "verifying"),
     ];
-    let scene = Scene::new("kills");
+    let rig = Rig::new("kills");
     for (name, is_it, arrives, left, found) in steps {
-        let (action, before) = scene.proposal(name);
-        let (process, held) = scene.run_until("approve", &action, is_it);
+        let (action, before) = rig.proposal(name);
+        let (process, held) = rig.run_until("approve", &action, is_it);
         assert!(!arrives || held.deliver() < 300);
         drop(process);
         assert_eq!(
-            [scene.state(&action), scene.recovered(&action)],
+            [rig.state(&action), rig.recovered(&action)],
             [left, found],
             "{name}"
         );
         if found == "proposed" {
-            assert_eq!(scene.site.spec(&format!("deploy/{name}")), before);
-            scene.operator.decide("approve", &action, 0);
+            assert_eq!(rig.site.spec(&format!("deploy/{name}")), before);
+            rig.operator.decide("approve", &action, 0);
         }
-        scene.assert_applied_and_undoable(&action, &before);
+        rig.assert_applied_and_undoable(&action, &before);
     }
-    scene.site.assert_writes(2 * steps.len());
-    assert_eq!(scene.site.events().len(), 2 * steps.len());
+    rig.site.assert_writes(2 * steps.len());
+    assert_eq!(rig.site.events().len(), 2 * steps.len());
 }
 
 #[test]
 #[ignore = "needs a cluster"]
 fn a_cut_connection_is_unknown_until_the_cluster_has_been_asked() {
-    let scene = Scene::new("cuts");
+    let rig = Rig::new("cuts");
 
-    let (action, before) = scene.proposal("answer-lost");
-    let (process, held) = scene.run_until("approve", &action, is_write);
+    let (action, before) = rig.proposal("answer-lost");
+    let (process, held) = rig.run_until("approve", &action, is_write);
     assert_eq!(held.deliver(), 200);
     drop(held);
     exit_code(process);
-    assert_eq!(scene.recovered(&action), "verifying");
-    scene.assert_applied_and_undoable(&action, &before);
+    assert_eq!(rig.recovered(&action), "verifying");
+    rig.assert_applied_and_undoable(&action, &before);
 
-    let (action, before) = scene.proposal("request-lost");
-    let (process, held) = scene.run_until("approve", &action, is_write);
+    let (action, before) = rig.proposal("request-lost");
+    let (process, held) = rig.run_until("approve", &action, is_write);
     drop(held);
     assert_eq!(exit_code(process), 2);
     assert_eq!(
-        [scene.state(&action), scene.recovered(&action)],
+        [rig.state(&action), rig.recovered(&action)],
         ["unknown", "proposed"]
     );
-    scene.operator.decide("approve", &action, 0);
-    scene.assert_applied_and_undoable(&action, &before);
+    rig.operator.decide("approve", &action, 0);
+    rig.assert_applied_and_undoable(&action, &before);
 
-    let (action, before) = scene.proposal("lands-late");
-    let (process, held) = scene.run_until("approve", &action, is_write);
+    let (action, before) = rig.proposal("lands-late");
+    let (process, held) = rig.run_until("approve", &action, is_write);
     drop(process);
-    assert_eq!(scene.recovered(&action), "proposed");
+    assert_eq!(rig.recovered(&action), "proposed");
     assert_eq!(held.deliver(), 200);
-    scene.assert_applied_and_undoable(&action, &before);
-    scene.site.assert_writes(6);
+    rig.assert_applied_and_undoable(&action, &before);
+    rig.site.assert_writes(6);
 }
 
 #[test]
 #[ignore = "needs a cluster"]
 fn a_killed_undo_and_a_killed_eviction_are_found_out() {
-    let scene = Scene::new("undo-kill");
-    let (action, before) = scene.proposal("web");
-    scene.operator.decide("approve --wait", &action, 0);
-    scene.site.settle("deploy/web");
+    let rig = Rig::new("undo-kill");
+    let (action, before) = rig.proposal("web");
+    rig.operator.decide("approve --wait", &action, 0);
+    rig.site.settle("deploy/web");
     for (arrives, found) in [(false, "verifying"), (true, "rolled_back")] {
-        let (process, held) = scene.run_until("rollback", &action, is_write);
+        let (process, held) = rig.run_until("rollback", &action, is_write);
         assert!(!arrives || held.deliver() == 200);
         drop(process);
-        assert_eq!(scene.recovered(&action), found);
+        assert_eq!(rig.recovered(&action), found);
     }
-    assert_eq!(scene.site.spec("deploy/web"), before);
+    assert_eq!(rig.site.spec("deploy/web"), before);
 
-    scene.site.deploy(&workload("Deployment", "pair", 2));
-    let action = scene
+    rig.site.deploy(&workload("Deployment", "pair", 2));
+    let action = rig
         .operator
-        .act(&format!("restart_pod pod/{}", scene.site.pods("pair")[0]));
+        .act(&format!("restart_pod pod/{}", rig.site.pods("pair")[0]));
     until(
         "an eviction arrives with no status update in its way",
         || {
-            let (_process, held) = scene.run_until("approve", &action, is_write);
+            let (_process, held) = rig.run_until("approve", &action, is_write);
             let status = held.deliver();
             holds(status == 201, status)
         },
     );
-    assert_eq!(scene.recovered(&action), "verifying");
-    scene.operator.decide("approve", &action, 2);
-    scene.site.assert_writes(3);
+    assert_eq!(rig.recovered(&action), "verifying");
+    rig.operator.decide("approve", &action, 2);
+    rig.site.assert_writes(3);
 }
 
 #[test]
 #[ignore = "needs a cluster"]
 fn a_write_is_refused_if_the_target_changed_while_it_was_on_its_way() {
-    let scene = Scene::new("precondition");
-    let (action, _) = scene.proposal("web");
-    let (_process, held) = scene.run_until("approve", &action, is_write);
-    scene.site.kubectl("set env deploy/web EDITED=yes");
+    let rig = Rig::new("precondition");
+    let (action, _) = rig.proposal("web");
+    let (_process, held) = rig.run_until("approve", &action, is_write);
+    rig.site.kubectl("set env deploy/web EDITED=yes");
     assert_eq!(held.deliver(), 409);
-    scene.site.assert_writes(0);
+    rig.site.assert_writes(0);
 }

@@ -11,7 +11,7 @@ use crate::support::{Home, Run, holds, repository, until};
 
 /// A good look comes quickly, and no check runs out of time on a slow machine.
 const QUICK_CHECKS: &str = "stable_for = '2s'\nverify_after = ['10m', '20m']";
-const CLUSTER_WIDE: [&str; 2] = ["watchstand-read-cluster", "watchstand-act-nodes"];
+const CLUSTER_WIDE: [&str; 3] = ["watchstand-read-cluster", "watchstand-act-nodes", "watchstand-act-drain"];
 
 pub struct Site {
     pub namespace: Namespace,
@@ -33,6 +33,7 @@ impl Site {
                 "watchstand-read",
                 "watchstand-read-cluster",
                 "watchstand-act",
+                "watchstand-act-config",
             ],
         )
     }
@@ -94,6 +95,9 @@ impl Site {
             "watchstand-read" => ["list", "pods"],
             "watchstand-read-cluster" => ["list", "nodes"],
             "watchstand-act" => ["patch", "deployments"],
+            "watchstand-act-config" => ["patch", "services"],
+            "watchstand-act-gitops" => ["patch", "applications.argoproj.io"],
+            "watchstand-act-drain" => ["list", "pods"],
             _ => ["patch", "nodes"],
         };
         let user = format!("system:serviceaccount:{account}");
@@ -221,13 +225,14 @@ impl Site {
 
 impl Drop for Site {
     fn drop(&mut self) {
-        let [read, act] = CLUSTER_WIDE.map(|role| format!("{}-{role}", self.namespace.name));
+        let [read, act, drain] = CLUSTER_WIDE.map(|role| format!("{}-{role}", self.namespace.name));
         let _ = try_kubectl(
             &[
                 "delete",
                 "clusterrolebinding",
                 &read,
                 &act,
+                &drain,
                 "--ignore-not-found",
             ],
             "",

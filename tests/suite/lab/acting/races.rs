@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{NEXT_IMAGE, Operator, Site, id, reasons, workload};
 
 /// The exit codes, in order, of approvals made at the same moment.
-fn race<'a>(approvals: impl Iterator<Item = (&'a Operator, &'a Value)>) -> Vec<i32> {
+pub fn race<'a>(approvals: impl Iterator<Item = (&'a Operator, &'a Value)>) -> Vec<i32> {
     let mut codes: Vec<i32> = thread::scope(|scope| {
         let approve = |(operator, action): (&'a Operator, &'a Value)| {
             scope.spawn(move || operator.run(&format!("approve {}", id(action))).code)
@@ -87,5 +87,25 @@ fn a_target_edited_after_its_preview_is_not_written_and_one_edited_after_the_wri
             .contains(r#"to "theirs:3""#),
         "{refused}"
     );
+    site.assert_writes(1);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn two_machines_never_evict_both_replicas() {
+    let site = Site::new("turns");
+    site.deploy(&workload("Deployment", "pair", 2));
+    let mut slow = workload("Deployment", "pair", 2);
+    // A replacement is not Ready before the other machine has judged.
+    slow["spec"]["template"]["spec"]["containers"][0]["readinessProbe"] =
+        serde_json::json!({"exec": {"command": ["true"]}, "initialDelaySeconds": 15});
+    site.deploy(&slow);
+    let machines = [(); 2].map(|()| site.operator());
+    let restart = |(operator, pod): (&Operator, String)| {
+        operator.set_policy("cooldown = '0'");
+        operator.act(&format!("restart_pod pod/{pod}"))
+    };
+    let actions: Vec<Value> = machines.iter().zip(site.pods("pair")).map(restart).collect();
+    assert_eq!(race(machines.iter().zip(&actions)), [0, 2]);
     site.assert_writes(1);
 }

@@ -1,0 +1,128 @@
+//! Plans of several steps, and each of the other actions, through kills, races and drift.
+
+use serde_json::{Value, json};
+
+use super::crashes::{Rig, is_write};
+use super::gitops::{application, install_kinds};
+use super::helm::helm;
+use super::races::race;
+use super::{Site, pod_template};
+use crate::support::{holds, until};
+
+const FIX: &str = "edit_fields cm/shop-config data.POOL_SIZE=20";
+
+/// A release whose pod crashes on a value in its ConfigMap.
+fn misconfigured(site: &Site) {
+    helm(site, "install shop CHART --set replicas=1,checksum=false,poolSize=many");
+    until("its pod has crashed", || {
+        let restarts = site.kubectl("get pods --output jsonpath={..restartCount}");
+        holds(!matches!(restarts.as_str(), "" | "0"), restarts)
+    });
+}
+
+fn pool_size(site: &Site) -> Value {
+    site.namespace.get("cm/shop-config")["data"]["POOL_SIZE"].take()
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_plan_killed_between_its_steps_is_finished_by_the_next_approval() {
+    let rig = Rig::new("plan-kill");
+    misconfigured(&rig.site);
+    let action = rig.operator.act(FIX);
+    assert_eq!(action["steps"][1]["type"], "rollout_restart", "{action}");
+    let (process, held) = rig.run_until("approve", &action, |request| is_write(request) && request.contains("/deployments/"));
+    drop((process, held));
+    assert_eq!(rig.recovered(&action), "interrupted");
+    assert_eq!(pool_size(&rig.site), "20");
+
+    assert_eq!(rig.operator.decide("approve --wait", &action, 0)["state"], "verified");
+    rig.site.assert_writes(2);
+
+    let (process, held) = rig.run_until("rollback", &action, is_write);
+    assert_eq!(held.deliver(), 200);
+    drop(process);
+    assert_eq!(rig.recovered(&action), "interrupted");
+    rig.operator.decide("approve", &action, 2);
+    assert_eq!(rig.operator.decide("rollback", &action, 0)["state"], "rolled_back");
+    assert_eq!(pool_size(&rig.site), "many");
+    rig.site.assert_writes(4);
+    assert_eq!(rig.site.events().len(), 4);
+}
+
+/// Makes the target of an action of this type, and gives the action's words.
+fn prepare(site: &Site, kind: &str, name: &str) -> String {
+    let metadata = json!({"name": name});
+    let (object, words) = match kind {
+        "edit_fields" => (
+            json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": [{"port": 80}]}}),
+            format!("service/{name} spec.ports[0].targetPort=8080"),
+        ),
+        "resume_cronjob" | "run_cronjob" => {
+            let mut template = pod_template(name);
+            template["spec"]["restartPolicy"] = "Never".into();
+            let job = json!({"spec": {"suspend": true, "template": template}});
+            let spec = json!({"schedule": "0 0 29 2 *", "suspend": true, "jobTemplate": job});
+            (json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": metadata, "spec": spec}), format!("cronjob/{name}"))
+        }
+        "pause_sync" => (application(site, name, ("Deployment", "none")), format!("application/{name}")),
+        "resume_sync" => (
+            json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": metadata, "spec": {"suspend": true}}),
+            format!("kustomization/{name}"),
+        ),
+        _ => (json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": metadata, "spec": {}}), format!("rollout/{name}")),
+    };
+    site.namespace.apply(&object.to_string());
+    if kind == "abort_rollout" {
+        site.kubectl(&format!(r#"patch {words} --subresource status --type merge --patch {{"status":{{"stableRS":"a","currentPodHash":"b"}}}}"#));
+    }
+    format!("{kind} {words}")
+}
+
+fn survives_kills_races_and_drift(kind: &str) {
+    install_kinds();
+    let rig = Rig::new(&kind.replace('_', "-"));
+    let (site, operator) = (&rig.site, &rig.operator);
+    site.grant("watchstand-act-gitops");
+    let has_undo = kind != "run_cronjob";
+    let declared = |words: &str| {
+        let mut object = site.namespace.get(words.split(' ').nth(1).unwrap());
+        [object["spec"].take(), object["status"]["abort"].take(), object["metadata"]["annotations"].take()]
+    };
+
+    for (name, arrives, found) in [("unsent", false, "proposed"), ("unrecorded", true, "verifying")] {
+        let words = prepare(site, kind, name);
+        let (before, action) = (declared(&words), operator.act(&words));
+        let (process, held) = rig.run_until("approve", &action, is_write);
+        assert!(!arrives || held.deliver() < 300);
+        drop((process, held));
+        assert_eq!(rig.recovered(&action), found, "{name}");
+        operator.decide("approve", &action, if arrives { 2 } else { 0 });
+        assert_eq!(declared(&words) != before, has_undo);
+        operator.decide("rollback", &action, if has_undo { 0 } else { 2 });
+        assert_eq!(declared(&words), before);
+    }
+
+    let (words, machines) = (prepare(site, kind, "raced"), [(); 3].map(|()| site.operator()));
+    let actions = machines.each_ref().map(|machine| machine.act(&words));
+    assert_eq!(race(machines.iter().zip(&actions)), [0, 2, 2]);
+
+    let words = prepare(site, kind, "drifted");
+    let (action, target) = (operator.act(&words), words.split(' ').nth(1).unwrap());
+    let edit = if kind == "edit_fields" { r#"{"selector":{"a":"b"}}"# } else { r#"{"timeZone":"UTC"}"# };
+    site.kubectl(&format!(r#"patch {target} --type merge --patch {{"spec":{edit}}}"#));
+    assert_eq!(operator.decide("approve", &action, 2)["state"], "expired");
+    site.assert_writes(if has_undo { 5 } else { 3 });
+}
+
+macro_rules! each_survives {
+    ($($kind:ident),*) => {$(
+        #[test]
+        #[ignore = "needs a cluster"]
+        fn $kind() {
+            survives_kills_races_and_drift(stringify!($kind));
+        }
+    )*};
+}
+
+each_survives!(edit_fields, resume_cronjob, run_cronjob, pause_sync, resume_sync, abort_rollout);
