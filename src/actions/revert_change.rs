@@ -117,13 +117,6 @@ impl Act for RevertChange {
             state.recorded.as_ref().map_err(String::clone)?,
             &state.target,
         );
-        if recorded.target != *target {
-            return Err(format!(
-                "change {} is to {}; aim it at that",
-                self.change,
-                recorded.target.qualified()
-            ));
-        }
         let mut earlier = recorded
             .fields
             .iter()

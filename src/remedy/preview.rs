@@ -115,9 +115,12 @@ impl Remedy {
             may_be_absent: true,
             ..Reads::of(target)
         };
-        let state = reading::state(self, &self.cluster.reader(), target, &[], &reads)
+        let mut state = reading::state(self, &self.cluster.reader(), target, &[], &reads)
             .await
             .ok()?;
+        if let Ok(Some(latest)) = self.store.latest_change(&state.target) {
+            state.recorded = reading::recorded(self, latest.id, &state.target);
+        }
         kind.form(&state)
     }
 }

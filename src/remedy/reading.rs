@@ -58,7 +58,7 @@ pub async fn of_step(
         state.related = get(reader, &related).await.ok();
     }
     if let Some(id) = reads.change.filter(|_| intent == Intent::Apply) {
-        state.recorded = recorded(remedy, id);
+        state.recorded = recorded(remedy, id, &state.target);
     }
     // A silence with no matcher would cover every alert.
     let firing = action
@@ -136,6 +136,8 @@ pub async fn state(
     Ok(state)
 }
 
-fn recorded(_remedy: &Remedy, id: i64) -> Result<Recorded, String> {
-    Err(format!("the history has no change {id}"))
+pub fn recorded(remedy: &Remedy, id: i64, target: &Target) -> Result<Recorded, String> {
+    let stored = remedy.store.change_to_revert(id, target);
+    let change = stored.map_err(|error| format!("the history could not be read: {error}"))??;
+    Ok(Recorded { id, at: change.at, fields: change.fields })
 }

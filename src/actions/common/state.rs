@@ -39,7 +39,7 @@ pub struct Reads {
 impl Reads {
     pub fn of(target: &Target) -> Self {
         Self {
-            pods: target.kind == "Pod" || CONTROLLERS.contains(&target.kind.as_str()),
+            pods: matches!(target.kind.as_str(), "Pod" | "Rollout") || CONTROLLERS.contains(&target.kind.as_str()),
             ..Self::default()
         }
     }
@@ -49,7 +49,6 @@ impl Reads {
 #[derive(Debug, Clone)]
 pub struct Recorded {
     pub id: i64,
-    pub target: Target,
     pub at: Timestamp,
     pub fields: Vec<FieldChange>,
 }

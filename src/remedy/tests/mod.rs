@@ -6,6 +6,7 @@ mod edits;
 mod gates;
 mod gitops;
 mod plans;
+mod reverts;
 mod silences;
 mod symptoms;
 mod verification;

@@ -6,7 +6,7 @@ use super::crashes::{Rig, is_write};
 use super::gitops::{application, install_kinds};
 use super::helm::helm;
 use super::races::race;
-use super::{Site, pod_template};
+use super::{Operator, Site, pod_template};
 use crate::support::{holds, until};
 
 const FIX: &str = "edit_fields cm/shop-config data.POOL_SIZE=20";
@@ -126,3 +126,56 @@ macro_rules! each_survives {
 }
 
 each_survives!(edit_fields, resume_cronjob, run_cronjob, pause_sync, resume_sync, abort_rollout);
+
+/// The id of the latest change to the target that a watching process has recorded.
+fn observed(operator: &Operator, target: &str) -> String {
+    until("the change is recorded", || {
+        let listed = operator.run("changes").json();
+        let mut changes = listed["changes"].as_array().unwrap().iter();
+        let change = changes.find(|it| it["target"] == target && it["source"] == "observed" && it["can_revert"] == true);
+        change.map(|it| it["id"].as_str().unwrap().to_owned()).ok_or_else(|| listed.to_string())
+    })
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn only_the_history_has_the_cure_for_an_edited_config_map_and_a_deleted_service() {
+    let rig = Rig::new("revert");
+    let (site, operator) = (&rig.site, &rig.operator);
+    helm(site, "install shop CHART --set replicas=1,checksum=false,poolSize=17");
+    site.settle("deploy/shop");
+    let watch = operator.home.spawn(&operator.arguments("watch"));
+    until("it is watching", || {
+        site.kubectl(&format!("patch cm/shop-config --patch {{\"data\":{{\"LOG_LEVEL\":\"{}\"}}}}", fastrand::u32(..)));
+        let listed = operator.run("changes").stdout;
+        holds(listed.contains("observed"), listed)
+    });
+    let service = site.spec("svc/shop");
+    site.kubectl(r#"patch cm/shop-config --patch {"data":{"POOL_SIZE":"many"}}"#);
+    site.kubectl("delete svc/shop");
+    site.kubectl("delete pods --all");
+    let deletion = observed(operator, "Service/shop");
+    drop(watch);
+
+    let restore = operator.act(&format!("revert_change svc/shop change={deletion}"));
+    let (process, held) = rig.run_until("approve", &restore, is_write);
+    assert_eq!(held.deliver(), 201);
+    drop(process);
+    assert_eq!(rig.recovered(&restore), "verifying");
+    operator.decide("approve", &restore, 2);
+    assert_eq!(site.spec("svc/shop"), service);
+
+    let revert = operator.offered("revert_change");
+    assert_eq!(revert["steps"][1]["type"], "rollout_restart", "{revert}");
+    operator.decide("approve --wait", &revert, 0);
+    assert_eq!(pool_size(site), "17");
+
+    let moved = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "shop"}, "spec": {"ports": [{"port": 80, "targetPort": 81}]}});
+    let apply = ["apply", "--server-side", "--dry-run=server", "--filename", "-"];
+    site.namespace.try_kubectl(&apply, &moved.to_string()).unwrap();
+    site.kubectl(r#"patch svc/shop --patch {"spec":{"selector":{"a":"b"}}}"#);
+    assert!(operator.decide("rollback", &restore, 2)["outcome"].as_str().unwrap().contains("spec.selector"));
+    site.kubectl(r#"patch svc/shop --patch {"spec":{"selector":{"a":null}}}"#);
+    operator.decide("rollback", &restore, 0);
+    assert_eq!(site.kubectl("get services --output name"), "");
+}
