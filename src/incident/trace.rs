@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::{ActionState, Alert, Decision, Symptom, Target};
 pub use crate::actions::{Intent, PROTECTED_LABEL};
 use crate::actions::{StepRecord, Write};
-pub use crate::k8s::FieldChange;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -216,7 +216,8 @@ async fn assess_step(
             });
             let mut subject = subject::subject(step, intent, &state, &write, &around, &risks);
             if action.origin.is_untrusted() {
-                subject.unknown_address = subject::unknown_address(reader, step, &state, "").await;
+                subject.unknown_address =
+                    subject::unknown_address(remedy, reader, step, &state).await;
             }
             let void = subject.drift.clone();
             (write.map(|write| (state, write)), risks, Ok(subject), void)

@@ -53,19 +53,31 @@ pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
 /// Adds the steps' targets that specs join to the incident.
 pub async fn widen_reach(reader: &Reader, incident: &Incident, action: &mut Action) {
     let (signal, reach) = (&incident.signal, &mut action.record.grounds.reach);
-    let chosen = action.record.steps.iter().filter(|step| step.purpose == Purpose::Fix);
-    let mut beyond: Vec<&StepRecord> = chosen.filter(|it| !reach.contains(&it.target) && !reach.contains(&it.workload)).collect();
+    let chosen = action
+        .record
+        .steps
+        .iter()
+        .filter(|step| step.purpose == Purpose::Fix);
+    let mut beyond: Vec<&StepRecord> = chosen
+        .filter(|it| !reach.contains(&it.target) && !reach.contains(&it.workload))
+        .collect();
     if matches!(action.origin, Origin::Operator { .. }) {
         return;
     }
-    let subjects: BTreeSet<&Target> = signal.symptoms.iter().map(|it| &it.subject).chain([&signal.target]).collect();
+    let subjects: BTreeSet<&Target> = signal
+        .symptoms
+        .iter()
+        .map(|it| &it.subject)
+        .chain([&signal.target])
+        .collect();
     let namespaces: BTreeSet<&str> = subjects.iter().map(|it| it.namespace.as_str()).collect();
     for namespace in namespaces.into_iter().filter(|it| !it.is_empty()) {
         if beyond.is_empty() {
             return;
         }
         let graph = Graph::read(reader, namespace).await;
-        let is_joined = |target: &&Target| subjects.iter().any(|subject| graph.joined(subject, target));
+        let is_joined =
+            |target: &&Target| subjects.iter().any(|subject| graph.joined(subject, target));
         beyond.retain(|step| {
             let joined = [&step.target, &step.workload].into_iter().find(is_joined);
             reach.extend(joined.cloned());

@@ -5,6 +5,7 @@ use futures::future::join_all;
 use super::assess::Read;
 use super::{Remedy, managers, reading};
 use crate::actions::common::readers;
+use crate::actions::gitops::{Manager, was_edited_by_hand};
 use crate::actions::{
     Change, Intent, PauseSync, Purpose, RolloutRestart, StepRecord, TargetState, Write,
 };
@@ -85,11 +86,14 @@ async fn companions(
             state.object.clone()
         };
         step.managers = managers::of(reader, &object, &write).await;
-        if !is_declared {
-            // A sync leaves alone a field that Git does not state, but a later one may not.
-            step.managers
-                .iter_mut()
-                .for_each(|it| (it.when, it.pauses) = Default::default());
+        // Git states no restart, and already has what a hand edit replaced.
+        if !is_declared || (change.act().goes_back() && was_edited_by_hand(&object, &write)) {
+            let bare = |it: &Manager| Manager {
+                name: it.name.clone(),
+                origin: it.origin.clone(),
+                ..Manager::default()
+            };
+            step.managers = step.managers.iter().map(bare).collect();
         }
     }
     for sync in step.managers.iter().flat_map(|manager| &manager.pauses) {

@@ -139,5 +139,9 @@ pub async fn state(
 pub fn recorded(remedy: &Remedy, id: i64, target: &Target) -> Result<Recorded, String> {
     let stored = remedy.store.change_to_revert(id, target);
     let change = stored.map_err(|error| format!("the history could not be read: {error}"))??;
-    Ok(Recorded { id, at: change.at, fields: change.fields })
+    Ok(Recorded {
+        id,
+        at: change.at,
+        fields: change.fields,
+    })
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use jiff::Timestamp;
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::facts::Surroundings;
-use super::reading;
+use super::{Remedy, reading};
 use crate::actions::common::impact::{self, Disruption};
 use crate::actions::common::state::{is_leaving, uid};
 use crate::actions::common::{losses, rollout};
@@ -167,15 +168,25 @@ fn has_gaps(state: &TargetState) -> bool {
 
 /// A host in the step's new text that is no Service, and that the target has never named.
 pub async fn unknown_address(
+    remedy: &Remedy,
     reader: &Reader,
     step: &StepRecord,
     state: &TargetState,
-    history: &str,
 ) -> Option<String> {
     let new = hosts(&step.change.act().new_text().join("\n"));
     if new.is_empty() {
         return None;
     }
+    let changes = remedy
+        .store
+        .changes_since(Timestamp::UNIX_EPOCH, Some(&state.target))
+        .unwrap_or_default();
+    let history = json!(
+        changes
+            .iter()
+            .map(|change| &change.fields)
+            .collect::<Vec<_>>()
+    );
     let templates = state
         .revisions
         .iter()
@@ -183,7 +194,7 @@ pub async fn unknown_address(
         .map(|revision| revision.template.to_string());
     let known = hosts(
         &templates
-            .chain([state.object.to_string(), history.to_owned()])
+            .chain([state.object.to_string(), history.to_string()])
             .collect::<String>(),
     );
     for host in new.difference(&known) {

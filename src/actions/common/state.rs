@@ -39,7 +39,8 @@ pub struct Reads {
 impl Reads {
     pub fn of(target: &Target) -> Self {
         Self {
-            pods: matches!(target.kind.as_str(), "Pod" | "Rollout") || CONTROLLERS.contains(&target.kind.as_str()),
+            pods: matches!(target.kind.as_str(), "Pod" | "Rollout")
+                || CONTROLLERS.contains(&target.kind.as_str()),
             ..Self::default()
         }
     }

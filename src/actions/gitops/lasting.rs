@@ -32,7 +32,7 @@ pub fn lasting_fix(
             .join(" ");
         let release = shell_word(&release.name);
         return Some(format!(
-            "# This goes back one revision. `helm history {release}` lists the others.\nhelm {place} rollback {release}"
+            "# If its last upgrade caused this (`helm history {release}` has the time):\nhelm {place} rollback {release}"
         ));
     }
     let source = if origin.is_empty() { name } else { origin };

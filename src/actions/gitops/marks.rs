@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::k8s::{Owner, Target};
+use crate::actions::Write;
+use crate::k8s::{Owner, Target, fields};
 use crate::text::Json;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -92,6 +93,26 @@ pub fn marks(object: &Value) -> Vec<Mark> {
         }),
     );
     found
+}
+
+/// Whether the last to set anything in this part of the object, such as its template, was kubectl.
+pub fn was_edited_by_hand(object: &Value, write: &Write) -> bool {
+    let part = match fields::touch_template(write.fields()) {
+        true => "/fieldsV1/f:spec/f:template",
+        false if object.get("spec").is_some() => "/fieldsV1/f:spec",
+        false => "/fieldsV1/f:data",
+    };
+    let is_tool = |entry: &Value| {
+        TOOLS
+            .iter()
+            .any(|(.., managers)| managers.contains(&entry.text("/manager")))
+    };
+    let writers = object.list("/metadata/managedFields").iter();
+    let writers = writers.filter(|it| it["subresource"].is_null() && it.pointer(part).is_some());
+    let latest = writers.max_by_key(|entry| (entry.time("/time"), !is_tool(entry)));
+    latest.is_some_and(|entry| {
+        entry.text("/manager").starts_with("kubectl") && entry["operation"] == "Update"
+    })
 }
 
 fn unnamed_tools(metadata: &Value) -> impl Iterator<Item = Mark> {

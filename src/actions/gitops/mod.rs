@@ -7,4 +7,4 @@ pub mod sync;
 
 pub use lasting::lasting_fix;
 pub use manager::Manager;
-pub use marks::{Mark, marks};
+pub use marks::{Mark, marks, was_edited_by_hand};

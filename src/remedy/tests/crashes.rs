@@ -129,11 +129,23 @@ async fn a_write_that_landed_says_so_when_the_store_cannot_take_its_record() {
     let database = rusqlite::Connection::open(folder.path().join("watchstand.db")).unwrap();
     let full = "CREATE TRIGGER full BEFORE UPDATE ON actions WHEN NEW.state = 'verifying' BEGIN SELECT RAISE(FAIL, 'database or disk is full'); END";
     database.execute_batch(full).unwrap();
-    let error = shop.remedy.approve(action.id, Approver::Person).await.unwrap_err().to_string();
-    assert!(error.starts_with("scale_workload Deployment/web replicas=3 WAS WRITTEN") && error.contains("disk is full"), "{error}");
+    let error = shop
+        .remedy
+        .approve(action.id, Approver::Person)
+        .await
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.starts_with("scale_workload Deployment/web replicas=3 WAS WRITTEN")
+            && error.contains("disk is full"),
+        "{error}"
+    );
 
     database.execute_batch("DROP TRIGGER full").unwrap();
-    assert_eq!(recover(&shop.remedy).await.unwrap()[0].state, ActionState::Verifying);
+    assert_eq!(
+        recover(&shop.remedy).await.unwrap()[0].state,
+        ActionState::Verifying
+    );
     assert!(shop.undo(&action).await.done);
     assert_eq!(shop.writes().len(), 2);
 }
@@ -141,15 +153,30 @@ async fn a_write_that_landed_says_so_when_the_store_cannot_take_its_record() {
 #[tokio::test]
 async fn an_action_journalled_in_format_1_is_undone() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("watchstand.db"), include_bytes!("../../../tests/fixtures/formats/store-1.db")).unwrap();
+    std::fs::write(
+        folder.path().join("watchstand.db"),
+        include_bytes!("../../../tests/fixtures/formats/store-1.db"),
+    )
+    .unwrap();
     let mut shop = Shop::new("");
-    shop.remedy.store = Store::open(folder.path()).unwrap().for_cluster("8b1ad5a3c5c18ace");
+    shop.remedy.store = Store::open(folder.path())
+        .unwrap()
+        .for_cluster("8b1ad5a3c5c18ace");
     let mut cart = shop.get("deploy/web").await;
     cart["metadata"] = json!({"name": "cart", "namespace": "checkout", "uid": "bb559d12-a44f-4cbb-95d6-d48e8a02e0a3"});
-    cart["spec"]["template"]["spec"]["containers"][0]["env"] = json!([{"name": "POOL_SIZE", "value": "20"}]);
+    cart["spec"]["template"]["spec"]["containers"][0]["env"] =
+        json!([{"name": "POOL_SIZE", "value": "20"}]);
     shop.fake.put(cart);
     let undone = shop.remedy.undo(1, Approver::Person).await.unwrap();
     assert!(undone.done, "{}", undone.message);
-    let cart = shop.fake.reader().get("Deployment", "checkout", "cart").await.unwrap();
-    assert_eq!(cart.text("/spec/template/spec/containers/0/env/0/value"), "2O");
+    let cart = shop
+        .fake
+        .reader()
+        .get("Deployment", "checkout", "cart")
+        .await
+        .unwrap();
+    assert_eq!(
+        cart.text("/spec/template/spec/containers/0/env/0/value"),
+        "2O"
+    );
 }

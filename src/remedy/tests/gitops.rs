@@ -310,3 +310,22 @@ async fn an_update_is_aborted_on_its_status_and_retried_by_the_undo() {
     assert!(shop.undo(&action).await.done);
     assert!(!shop.get("Rollout/api").await.flag("/status/abort"));
 }
+
+#[tokio::test]
+async fn helm_is_not_rolled_back_for_a_change_that_kubectl_made() {
+    let shop = Shop::new("");
+    let wrote = |manager, seconds| json!({"manager": manager, "operation": "Update", "time": ago(seconds), "fieldsV1": {"f:spec": {"f:template": {}}}});
+    for (kubectl_wrote, has_command) in [(900, true), (60, false)] {
+        shop.edit("deploy/web", |web| {
+            web["metadata"]["annotations"] = json!({"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": "shop"});
+            web["metadata"]["managedFields"] = json!([wrote("helm", 300), wrote("kubectl-set", kubectl_wrote)]);
+        })
+        .await;
+        let review = shop
+            .remedy
+            .review(shop.own(ROLLBACK).await.id, Intent::Apply)
+            .await
+            .unwrap();
+        assert_eq!(review.lasting_fix.is_some(), has_command);
+    }
+}

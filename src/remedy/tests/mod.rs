@@ -120,7 +120,7 @@ impl Shop {
     fn new(policy: &str) -> Self {
         let deployment = json!({
             "spec": {"replicas": 2, "selector": {"matchLabels": {"app": "web"}}, "template": template("app:2")},
-            "status": {"observedGeneration": 1, "replicas": 2, "updatedReplicas": 2},
+            "status": {"observedGeneration": 1, "replicas": 2, "updatedReplicas": 2, "readyReplicas": 2, "availableReplicas": 2},
         });
         let fake = Fake::new([
             object("Deployment", "web", None, deployment),

@@ -59,7 +59,9 @@ fn a_drain_waits_for_a_budget_and_can_be_killed_stopped_finished_and_undone() {
     site.grant("watchstand-act-drain");
     let dead = DeadNode::new(format!("{}-1", site.namespace.name));
     let node = format!("node/{}", dead.0);
-    site.kubectl(&format!("wait {node} --for jsonpath={{.spec.taints[1].key}}=node.kubernetes.io/not-ready"));
+    site.kubectl(&format!(
+        "wait {node} --for jsonpath={{.spec.taints[1].key}}=node.kubernetes.io/not-ready"
+    ));
     for name in ["free", "held"] {
         let mut set = workload("ReplicaSet", name, 1);
         set["spec"]["template"]["spec"]["nodeName"] = dead.0.as_str().into();
@@ -70,7 +72,9 @@ fn a_drain_waits_for_a_budget_and_can_be_killed_stopped_finished_and_undone() {
         site.kubectl(&format!(r#"patch rs/{name} --patch {{"spec":{{"template":{{"spec":{{"nodeName":null,"nodeSelector":{{"no":"where"}}}}}}}}}}"#));
     }
     let held = site.pods("held").remove(0);
-    site.kubectl(&format!(r#"patch pod/{held} --subresource status --patch {{"status":{{"phase":"Running"}}}}"#));
+    site.kubectl(&format!(
+        r#"patch pod/{held} --subresource status --patch {{"status":{{"phase":"Running"}}}}"#
+    ));
     site.kubectl("create pdb held --selector app=held --min-available 1");
     site.kubectl("wait pdb/held --for jsonpath={.status.desiredHealthy}=1 --timeout 240s");
 
@@ -80,7 +84,10 @@ fn a_drain_waits_for_a_budget_and_can_be_killed_stopped_finished_and_undone() {
     let shows = |state: &str, words: &str| {
         until(words, || {
             let stored = operator.stored(&action);
-            holds(stored["state"] == state && stored["outcome"].as_str().unwrap().contains(words), &stored)
+            holds(
+                stored["state"] == state && stored["outcome"].as_str().unwrap().contains(words),
+                &stored,
+            )
         })
     };
     let first = operator.home.spawn(&operator.arguments(&approve));
@@ -88,7 +95,10 @@ fn a_drain_waits_for_a_budget_and_can_be_killed_stopped_finished_and_undone() {
     drop(first);
     until("the kill is found out", || {
         operator.run("scan");
-        holds(operator.stored(&action)["state"] == "interrupted", "still executing")
+        holds(
+            operator.stored(&action)["state"] == "interrupted",
+            "still executing",
+        )
     });
     let _second = operator.home.spawn(&operator.arguments(&approve));
     shows("executing", "Evicted 0 of 1 pod");
@@ -97,7 +107,10 @@ fn a_drain_waits_for_a_budget_and_can_be_killed_stopped_finished_and_undone() {
     assert_eq!(site.pods("held"), [held]);
 
     site.kubectl("delete pdb/held");
-    assert_eq!(operator.decide("approve --wait", &action, 0)["state"], "verified");
+    assert_eq!(
+        operator.decide("approve --wait", &action, 0)["state"],
+        "verified"
+    );
     operator.decide("rollback", &action, 0);
     assert_eq!(site.spec(&node).get("unschedulable"), None);
     site.assert_writes(4);

@@ -43,7 +43,8 @@ pub fn application(site: &Site, name: &str, owns: (&str, &str)) -> Value {
 }
 
 fn tracked(site: &Site, mut object: Value, by: &str) -> Value {
-    object["metadata"]["annotations"] = json!({"argocd.argoproj.io/tracking-id": format!("{}_{by}:any", site.namespace.name)});
+    object["metadata"]["annotations"] =
+        json!({"argocd.argoproj.io/tracking-id": format!("{}_{by}:any", site.namespace.name)});
     object
 }
 
@@ -67,10 +68,26 @@ fn reconciling(site: &Site, git: &[(&str, Value)], test: impl FnOnce(&dyn Fn()))
     let reconcile = || {
         let _one_at_a_time = pass.lock();
         for (sync, manifest) in git {
-            let spec = if sync.is_empty() { json!({"interval": "1s"}) } else { site.spec(sync) };
-            if spec["syncPolicy"]["automated"].is_object() || (spec["interval"].is_string() && spec["suspend"] != true) {
-                let apply = ["apply", "--server-side", "--force-conflicts", "--field-manager", "reconciler", "--filename", "-"];
-                site.namespace.try_kubectl(&apply, &manifest.to_string()).unwrap();
+            let spec = if sync.is_empty() {
+                json!({"interval": "1s"})
+            } else {
+                site.spec(sync)
+            };
+            if spec["syncPolicy"]["automated"].is_object()
+                || (spec["interval"].is_string() && spec["suspend"] != true)
+            {
+                let apply = [
+                    "apply",
+                    "--server-side",
+                    "--force-conflicts",
+                    "--field-manager",
+                    "reconciler",
+                    "--filename",
+                    "-",
+                ];
+                site.namespace
+                    .try_kubectl(&apply, &manifest.to_string())
+                    .unwrap();
             }
         }
     };
@@ -94,47 +111,94 @@ fn image(site: &Site) -> Value {
 
 fn steps(action: &Value) -> Vec<String> {
     let steps = action["steps"].as_array().unwrap().iter();
-    steps.map(|step| format!("{} {}", step["type"].as_str().unwrap(), step["target"].as_str().unwrap())).collect()
+    steps
+        .map(|step| {
+            format!(
+                "{} {}",
+                step["type"].as_str().unwrap(),
+                step["target"].as_str().unwrap()
+            )
+        })
+        .collect()
 }
 
 #[test]
 #[ignore = "needs a cluster"]
 fn a_fix_under_an_app_of_apps_holds_until_the_syncs_are_resumed() {
     let site = site("argo");
-    site.namespace.apply(&application(&site, "root", ("Application", "shop")).to_string());
-    let shop = tracked(&site, application(&site, "shop", ("Deployment", "web")), "root");
+    site.namespace
+        .apply(&application(&site, "root", ("Application", "shop")).to_string());
+    let shop = tracked(
+        &site,
+        application(&site, "shop", ("Deployment", "web")),
+        "root",
+    );
     let web = tracked(&site, workload("Deployment", "web", 0), "shop");
-    reconciling(&site, &[("application/root", shop), ("application/shop", web)], |pass| {
-        let operator = site.operator();
-        let action = operator.act(&format!("set_image deploy/web {NEXT_IMAGE}"));
-        assert_eq!(steps(&action), ["pause_sync Application/root", "pause_sync Application/shop", "set_image Deployment/web"]);
-        operator.decide("approve --wait", &action, 0);
-        pass();
-        assert_ne!(image(&site), IMAGE);
+    reconciling(
+        &site,
+        &[("application/root", shop), ("application/shop", web)],
+        |pass| {
+            let operator = site.operator();
+            let action = operator.act(&format!("set_image deploy/web {NEXT_IMAGE}"));
+            assert_eq!(
+                steps(&action),
+                [
+                    "pause_sync Application/root",
+                    "pause_sync Application/shop",
+                    "set_image Deployment/web"
+                ]
+            );
+            operator.decide("approve --wait", &action, 0);
+            pass();
+            assert_ne!(image(&site), IMAGE);
 
-        let teammate = site.operator();
-        let resume = teammate.act("resume_sync application/root");
-        assert!(teammate.decide("review", &resume, 0)["risks"].to_string().contains("Git is unchanged"));
-        teammate.decide("approve", &resume, 0);
-        until("Git is applied again", || holds(image(&site) == IMAGE, image(&site)));
-        until("the revert is seen", || {
-            operator.run("scan");
-            let stored = operator.stored(&action);
-            holds(stored["outcome"].as_str().unwrap().contains("something reverted it"), &stored)
-        });
-    });
+            let teammate = site.operator();
+            let resume = teammate.act("resume_sync application/root");
+            assert!(
+                teammate.decide("review", &resume, 0)["risks"]
+                    .to_string()
+                    .contains("Git is unchanged")
+            );
+            teammate.decide("approve", &resume, 0);
+            until("Git is applied again", || {
+                holds(image(&site) == IMAGE, image(&site))
+            });
+            until("the revert is seen", || {
+                operator.run("scan");
+                let stored = operator.stored(&action);
+                holds(
+                    stored["outcome"]
+                        .as_str()
+                        .unwrap()
+                        .contains("something reverted it"),
+                    &stored,
+                )
+            });
+        },
+    );
 }
 
 #[test]
 #[ignore = "needs a cluster"]
 fn a_pause_that_something_unseen_undoes_is_found_before_the_fix_is_written() {
     let site = site("unheld");
-    let shop = tracked(&site, application(&site, "shop", ("Deployment", "web")), "elsewhere");
+    let shop = tracked(
+        &site,
+        application(&site, "shop", ("Deployment", "web")),
+        "elsewhere",
+    );
     let web = tracked(&site, workload("Deployment", "web", 0), "shop");
     reconciling(&site, &[("", shop), ("application/shop", web)], |_| {
         let operator = site.operator();
-        let failed = operator.decide("approve", &operator.act(&format!("set_image deploy/web {NEXT_IMAGE}")), 2);
-        assert!(failed["outcome"].as_str().unwrap().contains("did not hold"), "{failed}");
+        let failed = operator.decide(
+            "approve",
+            &operator.act(&format!("set_image deploy/web {NEXT_IMAGE}")),
+            2,
+        );
+        assert!(
+            failed["outcome"].as_str().unwrap().contains("did not hold"),
+            "{failed}"
+        );
         site.assert_writes(1);
     });
 }
@@ -154,6 +218,9 @@ fn a_kustomization_is_suspended_for_the_fix_and_resumed_by_its_undo() {
         pass();
         assert_ne!(image(&site), IMAGE);
         operator.decide("rollback", &action, 0);
-        assert_eq!((image(&site), site.spec("kustomization/apps")), (IMAGE.into(), sync["spec"].clone()));
+        assert_eq!(
+            (image(&site), site.spec("kustomization/apps")),
+            (IMAGE.into(), sync["spec"].clone())
+        );
     });
 }

@@ -11,7 +11,11 @@ use crate::support::{Home, Run, holds, repository, until};
 
 /// A good look comes quickly, and no check runs out of time on a slow machine.
 const QUICK_CHECKS: &str = "stable_for = '2s'\nverify_after = ['10m', '20m']";
-const CLUSTER_WIDE: [&str; 3] = ["watchstand-read-cluster", "watchstand-act-nodes", "watchstand-act-drain"];
+const CLUSTER_WIDE: [&str; 3] = [
+    "watchstand-read-cluster",
+    "watchstand-act-nodes",
+    "watchstand-act-drain",
+];
 
 pub struct Site {
     pub namespace: Namespace,

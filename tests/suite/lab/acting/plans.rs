@@ -13,7 +13,10 @@ const FIX: &str = "edit_fields cm/shop-config data.POOL_SIZE=20";
 
 /// A release whose pod crashes on a value in its ConfigMap.
 fn misconfigured(site: &Site) {
-    helm(site, "install shop CHART --set replicas=1,checksum=false,poolSize=many");
+    helm(
+        site,
+        "install shop CHART --set replicas=1,checksum=false,poolSize=many",
+    );
     until("its pod has crashed", || {
         let restarts = site.kubectl("get pods --output jsonpath={..restartCount}");
         holds(!matches!(restarts.as_str(), "" | "0"), restarts)
@@ -31,12 +34,17 @@ fn a_plan_killed_between_its_steps_is_finished_by_the_next_approval() {
     misconfigured(&rig.site);
     let action = rig.operator.act(FIX);
     assert_eq!(action["steps"][1]["type"], "rollout_restart", "{action}");
-    let (process, held) = rig.run_until("approve", &action, |request| is_write(request) && request.contains("/deployments/"));
+    let (process, held) = rig.run_until("approve", &action, |request| {
+        is_write(request) && request.contains("/deployments/")
+    });
     drop((process, held));
     assert_eq!(rig.recovered(&action), "interrupted");
     assert_eq!(pool_size(&rig.site), "20");
 
-    assert_eq!(rig.operator.decide("approve --wait", &action, 0)["state"], "verified");
+    assert_eq!(
+        rig.operator.decide("approve --wait", &action, 0)["state"],
+        "verified"
+    );
     rig.site.assert_writes(2);
 
     let (process, held) = rig.run_until("rollback", &action, is_write);
@@ -44,7 +52,10 @@ fn a_plan_killed_between_its_steps_is_finished_by_the_next_approval() {
     drop(process);
     assert_eq!(rig.recovered(&action), "interrupted");
     rig.operator.decide("approve", &action, 2);
-    assert_eq!(rig.operator.decide("rollback", &action, 0)["state"], "rolled_back");
+    assert_eq!(
+        rig.operator.decide("rollback", &action, 0)["state"],
+        "rolled_back"
+    );
     assert_eq!(pool_size(&rig.site), "many");
     rig.site.assert_writes(4);
     assert_eq!(rig.site.events().len(), 4);
@@ -63,14 +74,23 @@ fn prepare(site: &Site, kind: &str, name: &str) -> String {
             template["spec"]["restartPolicy"] = "Never".into();
             let job = json!({"spec": {"suspend": true, "template": template}});
             let spec = json!({"schedule": "0 0 29 2 *", "suspend": true, "jobTemplate": job});
-            (json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": metadata, "spec": spec}), format!("cronjob/{name}"))
+            (
+                json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": metadata, "spec": spec}),
+                format!("cronjob/{name}"),
+            )
         }
-        "pause_sync" => (application(site, name, ("Deployment", "none")), format!("application/{name}")),
+        "pause_sync" => (
+            application(site, name, ("Deployment", "none")),
+            format!("application/{name}"),
+        ),
         "resume_sync" => (
             json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": metadata, "spec": {"suspend": true}}),
             format!("kustomization/{name}"),
         ),
-        _ => (json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": metadata, "spec": {}}), format!("rollout/{name}")),
+        _ => (
+            json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": metadata, "spec": {}}),
+            format!("rollout/{name}"),
+        ),
     };
     site.namespace.apply(&object.to_string());
     if kind == "abort_rollout" {
@@ -87,10 +107,17 @@ fn survives_kills_races_and_drift(kind: &str) {
     let has_undo = kind != "run_cronjob";
     let declared = |words: &str| {
         let mut object = site.namespace.get(words.split(' ').nth(1).unwrap());
-        [object["spec"].take(), object["status"]["abort"].take(), object["metadata"]["annotations"].take()]
+        [
+            object["spec"].take(),
+            object["status"]["abort"].take(),
+            object["metadata"]["annotations"].take(),
+        ]
     };
 
-    for (name, arrives, found) in [("unsent", false, "proposed"), ("unrecorded", true, "verifying")] {
+    for (name, arrives, found) in [
+        ("unsent", false, "proposed"),
+        ("unrecorded", true, "verifying"),
+    ] {
         let words = prepare(site, kind, name);
         let (before, action) = (declared(&words), operator.act(&words));
         let (process, held) = rig.run_until("approve", &action, is_write);
@@ -103,14 +130,23 @@ fn survives_kills_races_and_drift(kind: &str) {
         assert_eq!(declared(&words), before);
     }
 
-    let (words, machines) = (prepare(site, kind, "raced"), [(); 3].map(|()| site.operator()));
+    let (words, machines) = (
+        prepare(site, kind, "raced"),
+        [(); 3].map(|()| site.operator()),
+    );
     let actions = machines.each_ref().map(|machine| machine.act(&words));
     assert_eq!(race(machines.iter().zip(&actions)), [0, 2, 2]);
 
     let words = prepare(site, kind, "drifted");
     let (action, target) = (operator.act(&words), words.split(' ').nth(1).unwrap());
-    let edit = if kind == "edit_fields" { r#"{"selector":{"a":"b"}}"# } else { r#"{"timeZone":"UTC"}"# };
-    site.kubectl(&format!(r#"patch {target} --type merge --patch {{"spec":{edit}}}"#));
+    let edit = if kind == "edit_fields" {
+        r#"{"selector":{"a":"b"}}"#
+    } else {
+        r#"{"timeZone":"UTC"}"#
+    };
+    site.kubectl(&format!(
+        r#"patch {target} --type merge --patch {{"spec":{edit}}}"#
+    ));
     assert_eq!(operator.decide("approve", &action, 2)["state"], "expired");
     site.assert_writes(if has_undo { 5 } else { 3 });
 }
@@ -125,15 +161,26 @@ macro_rules! each_survives {
     )*};
 }
 
-each_survives!(edit_fields, resume_cronjob, run_cronjob, pause_sync, resume_sync, abort_rollout);
+each_survives!(
+    edit_fields,
+    resume_cronjob,
+    run_cronjob,
+    pause_sync,
+    resume_sync,
+    abort_rollout
+);
 
 /// The id of the latest change to the target that a watching process has recorded.
 fn observed(operator: &Operator, target: &str) -> String {
     until("the change is recorded", || {
         let listed = operator.run("changes").json();
         let mut changes = listed["changes"].as_array().unwrap().iter();
-        let change = changes.find(|it| it["target"] == target && it["source"] == "observed" && it["can_revert"] == true);
-        change.map(|it| it["id"].as_str().unwrap().to_owned()).ok_or_else(|| listed.to_string())
+        let change = changes.find(|it| {
+            it["target"] == target && it["source"] == "observed" && it["can_revert"] == true
+        });
+        change
+            .map(|it| it["id"].as_str().unwrap().to_owned())
+            .ok_or_else(|| listed.to_string())
     })
 }
 
@@ -142,11 +189,17 @@ fn observed(operator: &Operator, target: &str) -> String {
 fn only_the_history_has_the_cure_for_an_edited_config_map_and_a_deleted_service() {
     let rig = Rig::new("revert");
     let (site, operator) = (&rig.site, &rig.operator);
-    helm(site, "install shop CHART --set replicas=1,checksum=false,poolSize=17");
+    helm(
+        site,
+        "install shop CHART --set replicas=1,checksum=false,poolSize=17",
+    );
     site.settle("deploy/shop");
     let watch = operator.home.spawn(&operator.arguments("watch"));
     until("it is watching", || {
-        site.kubectl(&format!("patch cm/shop-config --patch {{\"data\":{{\"LOG_LEVEL\":\"{}\"}}}}", fastrand::u32(..)));
+        site.kubectl(&format!(
+            "patch cm/shop-config --patch {{\"data\":{{\"LOG_LEVEL\":\"{}\"}}}}",
+            fastrand::u32(..)
+        ));
         let listed = operator.run("changes").stdout;
         holds(listed.contains("observed"), listed)
     });
@@ -171,10 +224,23 @@ fn only_the_history_has_the_cure_for_an_edited_config_map_and_a_deleted_service(
     assert_eq!(pool_size(site), "17");
 
     let moved = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "shop"}, "spec": {"ports": [{"port": 80, "targetPort": 81}]}});
-    let apply = ["apply", "--server-side", "--dry-run=server", "--filename", "-"];
-    site.namespace.try_kubectl(&apply, &moved.to_string()).unwrap();
+    let apply = [
+        "apply",
+        "--server-side",
+        "--dry-run=server",
+        "--filename",
+        "-",
+    ];
+    site.namespace
+        .try_kubectl(&apply, &moved.to_string())
+        .unwrap();
     site.kubectl(r#"patch svc/shop --patch {"spec":{"selector":{"a":"b"}}}"#);
-    assert!(operator.decide("rollback", &restore, 2)["outcome"].as_str().unwrap().contains("spec.selector"));
+    assert!(
+        operator.decide("rollback", &restore, 2)["outcome"]
+            .as_str()
+            .unwrap()
+            .contains("spec.selector")
+    );
     site.kubectl(r#"patch svc/shop --patch {"spec":{"selector":{"a":null}}}"#);
     operator.decide("rollback", &restore, 0);
     assert_eq!(site.kubectl("get services --output name"), "");

@@ -105,7 +105,11 @@ fn two_machines_never_evict_both_replicas() {
         operator.set_policy("cooldown = '0'");
         operator.act(&format!("restart_pod pod/{pod}"))
     };
-    let actions: Vec<Value> = machines.iter().zip(site.pods("pair")).map(restart).collect();
+    let actions: Vec<Value> = machines
+        .iter()
+        .zip(site.pods("pair"))
+        .map(restart)
+        .collect();
     assert_eq!(race(machines.iter().zip(&actions)), [0, 2]);
     site.assert_writes(1);
 }
