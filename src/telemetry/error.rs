@@ -28,6 +28,8 @@ pub enum Error {
     TooLarge(Source, usize),
     #[error("the answer is not what {0} sends. Check its address under [telemetry]")]
     Malformed(Source),
+    #[error(transparent)]
+    Cluster(#[from] crate::cluster::Error),
     #[error("{0}")]
     BadRequest(&'static str),
     #[error("cannot listen on {0}: {1}. Choose another address with --listen")]

@@ -5,6 +5,7 @@
 mod alert_state;
 mod alerts;
 mod backend;
+pub mod charts;
 pub mod credentials;
 mod error;
 mod http;
@@ -81,6 +82,11 @@ impl Window {
             start: end.as_second().saturating_sub_unsigned(seconds),
             end: end.as_second(),
         }
+    }
+
+    fn last_hour(self) -> Self {
+        let start = self.end - 3600;
+        Self { start, ..self }
     }
 
     fn parameters(self) -> Vec<(&'static str, String)> {

@@ -15,6 +15,11 @@ pub struct Metric {
 }
 
 impl Metric {
+    pub fn finite_points(&self) -> Vec<(i64, f64)> {
+        let points = self.points.iter().copied();
+        points.filter(|(_, value)| value.is_finite()).collect()
+    }
+
     /// `name{label="value", ...}`, as PromQL would select it.
     pub fn selector(&self) -> String {
         let name = self.labels.get("__name__").map_or("", String::as_str);

@@ -6,16 +6,14 @@ use futures::StreamExt;
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
-use super::{Log, MAX_BYTES, Recorded, Recording, Unread, split_timestamp};
+use super::logs::{fetch_log, logs_of, redacted_tail};
+use super::{Log, MAX_BYTES, Recorded, Recording, Unread};
 use crate::cluster::family::{MAX_OWNER_DEPTH, qualified_kind};
-use crate::cluster::{Cluster, Error, LogQuery, Reader, Resource, Scope, Selector, controller_of};
+use crate::cluster::{Cluster, Error, Reader, Resource, Scope, Selector, controller_of};
 use crate::text::{self, Json};
 
 const PARALLEL_READS: usize = 8;
 const MAX_LOGS: usize = 1_000;
-const MAX_LOG_BYTES: usize = 256 << 10;
-const TROUBLED_TAIL: u32 = 1_000;
-const HEALTHY_TAIL: u32 = 400;
 const MAX_NODE_STATISTICS: usize = 50;
 
 /// A snapshot file's bytes, and what went into them.
@@ -37,6 +35,8 @@ struct Capture {
     nodes: Vec<String>,
     /// Controllers of kinds that are not built in, as kind, namespace and name.
     custom_owners: BTreeSet<(String, String, String)>,
+    /// A custom resource may be reached by its list and as an owner.
+    custom_kept: BTreeSet<String>,
 }
 
 /// Records the cluster's scope: objects, events, logs and resource usage. It never asks for a Secret.
@@ -54,6 +54,7 @@ pub async fn record(cluster: &Cluster, telemetry: Recorded) -> Result<Captured, 
         wanted_logs: Vec::new(),
         nodes: Vec::new(),
         custom_owners: BTreeSet::new(),
+        custom_kept: BTreeSet::new(),
     };
     if let Scope::Namespaces(names) = cluster.scope() {
         capture.recording.namespaces.clone_from(names);
@@ -73,6 +74,7 @@ pub async fn record(cluster: &Cluster, telemetry: Recorded) -> Result<Captured, 
             capture.logs().await;
         }
     }
+    capture.custom_resources().await;
     capture.owners().await;
     capture.statistics().await;
     let Capture {
@@ -125,11 +127,7 @@ impl Capture {
         {
             Err(error) if error.is_forbidden() => {
                 self.gaps.push(error.message());
-                self.recording.unread.push(Unread {
-                    kind: resource.kind.clone(),
-                    namespace: namespace.unwrap_or_default().to_owned(),
-                    reason: error.message(),
-                });
+                self.mark_unread(resource, namespace, &error);
                 Ok(())
             }
             // A server that lacks the kind has no such objects.
@@ -140,6 +138,10 @@ impl Capture {
 
     fn keep(&mut self, object: Value) {
         let name = object.text("/metadata/name");
+        let is_custom = Resource::built_in(object.text("/kind")).is_none();
+        if is_custom && !self.custom_kept.insert(format!("{}/{}/{name}", object.text("/kind"), object.text("/metadata/namespace"))) {
+            return;
+        }
         match object.text("/kind") {
             "Namespace" if !self.scope.contains(name) => return,
             "Node" => self.nodes.push(name.to_owned()),
@@ -156,6 +158,49 @@ impl Capture {
         }
         text::remember_secrets(&object);
         self.recording.objects.extend(to_raw_value(&object));
+    }
+
+    /// Those that detection judges. One broken API must not cost the recording.
+    async fn custom_resources(&mut self) {
+        let kinds = self.reader.custom_kinds().await.unwrap_or_else(|error| {
+            self.gaps.push(format!("custom resources: {}", error.message()));
+            Vec::new()
+        });
+        let (reader, scope, everything) = (self.reader.clone(), self.scope.clone(), &Selector::default());
+        let wanted = kinds.iter().filter(|kind| kind.namespaced || scope == Scope::All);
+        let places = wanted.flat_map(|kind| scope.parts().into_iter().map(move |part| (kind, part)));
+        let reader = &reader;
+        let lists: Vec<_> = places
+            .map(|(kind, namespace)| async move {
+                let mut objects = Vec::new();
+                let listed = reader.list_pages(kind, namespace, everything, MAX_BYTES, |one| objects.push(one));
+                (kind, namespace, listed.await.map(|()| objects))
+            })
+            .collect();
+        let mut lists = futures::stream::iter(lists).buffered(PARALLEL_READS);
+        let mut unread = Vec::new();
+        while let Some((kind, namespace, listed)) = lists.next().await {
+            match listed {
+                Ok(objects) => objects.into_iter().for_each(|object| self.keep(object)),
+                Err(error) if error.is_not_found() => {}
+                Err(error) => {
+                    self.mark_unread(kind, namespace, &error);
+                    unread.push(kind.kind.as_str());
+                }
+            }
+        }
+        if !unread.is_empty() {
+            let names = text::clip(&text::clean(&unread.join(", ")), 200);
+            self.gaps.push(format!("custom resources that could not be listed: {names}"));
+        }
+    }
+
+    fn mark_unread(&mut self, resource: &Resource, namespace: Option<&str>, error: &Error) {
+        self.recording.unread.push(Unread {
+            kind: resource.kind.clone(),
+            namespace: namespace.unwrap_or_default().to_owned(),
+            reason: error.message(),
+        });
     }
 
     async fn owners(&mut self) {
@@ -222,84 +267,4 @@ impl Capture {
             self.recording.paths.insert(path, summary);
         }
     }
-}
-
-fn logs_of(pod: &Value) -> Vec<(bool, Log)> {
-    let statuses = || {
-        ["/status/initContainerStatuses", "/status/containerStatuses"]
-            .into_iter()
-            .flat_map(|list| pod.list(list))
-    };
-    let restarted = |status: &Value| status.int("/restartCount") > Some(0);
-    let troubled = pod.text("/status/phase") != "Succeeded"
-        && statuses().any(|status| !status.flag("/ready") || restarted(status));
-    let runs = statuses().flat_map(|status| {
-        let previous = restarted(status).then_some((status, true));
-        std::iter::once((status, false)).chain(previous)
-    });
-    runs.map(|(status, previous)| {
-        let log = Log {
-            namespace: pod.text("/metadata/namespace").into(),
-            pod: pod.text("/metadata/name").into(),
-            container: status.text("/name").into(),
-            previous,
-            ..Log::default()
-        };
-        (troubled, log)
-    })
-    .collect()
-}
-
-async fn fetch_log(reader: &Reader, log: Log, troubled: bool) -> Log {
-    let query = LogQuery {
-        container: Some(log.container.clone()),
-        previous: log.previous,
-        tail: Some(if troubled {
-            TROUBLED_TAIL
-        } else {
-            HEALTHY_TAIL
-        }),
-        since: None,
-        timestamps: true,
-    };
-    match reader.logs(&log.namespace, &log.pod, &query).await {
-        Ok(text) => Log { text, ..log },
-        Err(error) => Log {
-            text: error.message(),
-            refused_with: Some(error.status().unwrap_or(400)),
-            ..log
-        },
-    }
-}
-
-/// Timestamps are set aside while redacting, since they would break up a secret that spans lines.
-fn redacted_tail(raw: &str) -> String {
-    let sanitised: Vec<_> = raw
-        .lines()
-        .map(split_timestamp)
-        .map(|(time, line)| (time, text::sanitize(line).replace('\n', " ")))
-        .collect();
-    let joined: String = sanitised
-        .iter()
-        .flat_map(|(_, line)| [line.as_str(), "\n"])
-        .collect();
-    let redacted = text::redact(&joined).text;
-    let mut room = MAX_LOG_BYTES;
-    let lines: Vec<String> = sanitised
-        .iter()
-        .zip(redacted.lines())
-        .map(|((time, _), line)| {
-            time.map_or_else(|| format!("{line}\n"), |time| format!("{time} {line}\n"))
-        })
-        .collect();
-    let fitting = lines.iter().rev().take_while(|line| {
-        room.checked_sub(line.len())
-            .map(|left| room = left)
-            .is_some()
-    });
-    let dropped = lines.len() - fitting.count();
-    let mark = (dropped > 0).then(|| format!("[{dropped} earlier lines were not recorded]\n"));
-    mark.into_iter()
-        .chain(lines.into_iter().skip(dropped))
-        .collect()
 }

@@ -2,6 +2,7 @@
 
 mod capture;
 mod limits;
+mod logs;
 
 use std::collections::BTreeMap;
 use std::io::{Read, Write};

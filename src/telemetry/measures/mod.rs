@@ -95,7 +95,7 @@ impl Telemetry {
         let queries = if namespace.is_empty() {
             vec![queries::of_nodes(span)]
         } else {
-            let layouts = self.layouts(window).await?;
+            let layouts = self.layouts(window.last_hour()).await?;
             measures.partial.clone_from(&layouts.partial);
             let of_requests = layouts.present.iter();
             let of_requests = of_requests.map(|stack| queries::of_requests(stack, namespace, span));

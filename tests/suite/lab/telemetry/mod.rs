@@ -1,5 +1,7 @@
 //! A rule in a real Prometheus, through a real Alertmanager, to an incident.
 
+mod stacks;
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -90,7 +92,7 @@ fn address_after(words: &str, output: &str) -> Result<SocketAddr, String> {
 }
 
 /// Serves one page of metrics until the tests end.
-fn exporter(page: String) -> SocketAddr {
+fn exporter(page: impl Fn() -> String + Send + 'static) -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     std::thread::spawn(move || {
@@ -99,6 +101,7 @@ fn exporter(page: String) -> SocketAddr {
                 .lines()
                 .map_while(Result::ok)
                 .find(String::is_empty);
+            let page = page();
             let head =
                 "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/plain; version=0.0.4";
             let _ = write!(
@@ -123,7 +126,7 @@ fn prometheus(folder: &Home, exporter: SocketAddr) -> Server {
         "global": {"scrape_interval": "2s", "evaluation_interval": "2s"},
         "rule_files": ["rules.yml"],
         "alerting": {"alertmanagers": [{"file_sd_configs": [discovery]}]},
-        "scrape_configs": [{"job_name": "mail", "static_configs": [{"targets": [exporter]}]}],
+        "scrape_configs": [{"job_name": "mail", "honor_labels": true, "static_configs": [{"targets": [exporter]}]}],
     });
     // An alert lives for four resend delays, and must outlast a stall of a loaded machine.
     let flags = [
@@ -189,7 +192,7 @@ fn a_firing_rule_becomes_one_incident_by_polling_and_by_webhook() {
         "outbox_depth{{namespace=\"{}\",deployment=\"mailer\"}} 4200\n",
         namespace.name
     );
-    let prometheus = prometheus(&folder, exporter(page));
+    let prometheus = prometheus(&folder, exporter(move || page.clone()));
     let metrics = format!(
         "[telemetry]\ntimeout = '2m'\npoll = '1s'\nprometheus.url = 'http://{}'\n",
         prometheus.address()
