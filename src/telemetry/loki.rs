@@ -60,7 +60,7 @@ impl Telemetry {
             let label = label.ok_or(Error::BadRequest(
                 "Loki's streams have no labels for namespace and pod",
             ))?;
-            Ok(format!("{label}={}", quoted(value)))
+            Ok::<_, Error>(format!("{label}={}", quoted(value)))
         };
         let mut matchers = vec![matcher(NAMESPACE_LABELS, namespace)?];
         matchers.extend(pod.map(|pod| matcher(POD_LABELS, pod)).transpose()?);

@@ -1,5 +1,7 @@
 //! `watchstand snapshot` and `--snapshot`, with the demo's recording standing in for a cluster.
 
+mod measures;
+
 use crate::support::{Home, repository};
 
 fn record(home: &Home, file: &str) -> crate::support::Run {
