@@ -4,6 +4,7 @@ mod console;
 mod file;
 mod ignore;
 mod llm;
+mod notify;
 mod paths;
 mod sections;
 mod team;
@@ -16,6 +17,7 @@ pub use console::*;
 pub use file::{Error, read_text};
 pub use ignore::Ignore;
 pub use llm::*;
+pub use notify::{Address, Notify, Sink, web_address};
 pub use paths::state_folder;
 pub use sections::{Detection, Diff, Storage};
 use serde::Deserialize;
@@ -37,6 +39,7 @@ pub struct Config {
     pub llm: Llm,
     pub detection: Detection,
     pub ignore: Vec<Ignore>,
+    pub notify: Vec<Notify>,
     pub queue: Queue,
     pub team: Team,
     pub store: Storage,

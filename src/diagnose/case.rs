@@ -17,4 +17,6 @@ pub struct Case {
     pub protected: Vec<String>,
     /// This incident's earlier actions, refused and failed ones included.
     pub tried: Vec<Action>,
+    /// For an alert, the signals of the other open incidents in its namespace.
+    pub others: Vec<Signal>,
 }

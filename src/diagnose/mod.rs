@@ -1,7 +1,6 @@
 //! The investigator that needs no model. It runs every cause in [`causes`] that applies, [`rank`]s their answers
 //! with the change history, and plans by the rules in [`planning`].
 
-mod alert;
 mod case;
 mod cause;
 mod causes;

@@ -52,6 +52,10 @@ impl Notebook {
         }
     }
 
+    pub fn offers<T: Tool>(&self) -> bool {
+        self.tools.offers::<T>()
+    }
+
     pub fn specs(&self) -> Vec<ToolSpec> {
         self.tools.specs()
     }

@@ -41,7 +41,11 @@ pub fn write(inquiry: Inquiry<'_>, mut verdict: Verdict, took: Duration) -> Inve
         confidence,
         ..finding(winner.clone().adding(left))
     };
-    let secondary = others.into_iter().chain(remarks.asides).map(|other| {
+    let asides = remarks
+        .asides
+        .into_iter()
+        .filter(|aside| !winner.hypothesis.starts_with(&aside.hypothesis));
+    let secondary = others.into_iter().chain(asides).map(|other| {
         let found = finding(other);
         Finding {
             confidence: found.confidence.min(confidence),

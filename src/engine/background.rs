@@ -42,6 +42,7 @@ pub fn start(runtime: &Arc<ClusterRuntime>, status: Status) {
     runtime.spawn(reconcile(runtime.clone(), tell));
     runtime.spawn(keep_up(runtime.clone(), reporter, failing.clone()));
     runtime.spawn(settle_actions(runtime.clone(), failing));
+    runtime.spawn(notify(runtime.clone()));
     runtime.spawn(poll_alerts(runtime.clone()));
     runtime.spawn(offer_telemetry(runtime.clone()));
     runtime.spawn(meet_teammates(runtime.clone()));
@@ -169,6 +170,12 @@ async fn meet_teammates(runtime: Arc<ClusterRuntime>) {
         };
         let _ = tokio::time::timeout(pause, runtime.decided.notified()).await;
     }
+}
+
+async fn notify(runtime: Arc<ClusterRuntime>) {
+    let session = &runtime.session;
+    let incidents = || (session.cluster.now(), session.incidents.all());
+    session.notifier.run(incidents).await;
 }
 
 async fn offer_telemetry(runtime: Arc<ClusterRuntime>) {

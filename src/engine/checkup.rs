@@ -94,14 +94,16 @@ pub async fn check(setup: &Setup) -> Vec<Checkup> {
             }
         }
     };
-    let (on_cluster, model) = tokio::join!(
+    let (on_cluster, model, sinks) = tokio::join!(
         join_all(setup.each().into_iter().map(on_cluster)),
-        model(setup)
+        model(setup),
+        sinks(setup)
     );
     [
         config(setup),
         on_cluster.into_iter().flatten().collect(),
         vec![model],
+        sinks,
         prompts(setup),
         store(setup),
     ]
@@ -248,6 +250,15 @@ async fn team(setup: &Setup, cluster: &Cluster) -> Option<Checkup> {
         }
     };
     Some(Checkup::new("team", grade, detail))
+}
+
+async fn sinks(setup: &Setup) -> Vec<Checkup> {
+    let tested = crate::notify::check(&setup.config.notify).await.into_iter();
+    let checkup = |(name, outcome)| match outcome {
+        Ok(()) => Checkup::new("notify", Grade::Ok, format!("{name} took a test message")),
+        Err(why) => Checkup::new("notify", Grade::Failed, format!("{name} fails: {why}")),
+    };
+    tested.map(checkup).collect()
 }
 
 async fn model(setup: &Setup) -> Checkup {

@@ -201,7 +201,16 @@ pub fn case(session: &Session, incident: &Incident, signal: Signal) -> Case {
         .iter()
         .flat_map(|cause| &cause.actions)
         .chain(&incident.actions);
+    let mut others = session.incidents.all();
+    others.retain(|other| {
+        signal.kind == IncidentKind::Alert
+            && other.signal.target.namespace == signal.target.namespace
+            && other.id != incident.id
+            && other.recovered_at.is_none()
+            && !other.only_victims
+    });
     Case {
+        others: others.iter().map(|other| other.signal.clone()).collect(),
         signal,
         now: session.cluster.now(),
         context: session.cluster.context().to_owned(),

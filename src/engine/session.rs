@@ -10,6 +10,7 @@ use crate::cluster::{self, Cluster};
 use crate::config::{Config, Context};
 use crate::incident::{Incident, IncidentId};
 use crate::investigate::model::Investigator;
+use crate::notify::Notifier;
 use crate::policy::Mode;
 use crate::prompts::Prompts;
 use crate::remedy::Remedy;
@@ -32,6 +33,7 @@ pub struct Session {
     pub settings: Context,
     pub telemetry: Telemetry,
     pub tools: Toolbox,
+    pub notifier: Notifier,
     pub prompts: Arc<Prompts>,
     pub model: Option<Investigator>,
     pub incidents: IncidentCache,
@@ -57,6 +59,14 @@ impl Session {
         let settings = setup.settings(cluster.context());
         let cluster = cluster.with_catalog(&setup.config.detection.resources);
         let telemetry = Telemetry::connect(&settings.telemetry, &cluster);
+        // Nobody is paged for a recording.
+        let is_live = cluster.source() == cluster::Source::Live;
+        let sinks = if is_live {
+            setup.config.notify.as_slice()
+        } else {
+            &[]
+        };
+        let notifier = Notifier::new(sinks, store.clone(), cluster.uid().unwrap_or(cluster.key()));
         let prompts = Arc::new(setup.prompts(cluster.context()));
         let llm = setup.llm(cluster.context());
         tracing::debug!(context = cluster.context(), scope = %cluster.scope(), mode = %settings.policy.mode, "connected");
@@ -66,13 +76,15 @@ impl Session {
                 store.clone(),
                 settings.policy.clone(),
                 Silencer::new(&settings.telemetry),
-            ),
+            )
+            .with_telemetry(telemetry.clone()),
             tools: Toolbox::new(&cluster, telemetry.clone()),
             model: llm
                 .is_enabled()
                 .then(|| Investigator::new(&llm, prompts.clone()))
                 .transpose()?,
             incidents: IncidentCache::load(store.clone(), cluster.clone(), listener.clone())?,
+            notifier,
             config: setup.config.clone(),
             rules_turns: Semaphore::new(RULES_AT_ONCE),
             model_turns: Semaphore::new(MODELS_AT_ONCE),

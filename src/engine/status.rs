@@ -67,7 +67,12 @@ impl Reporter {
                 .flatten()
                 .and_then(|team| team.stopped_by),
             model: session.model.as_ref().map(|model| model.name().to_owned()),
-            warnings: [health.warnings(), runtime.warnings()].concat(),
+            warnings: [
+                health.warnings(),
+                runtime.warnings(),
+                session.notifier.warnings(),
+            ]
+            .concat(),
             quarantines: runtime.quarantines().unwrap_or_default(),
             clock_offset: if has_drifted {
                 offset

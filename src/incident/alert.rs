@@ -60,6 +60,15 @@ impl Alert {
         })
     }
 
+    /// Whether a series with these labels is this alert's own. One expression serves every alert of its rule.
+    pub fn is_of(&self, series: &BTreeMap<String, String>) -> bool {
+        // A rule may set these itself, over the series' own.
+        let mut labels = series
+            .iter()
+            .filter(|(name, _)| !["severity", "alertname"].contains(&name.as_str()));
+        labels.all(|(name, value)| self.labels.get(name).is_none_or(|own| own == value))
+    }
+
     /// What users feel, by the word of whoever wrote the rule.
     pub fn effect(&self) -> Effect {
         match self.severity() {

@@ -8,6 +8,7 @@ mod file;
 mod identity;
 mod ids;
 mod incidents;
+mod outbox;
 mod records;
 mod retention;
 mod schema;

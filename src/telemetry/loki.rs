@@ -68,15 +68,6 @@ impl Telemetry {
             .await
     }
 
-    pub async fn logs(
-        &self,
-        query: &str,
-        window: Window,
-        limit: usize,
-    ) -> Result<Vec<LogEntry>, Error> {
-        Ok(self.query_logs(query, window, limit).await?.found)
-    }
-
     /// The newest `limit` lines that match, oldest first.
     pub async fn query_logs(
         &self,

@@ -40,14 +40,6 @@ pub struct Answer<T> {
 }
 
 impl Telemetry {
-    pub async fn metrics(
-        &self,
-        expression: &str,
-        window: Option<Window>,
-    ) -> Result<Vec<Metric>, Error> {
-        Ok(self.query(expression, window).await?.found)
-    }
-
     /// The present value of an expression, or its course over a window, in this cluster alone.
     pub async fn query(
         &self,
@@ -79,15 +71,6 @@ impl Telemetry {
     }
 
     /// The values of a label (`__name__` for metric names) or, without one, the labels' names.
-    pub async fn metric_names(
-        &self,
-        label: Option<&str>,
-        selector: Option<&str>,
-        window: Window,
-    ) -> Result<Vec<String>, Error> {
-        Ok(self.names(label, selector, window).await?.found)
-    }
-
     pub async fn names(
         &self,
         label: Option<&str>,

@@ -28,6 +28,8 @@ pub struct ContainerUse {
     pub name: String,
     pub cpu: Option<f64>,
     pub memory: Option<f64>,
+    /// The share of its CPU periods in which it was throttled, since it started.
+    pub throttled: Option<f64>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -67,7 +69,7 @@ impl Tool for GetUsage {
             memory_history(sources, &pod)
         );
         let volumes = stats.as_ref().map(volumes).unwrap_or_default();
-        let containers = match (measured, stats) {
+        let mut containers = match (measured, stats) {
             (Some(containers), Ok(_)) => containers,
             (None, Ok(stats)) => containers(&stats),
             (None, Err(failure)) if history.is_empty() => return Err(failure),
@@ -76,6 +78,7 @@ impl Tool for GetUsage {
                 measured.unwrap_or_default()
             }
         };
+        let unread = add_throttling(sources, &pod, &mut containers).await.err();
         if containers.is_empty() {
             page.line(format!(
                 "No container of {} is being measured: none has run for long enough",
@@ -84,6 +87,12 @@ impl Tool for GetUsage {
         }
         for container in &containers {
             describe_container(page, &pod, container);
+        }
+        match unread {
+            // Many roles lack `nodes/proxy`, and the use above says nearly as much.
+            Some(failure) if failure.is_forbidden() => page.line("Throttling may not be read"),
+            Some(failure) => page.unread("Throttling", &failure),
+            None => {}
         }
         for volume in &volumes {
             page.show(Field::VolumeUse(&volume.name), volume_line(&pod, volume));
@@ -145,6 +154,7 @@ async fn from_metrics_api(sources: &Sources, pod: &Pod) -> Option<Vec<ContainerU
         name: text::clean(container.text("/name")),
         cpu: k8s::quantity(container.text("/usage/cpu")),
         memory: k8s::quantity(container.text("/usage/memory")),
+        throttled: None,
     };
     Some(
         answer
@@ -183,6 +193,33 @@ async fn from_kubelet(sources: &Sources, pod: &Pod) -> Result<Value, Failure> {
         .unwrap_or_default())
 }
 
+/// The kubelet's page is large, so it is read only for a container that uses a good part of its CPU limit.
+async fn add_throttling(
+    sources: &Sources,
+    pod: &Pod,
+    containers: &mut [ContainerUse],
+) -> Result<(), Failure> {
+    let is_busy = |container: &ContainerUse| {
+        let limit = k8s::quantity(limit(pod, &container.name, "cpu"));
+        container
+            .cpu
+            .zip(limit)
+            .is_some_and(|(used, limit)| used >= limit / 4.0)
+    };
+    if !containers.iter().any(is_busy) {
+        return Ok(());
+    }
+    let mut counts = sources.reader.throttling(pod::node(pod)).await?;
+    counts.retain(|one| {
+        one.namespace == pod.namespace() && one.pod == pod.name() && one.periods > 0.0
+    });
+    for container in containers {
+        let own = counts.iter().find(|one| one.container == container.name);
+        container.throttled = own.map(|own| own.throttled / own.periods);
+    }
+    Ok(())
+}
+
 fn containers(stats: &Value) -> Vec<ContainerUse> {
     let read = |container: &Value| ContainerUse {
         name: text::clean(container.text("/name")),
@@ -191,6 +228,7 @@ fn containers(stats: &Value) -> Vec<ContainerUse> {
             .as_f64()
             .map(|nanocores| nanocores / 1e9),
         memory: container.at("/memory/workingSetBytes").as_f64(),
+        throttled: None,
     };
     stats.list("/containers").iter().map(read).collect()
 }
@@ -226,16 +264,15 @@ async fn memory_history(sources: &Sources, pod: &Pod) -> Vec<Series> {
     let query = format!(
         r#"max by (container) (container_memory_working_set_bytes{{namespace={namespace},pod={name},container!="",container!="POD"}})"#
     );
-    let metrics = sources
+    let answer = sources
         .telemetry
-        .metrics(&query, Some(sources.window(HISTORY)))
-        .await
-        .unwrap_or_default();
+        .query(&query, Some(sources.window(HISTORY)));
+    let metrics = answer.await.map(|answer| answer.found).unwrap_or_default();
     let charted = metrics.iter().filter_map(|metric| {
         let container = metric.labels.get("container")?;
         Some(Series {
             label: format!("container {container} memory"),
-            points: query_metrics::finite_points(metric),
+            points: metric.finite_points(),
             limit: k8s::quantity(limit(pod, container, "memory")),
             bytes: true,
         })
@@ -271,6 +308,13 @@ fn describe_container(page: &mut Page, pod: &Pod, container: &ContainerUse) {
     }
     if let Some(cores) = container.cpu {
         show("cpu", cores, format!("{:.0}m", cores * 1000.0));
+    }
+    if let Some(share) = container.throttled {
+        let (name, percent) = (&container.name, share * 100.0);
+        let line = format!(
+            "container {name} was throttled in {percent:.0}% of its CPU periods since it started"
+        );
+        page.show(Field::Usage(name, "throttling"), line);
     }
 }
 

@@ -47,10 +47,11 @@ impl Tool for ListMetrics {
             Scope::All => metric.map(|_| format!("{{{name}}}")),
         };
         let (window, length) = sources.lookback(None)?;
-        let mut names = sources
+        let answer = sources
             .telemetry
-            .metric_names(asked, selector.as_deref(), window)
+            .names(asked, selector.as_deref(), window)
             .await?;
+        let mut names = answer.found;
         if let Some(part) = self.contains.as_ref().map(|part| part.to_lowercase()) {
             names.retain(|name| name.to_lowercase().contains(&part));
         }
@@ -59,6 +60,7 @@ impl Tool for ListMetrics {
         page.line(format!(
             "Prometheus has {tally} like that in the last {length}"
         ));
+        page.partial(Source::Prometheus, answer.partial.as_deref());
         page.lines(names.iter().cloned());
         page.rest(total, MOST_SHOWN, "name");
         page.headline(tally);

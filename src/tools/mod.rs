@@ -6,11 +6,13 @@ mod arguments;
 pub mod browse;
 mod describe_pod;
 mod field;
+mod get_alert_rule;
 mod get_changes;
 mod get_claims;
 mod get_events;
 mod get_graph;
 mod get_logs;
+mod get_measures;
 mod get_nodes;
 mod get_object;
 mod get_rollout_history;
@@ -40,11 +42,13 @@ use serde_json::Value;
 pub use self::arguments::without_empty;
 pub use self::describe_pod::DescribePod;
 pub use self::field::{Cited, Field, Part};
+pub use self::get_alert_rule::GetAlertRule;
 pub use self::get_changes::GetChanges;
 pub use self::get_claims::{Claims, GetClaims};
 pub use self::get_events::{GetEvents, last_seen};
 pub use self::get_graph::GetGraph;
 pub use self::get_logs::{GetLogs, Log};
+pub use self::get_measures::{Disturbance, GetMeasures};
 pub use self::get_nodes::GetNodes;
 pub use self::get_object::GetObject;
 pub use self::get_rollout_history::{GetRolloutHistory, Revision};
@@ -55,7 +59,7 @@ pub use self::list_objects::ListObjects;
 pub use self::list_pods::ListPods;
 pub use self::page::Page;
 pub use self::query_logs::QueryLogs;
-pub use self::query_metrics::{MetricLine, QueryMetrics};
+pub use self::query_metrics::{MetricLine, Metrics, QueryMetrics};
 pub use self::result::{Outcome, ToolResult};
 pub use self::search_logs::SearchLogs;
 pub use self::sources::{Object, Sources, kind_of, parse};
@@ -82,7 +86,9 @@ const TOOLS: &[Entry] = &[
     Entry::of::<GetObject>(),
     Entry::of::<ListObjects>(),
     Entry::of::<GetUsage>(),
+    Entry::of::<GetMeasures>(),
     Entry::of::<QueryMetrics>(),
+    Entry::of::<GetAlertRule>(),
     Entry::of::<list_metrics::ListMetrics>(),
     Entry::of::<QueryLogs>(),
     Entry::of::<search_traces::SearchTraces>(),
@@ -117,6 +123,10 @@ impl Toolbox {
     /// It shares its requests with the tools.
     pub fn reader(&self) -> &Reader {
         &self.sources.reader
+    }
+
+    pub fn offers<T: Tool>(&self) -> bool {
+        T::offered(&self.sources)
     }
 
     pub fn specs(&self) -> Vec<ToolSpec> {

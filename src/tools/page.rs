@@ -96,6 +96,15 @@ impl Page {
         self.line(line);
     }
 
+    /// Passes on a source's warning that its answer is incomplete.
+    pub fn partial(&mut self, source: crate::telemetry::Source, warning: Option<&str>) {
+        if let Some(warning) = warning {
+            let line = format!("{source} answered only in part: {warning}");
+            self.failed_reads.push(one_line(&line));
+            self.line(line);
+        }
+    }
+
     pub fn chart(&mut self, series: Series) {
         self.series.push(series);
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Field, Page, Sources, Tool, arguments};
 use crate::incident::Series;
+use crate::telemetry::charts::{comparison, is_in_bytes};
 use crate::telemetry::{Labels, Metric, Source, Window};
 use crate::{k8s, text};
 
@@ -25,18 +26,25 @@ pub struct QueryMetrics {
     pub prefer: Option<String>,
 }
 
+#[derive(Debug, Clone)]
+pub struct Metrics {
+    pub series: Vec<MetricLine>,
+    /// Prometheus answered only in part, so a series that is absent or has ended may still exist.
+    pub is_partial: bool,
+}
+
 /// One series, cited as the item at its index.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct MetricLine {
     pub labels: Labels,
-    pub last: Option<f64>,
     /// The query still returns it.
     pub current: bool,
-    pub line: String,
+    /// What it did, to follow its name.
+    pub course: String,
 }
 
 impl Tool for QueryMetrics {
-    type Output = Vec<MetricLine>;
+    type Output = Metrics;
 
     const NAME: &str = "query_metrics";
     const DESCRIPTION: &str = "Run PromQL: the present value, or its course over a range.";
@@ -49,14 +57,14 @@ impl Tool for QueryMetrics {
         let query = &self.query;
         let range = arguments::span("range", self.range.as_deref(), Window::LONGEST)?;
         let preferred = self.prefer.as_deref().unwrap_or_default();
-        let mut metrics = sources
-            .telemetry
-            .metrics(query, range.map(|range| sources.window(range)))
-            .await?;
+        let window = range.map(|range| sources.window(range));
+        let answer = sources.telemetry.query(query, window).await?;
+        let (mut metrics, is_partial) = (answer.found, answer.partial.is_some());
         let answered = metrics.len();
         metrics.retain(|metric| sources.admits_labels(&metric.labels));
         let latest = |metric: &Metric| {
-            finite_points(metric)
+            metric
+                .finite_points()
                 .last()
                 .map_or(f64::MIN, |(_, value)| *value)
         };
@@ -68,10 +76,18 @@ impl Tool for QueryMetrics {
             format!("over the last {}", text::span(range))
         });
         let tally = format!("{} series", metrics.len());
-        page.line(match metrics.len() {
-        0 => format!("The query returns no series {when}: its condition is false, or no metric has that name and labels"),
-        _ => format!("The query returns {tally} {when}"),
-    });
+        let verdict = match metrics.len() {
+            0 if is_partial => ", which says nothing of its condition",
+            0 => ": its condition is false, or no metric has that name and labels",
+            _ => "",
+        };
+        let count = if metrics.is_empty() {
+            "no series"
+        } else {
+            &tally
+        };
+        page.line(format!("The query returns {count} {when}{verdict}"));
+        page.partial(Source::Prometheus, answer.partial.as_deref());
         if answered > metrics.len() {
             page.line(format!(
                 "[{} series outside the scope omitted]",
@@ -82,28 +98,28 @@ impl Tool for QueryMetrics {
         for metric in metrics.iter().take(MOST_SHOWN) {
             let series = Series {
                 label: text::clip(&text::clean(&metric.selector()), LONGEST_LABEL),
-                points: finite_points(metric),
-                limit: threshold(query),
-                bytes: query.contains("_bytes") && !query.contains('/'),
+                points: metric.finite_points(),
+                limit: comparison(query).map(|(_, threshold)| threshold),
+                bytes: is_in_bytes(query),
             };
-            let line = match (metric.points.last(), series.points.is_empty()) {
-                (Some((_, odd)), true) => format!("{} is {odd}", series.label),
-                _ => format!("{} {}", series.label, course(&series)),
+            let course = match (metric.points.last(), series.points.is_empty()) {
+                (Some((_, odd)), true) => format!("is {odd}"),
+                _ => course(&series),
             };
             let gone = range.and_then(|range| gone_for(metric, range));
-            let line = match gone {
-                Some(age) => format!(
-                    "{line}; that was {} ago, and the query has not returned it since",
-                    text::span(age)
-                ),
-                None => line,
-            };
-            page.show(Field::Item(data.len()), &line);
+            let ended = gone.map(|age| {
+                let age = text::span(age);
+                format!("; that was {age} ago, and the query has not returned it since")
+            });
+            let course = course + &ended.unwrap_or_default();
+            page.show(
+                Field::Item(data.len()),
+                format!("{} {course}", series.label),
+            );
             data.push(MetricLine {
                 labels: metric.labels.clone(),
-                last: series.points.last().map(|(_, value)| *value),
                 current: gone.is_none(),
-                line,
+                course,
             });
             if range.is_some() && !series.points.is_empty() && page.series.len() < MOST_CHARTED {
                 page.chart(series);
@@ -116,11 +132,10 @@ impl Tool for QueryMetrics {
             ));
         }
         page.headline(tally);
-        Ok(data)
-    }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        super::render::json(output)
+        Ok(Metrics {
+            series: data,
+            is_partial,
+        })
     }
 }
 
@@ -146,26 +161,6 @@ fn agreement(metric: &Metric, pairs: &str) -> usize {
     pairs
         .filter(|(label, value)| metric.labels.get(*label).is_some_and(|own| own == value))
         .count()
-}
-
-/// The number that an expression such as `rate(errors[5m]) > 0.1` ends by comparing with.
-fn threshold(query: &str) -> Option<f64> {
-    let (_, number) = query.rsplit_once(['>', '<'])?;
-    number
-        .trim_start_matches('=')
-        .trim()
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
-}
-
-pub(super) fn finite_points(metric: &Metric) -> Vec<(i64, f64)> {
-    metric
-        .points
-        .iter()
-        .copied()
-        .filter(|(_, value)| value.is_finite())
-        .collect()
 }
 
 /// What a series did, to follow its name: `is 47Mi, rising from 12Mi over 30m (min 12Mi, max 47Mi)`.

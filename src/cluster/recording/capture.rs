@@ -139,7 +139,13 @@ impl Capture {
     fn keep(&mut self, object: Value) {
         let name = object.text("/metadata/name");
         let is_custom = Resource::built_in(object.text("/kind")).is_none();
-        if is_custom && !self.custom_kept.insert(format!("{}/{}/{name}", object.text("/kind"), object.text("/metadata/namespace"))) {
+        if is_custom
+            && !self.custom_kept.insert(format!(
+                "{}/{}/{name}",
+                object.text("/kind"),
+                object.text("/metadata/namespace")
+            ))
+        {
             return;
         }
         match object.text("/kind") {
@@ -163,17 +169,27 @@ impl Capture {
     /// Those that detection judges. One broken API must not cost the recording.
     async fn custom_resources(&mut self) {
         let kinds = self.reader.custom_kinds().await.unwrap_or_else(|error| {
-            self.gaps.push(format!("custom resources: {}", error.message()));
+            self.gaps
+                .push(format!("custom resources: {}", error.message()));
             Vec::new()
         });
-        let (reader, scope, everything) = (self.reader.clone(), self.scope.clone(), &Selector::default());
-        let wanted = kinds.iter().filter(|kind| kind.namespaced || scope == Scope::All);
-        let places = wanted.flat_map(|kind| scope.parts().into_iter().map(move |part| (kind, part)));
+        let (reader, scope, everything) = (
+            self.reader.clone(),
+            self.scope.clone(),
+            &Selector::default(),
+        );
+        let wanted = kinds
+            .iter()
+            .filter(|kind| kind.namespaced || scope == Scope::All);
+        let places =
+            wanted.flat_map(|kind| scope.parts().into_iter().map(move |part| (kind, part)));
         let reader = &reader;
         let lists: Vec<_> = places
             .map(|(kind, namespace)| async move {
                 let mut objects = Vec::new();
-                let listed = reader.list_pages(kind, namespace, everything, MAX_BYTES, |one| objects.push(one));
+                let listed = reader.list_pages(kind, namespace, everything, MAX_BYTES, |one| {
+                    objects.push(one)
+                });
                 (kind, namespace, listed.await.map(|()| objects))
             })
             .collect();
@@ -191,7 +207,9 @@ impl Capture {
         }
         if !unread.is_empty() {
             let names = text::clip(&text::clean(&unread.join(", ")), 200);
-            self.gaps.push(format!("custom resources that could not be listed: {names}"));
+            self.gaps.push(format!(
+                "custom resources that could not be listed: {names}"
+            ));
         }
     }
 

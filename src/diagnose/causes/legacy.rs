@@ -34,11 +34,6 @@ const fn legacy(id: &'static str, check: Check) -> Cause {
 }
 
 pub const CAUSES: &[Cause] = &[
-    // Alerts.
-    legacy(
-        "legacy-alert",
-        Check::Signal(|cx| Box::pin(crate::diagnose::alert::diagnose(cx))),
-    ),
     // Services, Ingresses, autoscalers and finalizers.
     legacy("legacy-object", Check::Object(|cx| Box::pin(object(cx)))),
     legacy(

@@ -140,8 +140,9 @@ pub async fn pods_with_errors(telemetry: &Telemetry, now: Timestamp) -> HashSet<
     }
     let window = Window::ending(now, Duration::from_secs(60));
     let entries = telemetry
-        .logs(query, window, 1_000)
+        .query_logs(query, window, 1_000)
         .await
+        .map(|answer| answer.found)
         .unwrap_or_default();
     let pods = entries.iter().filter_map(|entry| {
         Some((

@@ -46,6 +46,23 @@ impl Topology {
             .is_some_and(|nodes| nodes.contains(node))
     }
 
+    /// Whether any call from or to it is known.
+    pub fn knows(&self, workload: &Target) -> bool {
+        self.calls
+            .iter()
+            .any(|(from, to)| from == workload || to == workload)
+    }
+
+    /// Whether calls join the two, in whichever directions.
+    pub fn are_connected(&self, one: &Target, other: &Target) -> bool {
+        let (mut reached, mut next) = (BTreeSet::from([one]), vec![one]);
+        while let Some(workload) = next.pop() {
+            let neighbours = self.callees(workload).chain(self.callers(workload));
+            next.extend(neighbours.filter(|neighbour| reached.insert(*neighbour)));
+        }
+        reached.contains(other)
+    }
+
     /// The shortest chain of calls, with both ends.
     pub fn path(&self, from: &Target, to: &Target) -> Option<Vec<Target>> {
         let mut paths = std::collections::VecDeque::from([vec![from]]);

@@ -45,6 +45,14 @@ impl Measure {
         self <= Self::LatencyP99
     }
 
+    /// Its name in a sentence.
+    pub fn words(self) -> String {
+        match self.to_string().strip_prefix("latency_") {
+            Some(statistic) => format!("{statistic} latency"),
+            None => self.to_string().replace('_', " "),
+        }
+    }
+
     /// A value with its unit: `240ms`, `31%`, `4.2/s`.
     pub fn show(self, value: f64) -> String {
         let round = |value: f64| match value {

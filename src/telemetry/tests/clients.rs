@@ -65,7 +65,7 @@ async fn a_slow_source_times_out() {
         ..server.settings("prometheus", "")
     });
     assert_eq!(
-        telemetry.metrics("up", None).await,
+        telemetry.query("up", None).await,
         Err(Error::TimedOut(Source::Prometheus, timeout))
     );
     assert!(telemetry.health()[0].problem.is_some());
@@ -76,7 +76,7 @@ async fn a_bad_query_is_explained_and_degrades_nothing() {
     let server = Mock::answering(Value::Null).await;
     server.set(400, r#"{"status":"error","error":"parse error at char 3"}"#);
     let telemetry = server.serving_as("prometheus");
-    let error = telemetry.metrics("up{", None).await.unwrap_err();
+    let error = telemetry.query("up{", None).await.unwrap_err();
     assert_eq!(
         error.to_string(),
         "Prometheus answered 400: parse error at char 3"
@@ -91,7 +91,7 @@ async fn a_credential_that_the_server_repeats_is_masked() {
     let telemetry =
         direct(&server.settings("loki", "loki.headers.Authorization = 'Bearer swordfish'"));
     let error = telemetry
-        .logs("{}", hour(), 1)
+        .query_logs("{}", hour(), 1)
         .await
         .unwrap_err()
         .to_string();
@@ -106,9 +106,10 @@ async fn a_service_is_read_through_the_proxy() {
         async move { Ok(json!({"data": {"resultType": "matrix", "result": series}})) }.boxed()
     });
     let metrics = Telemetry::new(&settings, proxy)
-        .metrics("a&b", Some(hour()))
+        .query("a&b", Some(hour()))
         .await
-        .unwrap();
+        .unwrap()
+        .found;
     assert_eq!(metrics[0].points, [(1, 2.0), (2, f64::INFINITY)]);
     assert_eq!(
         metrics[0].labels["path"],
@@ -124,9 +125,7 @@ async fn names_cannot_leave_their_place() {
         telemetry.trace("../flush").await,
         Err(Error::BadRequest(_))
     ));
-    let names = telemetry
-        .metric_names(Some("../../admin"), None, hour())
-        .await;
+    let names = telemetry.names(Some("../../admin"), None, hour()).await;
     assert!(matches!(names, Err(Error::BadRequest(_))));
 }
 

@@ -108,7 +108,8 @@ async fn loki_lines_are_merged_in_time_and_cleaned() {
     assert_says(
         &seen,
         &[
-            "password=<REDACTED>\npanic: boom",
+            "label namespace: shop",
+            "[00:00:01Z] password=<REDACTED>\n[00:00:03Z] panic: boom",
             "1 more out-of-scope line omitted",
         ],
     );
