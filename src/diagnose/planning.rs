@@ -4,7 +4,7 @@
 use super::Case;
 use super::diagnosis::Cure;
 use super::rank::Verdict;
-use crate::incident::{ACTING_CONFIDENCE, ActionState, Inaction, Plan, Proposal};
+use crate::incident::{ACTING_CONFIDENCE, ActionState, Inaction, Plan, PlanStep, Proposal};
 
 pub fn plan(case: &Case, verdict: &Verdict) -> Plan {
     let (diagnosis, culprit) = (&verdict.winner, verdict.history.culprit.as_ref());
@@ -19,21 +19,23 @@ pub fn plan(case: &Case, verdict: &Verdict) -> Plan {
     if diagnosis.is_clearing {
         return idle(Inaction::NothingToDo, None);
     }
-    let taking_back = culprit.and_then(|culprit| culprit.cure.as_ref());
+    let taking_back = culprit.and_then(|culprit| Some((culprit.cure.as_ref()?, &culprit.then[..])));
+    let own = diagnosis.cure.as_ref().map(|cure| (cure, &[][..]));
     let mut tried = None;
-    for cure in taking_back.into_iter().chain(&diagnosis.cure) {
+    for (cure, then) in taking_back.into_iter().chain(own) {
         match failed_before(case, cure) {
             Some(objection) => tried = Some(objection),
-            None => return propose(cure.clone()),
+            None => return propose(cure.clone(), then),
         }
     }
     idle(Inaction::NeedsAPerson, tried.as_deref().or(caution))
 }
 
-fn propose(cure: Cure) -> Plan {
+fn propose(cure: Cure, then: &[PlanStep]) -> Plan {
     let proposal = Proposal {
         predicted_effect: cure.predicted_effect,
         evidence_finding_ids: vec!["f1".to_owned()],
+        then: then.to_vec(),
         ..Proposal::new(cure.change, cure.target)
     };
     Plan::act(proposal, cure.reason)

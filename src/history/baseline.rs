@@ -216,6 +216,8 @@ impl Baselines {
                 && differing.all(|taint| taint.text("/key").starts_with("node.kubernetes.io/"))
         };
         match manager {
+            // Where teammates share their decisions.
+            _ if draft.after["metadata"]["name"] == "watchstand-team" => true,
             _ if matches!(changed, [only] if is_condition(only)) => true,
             Some(manager) if PEOPLES_TOOLS.iter().any(|tool| manager.starts_with(tool)) => false,
             _ => {

@@ -1,64 +1,197 @@
-//! What differs between the pod templates of two revisions.
+//! What changed: in a namespace, on one object and the ConfigMaps that it uses, or between two revisions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::render::{self, fields};
-use super::{Failure, Page, Sources, Tool};
-use crate::cluster::Revision;
+use super::render::{self, labelled};
+use super::sources::spelled;
+use super::{Cited, Failure, Field, Page, Sources, Tool, arguments};
+use crate::cluster::Scope;
+use crate::history::{self, words};
+use crate::incident::{Changes, ObjectChange};
+use crate::k8s::{FieldChange, References, Revision, Target, Workload};
 use crate::text;
 
-const LONGEST_SIDE: usize = 500;
+const USUAL_SINCE: Duration = Duration::from_secs(3600);
+const LONGEST_SINCE: Duration = Duration::from_secs(30 * 86_400);
+const MOST_SHOWN: usize = 30;
+/// Of one object's changes, so many are told field by field.
+const MOST_DETAILED: usize = 4;
+const MOST_MOUNTS: usize = 12;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GetChanges {
     pub namespace: String,
     /// Kind/name
-    pub workload: String,
+    pub workload: Option<String>,
+    /// e.g. 6h
+    pub since: Option<String>,
+    /// revision
     pub from: Option<u32>,
     pub to: Option<u32>,
 }
 
-impl Tool for GetChanges {
-    type Output = Value;
+impl GetChanges {
+    /// Of any object. A workload's include those of the ConfigMaps that it uses.
+    pub fn of(target: &Target) -> Self {
+        Self {
+            namespace: target.namespace.clone(),
+            workload: Some(spelled(target)),
+            ..Self::default()
+        }
+    }
 
-    const NAME: &str = "get_changes";
-    const DESCRIPTION: &str =
-        "What changed between two revisions, by default the previous and the current.";
+    pub fn between(workload: &Target, from: i64, to: i64) -> Self {
+        Self {
+            from: from.try_into().ok(),
+            to: to.try_into().ok(),
+            ..Self::of(workload)
+        }
+    }
 
-    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Self::Output, Failure> {
-        let title = sources.target(&self.workload, &self.namespace)?;
-        let workload = sources.object(&title).await?;
+    async fn of_revisions(&self, sources: &Sources, target: &Target) -> Result<Changes, Failure> {
+        sources.object(target).await?;
+        // Unredacted, so that a changed password is a change though both sides are masked.
+        let workload = sources
+            .reader
+            .get(&target.api_kind(), &target.namespace, &target.name)
+            .await?;
         let revisions = sources.reader.revisions(&workload).await?;
         let to = numbered(&revisions, self.to)?.or(revisions.last());
         let before = || {
             revisions
                 .iter()
-                .rfind(|revision| to.is_some_and(|to| revision.number < to.number))
+                .rfind(|one| to.is_some_and(|to| one.number < to.number))
         };
-        let (Some(from), Some(to)) = (numbered(&revisions, self.from)?.or_else(before), to) else {
-            page.line(format!("{title} has no earlier revision to compare with"));
-            page.headline("no earlier revision");
-            return Ok(json!({"to": to.map(|to| to.number), "changes": []}));
+        let pair = numbered(&revisions, self.from)?.or_else(before).zip(to);
+        let change = pair.map(|(from, to)| history::between_revisions(&workload, from, to));
+        Ok(Changes {
+            changes: change.into_iter().collect(),
+            ..Changes::default()
+        })
+    }
+}
+
+impl Tool for GetChanges {
+    /// A change is cited as the `Item` at its index, and one of its fields as `Changed`.
+    type Output = Changes;
+
+    const NAME: &str = "get_changes";
+    const DESCRIPTION: &str =
+        "What changed and when: in a namespace, or in one object and its ConfigMaps.";
+
+    async fn run(&self, sources: &Sources, page: &mut Page) -> Result<Changes, Failure> {
+        let target = self
+            .workload
+            .as_ref()
+            .map(|given| sources.target(given, &self.namespace))
+            .transpose()?;
+        sources.admit(&self.namespace)?;
+        let length = arguments::span("since", self.since.as_deref(), LONGEST_SINCE)?;
+        let length = length.or(target.is_none().then_some(USUAL_SINCE));
+        let since = length
+            .and_then(|length| page.now.checked_sub(length).ok())
+            .unwrap_or(Timestamp::UNIX_EPOCH);
+        let (found, subject) = match &target {
+            Some(target) if self.from.or(self.to).is_some_and(|number| number > 0) => {
+                let found = self.of_revisions(sources, target).await?;
+                if found.changes.is_empty() {
+                    page.line(format!("{target} has no earlier revision to compare with"));
+                }
+                describe(page, &found, MOST_DETAILED);
+                page.headline(text::count(
+                    found.changes.first().map_or(0, |one| one.fields.len()),
+                    "change",
+                ));
+                return Ok(found);
+            }
+            Some(target) => (
+                of_object(sources, target, since).await?,
+                format!("to {target} or what it uses"),
+            ),
+            None => {
+                let one = Scope::Namespaces(vec![self.namespace.clone()]);
+                let scope = if self.namespace.is_empty() {
+                    &sources.scope
+                } else {
+                    &one
+                };
+                (
+                    sources
+                        .history
+                        .in_scope(&sources.reader, scope, since)
+                        .await,
+                    sources.place(&self.namespace),
+                )
+            }
         };
-        let changes = compare(&from.template, &to.template);
-        let tally = text::count(changes.len(), "change");
-        let created = sources.ago(to.created);
-        page.line(format!(
-            "{title} from revision {} to revision {} (created {created}): {tally}",
-            from.number, to.number
-        ));
-        page.lines(changes.iter().map(|change| render::plain(&change["line"])));
-        page.headline(tally);
-        Ok(json!({"from": from.number, "to": to.number, "created": to.created, "changes": changes}))
+        let period = labelled(" in the last", length.map(text::span).unwrap_or_default());
+        page.line(match found.changes.len() {
+            0 => format!("No change {subject} is known{period}"),
+            number => format!(
+                "{} {subject}{period}, newest first",
+                text::count(number, "known change")
+            ),
+        });
+        page.headline(text::count(found.changes.len(), "change"));
+        page.lines(found.unread.iter().cloned());
+        page.failed_reads
+            .extend(found.unread.iter().map(|sentence| text::clean(sentence)));
+        if let Some(gap) = found.gaps.first() {
+            let until = page.ago(Some(gap.until));
+            page.line(format!("[Nothing was watching until {until}: deletions and overwritten edits before then are not known]"));
+        }
+        describe(page, &found, target.map_or(0, |_| MOST_DETAILED));
+        Ok(found)
     }
 
-    fn json(output: &Self::Output) -> serde_json::Value {
-        super::render::json(output)
+    fn supply(found: &Changes, cited: &Cited) -> Option<String> {
+        match cited.field {
+            Field::Item(index) => Some(headline(&Page::new(cited.now), found.changes.get(index)?)),
+            Field::Changed(index, path) => {
+                let change = found.changes.get(index)?;
+                Some(field_line(
+                    change,
+                    change.fields.iter().find(|field| field.path == path)?,
+                ))
+            }
+            _ => None,
+        }
     }
+}
+
+async fn of_object(
+    sources: &Sources,
+    target: &Target,
+    since: Timestamp,
+) -> Result<Changes, Failure> {
+    let kind = sources.reader.resource(&target.api_kind()).await?.kind;
+    let own = Target {
+        kind,
+        ..target.clone()
+    };
+    let mounted = async {
+        let workload = sources.object(target).await.ok().map(Workload::new);
+        let mounts = workload
+            .and_then(|it| Some(References::of(it.pod_spec()?).mounts))
+            .unwrap_or_default();
+        let maps = mounts
+            .iter()
+            .filter(|mount| mount.kind == "ConfigMap" && &*mount.name != "kube-root-ca.crt");
+        let mut maps: Vec<Target> = maps
+            .map(|mount| Target::new(&target.namespace, "ConfigMap", &mount.name))
+            .collect();
+        maps.dedup();
+        maps.truncate(MOST_MOUNTS);
+        maps
+    };
+    Ok(sources
+        .history
+        .about(&sources.reader, &own, mounted, since)
+        .await)
 }
 
 fn numbered(revisions: &[Revision], number: Option<u32>) -> Result<Option<&Revision>, Failure> {
@@ -80,46 +213,51 @@ fn numbered(revisions: &[Revision], number: Option<u32>) -> Result<Option<&Revis
     number.filter(|number| *number > 0).map(find).transpose()
 }
 
-/// Each field as it is shown, and as it really is.
-fn fields_of(template: &Value) -> BTreeMap<String, (String, String)> {
-    let mut shown = template.clone();
-    text::clean_object(&mut shown);
-    let mut real: BTreeMap<String, String> = fields::flatten(template).into_iter().collect();
-    let with_real = |(path, shown): (String, String)| {
-        let real = real.remove(&path).unwrap_or_default();
-        (path, (shown, real))
-    };
-    // An empty map is the same as none, but for `emptyDir: {}`, which is a volume's whole type.
-    let is_set = |(path, shown): &(String, String)| shown != "{}" || path.ends_with(".emptyDir");
-    fields::flatten(&shown)
-        .into_iter()
-        .filter(is_set)
-        .map(with_real)
-        .collect()
+fn describe(page: &mut Page, found: &Changes, detailed: usize) {
+    for (index, change) in found.changes.iter().enumerate().take(MOST_SHOWN) {
+        page.line(headline(page, change));
+        if index < detailed {
+            let fields = change.fields.iter().filter(|field| !field.path.is_empty());
+            page.lines(fields.map(|field| field_line(change, field)));
+            page.lines(
+                change
+                    .risks
+                    .iter()
+                    .map(|risk| format!("{} risk of that: {}", risk.level, risk.description)),
+            );
+        }
+    }
+    page.rest(found.changes.len(), MOST_SHOWN, "change");
 }
 
-/// The real values are compared, so that a changed password is a change though both sides are masked.
-fn compare(old: &Value, new: &Value) -> Vec<Value> {
-    let (old, new) = (fields_of(old), fields_of(new));
-    let paths: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
-    let change = |path: &String| {
-        let [old, new] = [&old, &new].map(|side| side.get(path).map(|(shown, _)| shown.as_str()));
-        let side = |value: &str| text::clip(&value.replace('\n', "\\n"), LONGEST_SIDE);
-        let what = match (old, new) {
-            (Some(old), Some(new)) if old == new => "changed in a part that is redacted".to_owned(),
-            (Some(old), Some(new)) => format!("changed from {} to {}", side(old), side(new)),
-            (Some(old), None) => format!("was removed, and had been {}", side(old)),
-            (None, new) => format!("was added as {}", side(new.unwrap_or_default())),
-        };
-        let line = text::clean(&format!(
-            "{} {what}",
-            path.strip_prefix("spec.").unwrap_or(path)
-        ));
-        json!({"path": path, "old": old, "new": new, "line": line})
-    };
-    paths
-        .into_iter()
-        .filter(|path| old.get(*path) != new.get(*path))
-        .map(change)
-        .collect()
+/// `Deployment/web from revision 1 to revision 2 (6m ago, by helm, inferred, change 41): image from a to b`.
+fn headline(page: &Page, change: &ObjectChange) -> String {
+    let revisions = change
+        .revisions
+        .map(|(from, to)| format!(" from revision {from} to revision {to}"));
+    let facts = [
+        format!(
+            "{}{}",
+            render::when(change.is_undated, "at most "),
+            page.ago(Some(change.at))
+        ),
+        labelled("by", change.author()),
+        change.source.to_string(),
+        render::when(change.can_revert, &format!("change {}", change.id)).to_owned(),
+    ];
+    format!(
+        "{}{} ({}): {}",
+        change.target,
+        revisions.unwrap_or_default(),
+        render::joined(facts, ", "),
+        change.summary
+    )
+}
+
+fn field_line(change: &ObjectChange, field: &FieldChange) -> String {
+    format!(
+        "{} {}",
+        change.target,
+        words::line(field, !change.is_before_unknown)
+    )
 }

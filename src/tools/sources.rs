@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::{Failure, Page, arguments};
 use crate::cluster::{self, Reader, Scope, Selector, Typed};
+use crate::history::History;
 use crate::k8s::{Resource, Target};
 use crate::telemetry::{self, Labels, Telemetry, Window};
 use crate::text;
@@ -64,8 +65,17 @@ pub struct Sources {
     pub reader: Reader,
     pub scope: Scope,
     pub telemetry: Telemetry,
+    pub history: History,
     /// The cluster is a recording.
     pub recorded: bool,
+}
+
+impl super::Toolbox {
+    /// Without it, changes are inferred and have no ids.
+    pub fn with_history(mut self, history: History) -> Self {
+        self.sources.history = history;
+        self
+    }
 }
 
 impl Sources {
@@ -75,6 +85,7 @@ impl Sources {
             reader: reader.clone(),
             scope: Scope::All,
             telemetry: Telemetry::default(),
+            history: History::default(),
             recorded: false,
         }
     }

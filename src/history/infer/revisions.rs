@@ -132,7 +132,6 @@ pub async fn drafts(
         }
         drafts.push(draft);
     }
-    drafts.retain(|draft| draft.before != draft.after);
     drafts.extend(scaled(reader, workload, &revisions, &scalings).await);
     Ok(drafts)
 }

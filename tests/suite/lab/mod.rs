@@ -6,6 +6,7 @@ mod alone;
 mod console;
 mod diagnosis;
 mod diff;
+mod history;
 mod model;
 mod stock;
 mod team;

@@ -1,3 +1,5 @@
 //! Changes that explain a symptom by themselves.
 
-crate::diagnose::cause::causes! {}
+crate::diagnose::cause::causes! {
+    nearby_change,
+}

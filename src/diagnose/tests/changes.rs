@@ -1,0 +1,296 @@
+//! Which change an incident leads with, and when taking it back is not proposed.
+
+use super::*;
+use crate::history::History;
+use crate::incident::{Observed, Symptom};
+use crate::store::Store;
+
+const CHANGED: &str = "2026-01-01T11:49:50Z";
+const LONG_AGO: &str = "2025-12-01T00:00:00Z";
+
+/// With a store, and a failure that began when the pod started.
+async fn with_history(fake: &Fake, kind: IncidentKind, symptoms: Vec<Symptom>) -> Verdict {
+    let signal = Signal {
+        target: Target::new("shop", "Deployment", "web"),
+        kind,
+        since: STARTED.parse().unwrap(),
+        symptoms,
+        ..Signal::default()
+    };
+    let case = Case {
+        signal,
+        now: fake.cluster.now(),
+        ..Case::default()
+    };
+    let history = History::new(Store::in_memory().unwrap());
+    let tools = Toolbox::new(&fake.cluster, Telemetry::default()).with_history(history);
+    Verdict(crate::diagnose::investigate(&case, &Notebook::new(tools, Vec::new(), |_| {})).await)
+}
+
+async fn crash(scene: Scene) -> Verdict {
+    with_history(&scene.fake(), IncidentKind::CrashLoopBackOff, Vec::new()).await
+}
+
+/// An object that was applied as `before`, and then had the `owned` fields edited.
+fn edited(kind: &str, name: &str, before: Value, after: Value, owned: Value, at: &str) -> Value {
+    let metadata = json!({
+        "creationTimestamp": LONG_AGO,
+        "annotations": {"kubectl.kubernetes.io/last-applied-configuration": before.to_string()},
+        "managedFields": [
+            {"manager": "kubectl-client-side-apply", "time": LONG_AGO},
+            {"manager": "kubectl-edit", "time": at, "fieldsV1": owned},
+        ],
+    });
+    object(kind, name, merged(after, json!({"metadata": metadata})))
+}
+
+fn settings(key: &str, before: &str, after: &str, at: &str) -> Value {
+    let owned = json!({"f:data": {format!("f:{key}"): {}}});
+    edited(
+        "ConfigMap",
+        "settings",
+        json!({"data": {key: before}}),
+        json!({"data": {key: after}}),
+        owned,
+        at,
+    )
+}
+
+fn configured() -> Value {
+    json!({"envFrom": [{"configMapRef": {"name": "settings"}}]})
+}
+
+fn root(verdict: &Verdict) -> String {
+    verdict
+        .0
+        .root
+        .as_ref()
+        .map(Target::to_string)
+        .unwrap_or_default()
+}
+
+#[tokio::test]
+async fn a_config_map_edit_is_reverted_only_if_it_explains_the_failure() {
+    let (named, panic) = (
+        "fatal: invalid POOL_SIZE: not an integer",
+        "panic: no shards",
+    );
+    for (key, at, log, is_blamed) in [
+        ("POOL_SIZE", CHANGED, named, true),
+        ("POOL_SIZE", "2026-01-01T07:00:00Z", named, true),
+        ("POOL_SIZE", CHANGED, panic, true),
+        ("POOL_SIZE", "2026-01-01T07:00:00Z", panic, false),
+        ("LOG_FORMAT", CHANGED, panic, false),
+        ("POOL_SIZE", CHANGED, "fatal: API_URL is not set", false),
+    ] {
+        let verdict = crash(
+            Scene::new(configured())
+                .beside(settings(key, "20", "many", at))
+                .logging(log),
+        )
+        .await;
+        let blamed = verdict
+            .0
+            .change
+            .as_ref()
+            .map(|change| change.summary.as_str());
+        assert_eq!(
+            blamed,
+            is_blamed.then_some("data.POOL_SIZE from 20 to many"),
+            "{key} {at} {log}"
+        );
+        assert_eq!(
+            (
+                root(&verdict) == "ConfigMap/settings",
+                verdict.0.discarded.len()
+            ),
+            (is_blamed, 0)
+        );
+        verdict.proposes(if is_blamed {
+            "revert_change change=1"
+        } else {
+            "none"
+        });
+    }
+}
+
+#[tokio::test]
+async fn a_checksum_points_at_the_config_map_and_is_not_rolled_back() {
+    let map = object(
+        "ConfigMap",
+        "settings",
+        json!({"data": {"POOL_SIZE": "many"}}),
+    );
+    let fake = Scene::new(configured())
+        .then(configured())
+        .beside(map)
+        .logging("panic: no shards")
+        .fake();
+    for (name, digest) in [("web-r1", "a"), ("web-r2", "b")] {
+        let mut set = fake.reader().get("ReplicaSet", "shop", name).await.unwrap();
+        set["spec"]["template"]["metadata"]["annotations"] =
+            json!({"checksum/config": digest.repeat(64)});
+        fake.put(set);
+    }
+    let verdict = with_history(&fake, IncidentKind::CrashLoopBackOff, Vec::new()).await;
+    assert_eq!(root(&verdict), "ConfigMap/settings");
+    assert!(
+        verdict
+            .0
+            .plan
+            .reason
+            .contains("would leave ConfigMap/settings as it is"),
+        "{}",
+        verdict.0.plan.reason
+    );
+    verdict.proposes("none");
+}
+
+#[tokio::test]
+async fn a_new_image_is_not_blamed_for_a_value_that_the_failure_names() {
+    let scene = Scene::new(configured()).then(merged(configured(), json!({"image": "web:2"})));
+    let verdict = crash(
+        scene
+            .beside(settings("POOL_SIZE", "20", "many", CHANGED))
+            .logging("panic: parsing \"many\": invalid syntax"),
+    )
+    .await;
+    assert_eq!(
+        verdict.0.plan.proposals[0].target.to_string(),
+        "ConfigMap/settings"
+    );
+}
+
+#[tokio::test]
+async fn nothing_is_rolled_back_over_data_that_the_new_version_has_rewritten() {
+    let database = |image: &str| json!({"image": image, "volumeMounts": [{"name": "data", "mountPath": "/var/lib/data"}]});
+    let never_started = json!({"status": {"containerStatuses": [{"name": "app", "state": {"waiting": {"reason": "ImagePullBackOff", "message": "manifest unknown: not found"}}}]}});
+    let (back, panic) = ("rollback_deployment revision=1", "panic: no shards");
+    for (old, new, log, pod, action) in [
+        ("mysql:8.0.39", "mysql:8.4.3", panic, json!({}), "none"),
+        (
+            "elasticsearch:7.17.9",
+            "elasticsearch:8.15.0",
+            panic,
+            json!({}),
+            "none",
+        ),
+        ("mysql:8.0.39", "mysql:8.0.40", panic, json!({}), back),
+        ("mysql:8.0.39", "mysql:8.4.99", "", never_started, back),
+        (
+            "postgres:15",
+            "postgres:16",
+            "FATAL:  database files are incompatible with server",
+            json!({}),
+            back,
+        ),
+        (
+            "web:1",
+            "web:2",
+            "migration 12 applied: dropped a column, which cannot be undone\npanic: no shards",
+            json!({}),
+            "none",
+        ),
+        (
+            "web:1",
+            "web:2",
+            "No migrations to apply.\npanic: no shards",
+            json!({}),
+            back,
+        ),
+        (
+            "web:1",
+            "web:2",
+            "FATAL Could not acquire change log lock. Currently locked by web-0",
+            json!({}),
+            "none",
+        ),
+    ] {
+        let mut scene = Scene::new(database(old))
+            .then(database(new))
+            .with_pod(pod)
+            .logging(log);
+        for spec in &mut scene.revisions {
+            spec["volumes"] =
+                json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
+        }
+        let claim = object(
+            "PersistentVolumeClaim",
+            "data",
+            json!({"status": {"phase": "Bound"}}),
+        );
+        println!("{old} to {new}: {log}");
+        crash(scene.beside(claim)).await.proposes(action);
+    }
+}
+
+#[tokio::test]
+async fn a_revision_whose_config_map_is_gone_is_not_returned_to() {
+    let using = |name: &str| json!({"envFrom": [{"configMapRef": {"name": name}}]});
+    let map = |name: &str| object("ConfigMap", name, json!({}));
+    let scene = || {
+        Scene::new(using("settings-a1"))
+            .then(using("settings-b2"))
+            .beside(map("settings-b2"))
+            .logging("panic: no shards")
+    };
+    crash(scene()).await.proposes("none");
+    crash(scene().beside(map("settings-a1")))
+        .await
+        .proposes("rollback_deployment revision=1");
+}
+
+#[tokio::test]
+async fn an_alert_on_ready_pods_leads_to_the_only_change_just_before_it() {
+    let ready = json!({"status": {
+        "conditions": [{"type": "Ready", "status": "True"}],
+        "containerStatuses": [{"name": "app", "ready": true, "state": {"running": {"startedAt": LONG_AGO}}}],
+    }});
+    let service = |at: &str| {
+        let spec = |policy: &str| json!({"spec": {"selector": {"app": "web"}, "ports": [{"port": 80}], "sessionAffinity": policy}});
+        edited(
+            "Service",
+            "web",
+            spec("None"),
+            spec("ClientIP"),
+            json!({"f:spec": {"f:sessionAffinity": {}}}),
+            at,
+        )
+    };
+    let symptom = Symptom {
+        subject: Target::new("shop", "Deployment", "web"),
+        kind: IncidentKind::Alert,
+        onset: STARTED.parse().unwrap(),
+        message: Default::default(),
+        observed: Observed::Alert {
+            fingerprint: "f".into(),
+        },
+    };
+    for (map_at, service_at, blamed) in [
+        (CHANGED, LONG_AGO, "ConfigMap/settings"),
+        (LONG_AGO, CHANGED, "Service/web"),
+        (CHANGED, CHANGED, ""),
+        (LONG_AGO, LONG_AGO, ""),
+    ] {
+        let scene = Scene::new(configured())
+            .with_pod(ready.clone())
+            .beside(settings("BATCH", "20", "2", map_at))
+            .beside(service(service_at));
+        let verdict = with_history(&scene.fake(), IncidentKind::Alert, vec![symptom.clone()]).await;
+        let proposed = verdict
+            .0
+            .plan
+            .proposals
+            .iter()
+            .map(|one| one.target.to_string());
+        assert_eq!(
+            (
+                root(&verdict).as_str(),
+                proposed.collect::<String>().as_str()
+            ),
+            (blamed, blamed),
+            "{:#?}",
+            verdict.0
+        );
+    }
+}
