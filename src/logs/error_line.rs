@@ -151,6 +151,18 @@ fn weigh(lines: &[&str], at: usize) -> Option<Weight> {
         .checked_sub(1)
         .and_then(|before| lines.get(before))
         .is_some_and(|before| before.contains("panicked at") && before.trim_end().ends_with(':'));
+    // Spring Boot ends a failed start with a report, whose first sentence is the cause and whose advice is none.
+    let heading = lines[..at]
+        .iter()
+        .rev()
+        .take(12)
+        .enumerate()
+        .find(|(_, it)| matches!(it.trim(), "Description:" | "Action:"));
+    match heading {
+        Some((0, heading)) if heading.contains("Description") => return Some(Weight::Crash),
+        Some(_) => return None,
+        None => {}
+    }
     if is_frame(line) {
         return None;
     }

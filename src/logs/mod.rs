@@ -19,6 +19,7 @@ pub use self::log::{Cluster, Line, Log, Moment};
 pub use self::request::{Request, seconds_in};
 pub use self::signatures::{Catalogue, Entries, ErrorClass, Server, Signature};
 pub use self::template::template;
+pub use self::trace::is_own_frame;
 
 /// A regular expression, compiled on first use.
 macro_rules! pattern {

@@ -65,6 +65,7 @@ pub enum ErrorClass {
     /// A request or a message is above a limit.
     TooLarge,
     Slow,
+    DnsLoop,
 }
 
 impl ErrorClass {

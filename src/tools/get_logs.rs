@@ -10,10 +10,10 @@ use super::sources::{spelled, typed};
 use super::{Cited, Failure, Field, Page, Sources, Tool, arguments};
 use crate::cluster::{self, LogQuery};
 use crate::k8s::core::Pod;
-use crate::k8s::health::Moment;
+use crate::k8s::health::{HOLD, Moment};
 use crate::k8s::{Meta, Target};
 use crate::logs::{self, Line, digest};
-use crate::symptoms::logs::{TAIL, WINDOW};
+use crate::symptoms::logs::{TAIL, View, WINDOW};
 use crate::text;
 
 pub(super) const DIGEST_CHARS: usize = 8_000;
@@ -48,6 +48,8 @@ pub struct Log {
     /// The same lines with their times, requests and errors.
     #[serde(skip)]
     pub read: logs::Log,
+    #[serde(skip)]
+    pub view: View,
 }
 
 impl GetLogs {
@@ -136,10 +138,12 @@ impl Tool for GetLogs {
                     previous,
                     lines: Vec::new(),
                     read: logs::Log::default(),
+                    view: View::of(&sources.reader, 0, tail, HOLD),
                 });
             }
         };
         let read = lines.len();
+        let view = View::of(&sources.reader, read, tail, HOLD);
         let period = render::labelled(
             " in the last",
             asked.since.map(text::span).unwrap_or_default(),
@@ -184,6 +188,7 @@ impl Tool for GetLogs {
             previous,
             lines: read.lines.iter().map(|line| line.text.clone()).collect(),
             read,
+            view,
         })
     }
 

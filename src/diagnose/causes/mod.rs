@@ -11,15 +11,10 @@ mod probes;
 mod wiring;
 
 mod autoscaler;
-mod credentials;
-mod dependency;
-mod exhaustion;
 mod finalizer;
 mod ingress;
 mod legacy;
-mod network_policy;
 mod service;
-mod setting;
 mod upstream;
 
 use super::cause::Cause;

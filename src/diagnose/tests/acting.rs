@@ -317,7 +317,7 @@ async fn a_process_that_is_turned_down_from_outside_is_not_replaced() {
             "ERROR cannot execute INSERT in a read-only transaction",
             Category::Dependency,
         ),
-        ("ERROR the license ran out", Category::Config),
+        ("ERROR the license ran out", Category::Application),
     ] {
         let scene = Scene::new(probed())
             .with_pod(stopped_serving())
@@ -325,7 +325,7 @@ async fn a_process_that_is_turned_down_from_outside_is_not_replaced() {
         scene
             .investigate()
             .await
-            .finds(category, &["stopped serving"])
+            .finds(category, &[log])
             .proposes("none");
     }
 }

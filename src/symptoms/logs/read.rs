@@ -33,6 +33,22 @@ pub struct Recent {
     pub requests: usize,
 }
 
+impl View {
+    /// For a log that gave `lines` when asked for `tail`. Blank ones may have been dropped since.
+    pub fn of(reader: &Reader, lines: usize, tail: u32, hold: Duration) -> Self {
+        let most = if reader.recorded().is_some() {
+            RECORDED_TAIL.min(tail as usize)
+        } else {
+            tail as usize
+        };
+        Self {
+            now: reader.now(),
+            hold,
+            is_cut: lines >= most * 9 / 10,
+        }
+    }
+}
+
 /// A mesh's proxy repeats what the program and its callers log.
 pub fn is_proxy(container: &str) -> bool {
     PROXIES.contains(&container)
@@ -53,16 +69,9 @@ pub async fn read(
             timestamps: true,
         };
         let raw = reader.logs(namespace, pod, &query).await?;
-        let lines = raw.lines().count();
-        let is_cut =
-            lines >= tail as usize || reader.recorded().is_some() && lines >= RECORDED_TAIL;
         Ok::<_, Error>(Recent {
             log: Log::parse(&text::clean(&raw)),
-            view: View {
-                now: reader.now(),
-                hold,
-                is_cut,
-            },
+            view: View::of(reader, raw.lines().count(), tail, hold),
             bytes: raw.len(),
             requests: 1,
         })

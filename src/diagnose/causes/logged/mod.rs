@@ -1,3 +1,31 @@
 //! What logs show of a program and of what it calls.
 
-crate::diagnose::cause::causes! {}
+mod dependency;
+mod environment;
+mod neighbour;
+mod network_policy;
+mod upstream;
+mod wording;
+
+crate::diagnose::cause::causes! {
+    api_forbidden,
+    certificate,
+    credentials,
+    disk_full,
+    dns_loop,
+    failing_requests,
+    lock_held,
+    loopback_only,
+    node_routing,
+    out_of_resources,
+    pool_exhausted,
+    rejected_call,
+    rejected_setting,
+    request_error,
+    server_exhausted,
+    server_read_only,
+    silent_wait,
+    slow_dependency,
+    unreachable,
+    volume_full,
+}

@@ -1,5 +1,7 @@
 //! The log of the run that failed, or of the one that is running.
 
+mod recent;
+
 use super::Seen;
 use super::prelude::*;
 use crate::logs::{Address, Entry, error_lines};
@@ -26,7 +28,7 @@ enum Origin {
 /// its consequence.
 pub fn telling(cx: &ContainerContext<'_>, log: &Log) -> Vec<ErrorLine> {
     if cx.is_serving() {
-        return Vec::new();
+        return log.current_errors(cx);
     }
     let ends_by_itself = cx.exit_code().is_some_and(|code| (1..128).contains(&code));
     let last_words = log
@@ -80,11 +82,16 @@ impl Log {
 
     async fn of_run(cx: &ContainerContext<'_>, previous: bool) -> Self {
         let read = async |tail| {
-            let asked = GetLogs {
-                container: Some(cx.container.name().to_owned()),
-                previous,
-                tail,
-                ..GetLogs::new(cx.namespace(), cx.pod.pod.name())
+            let recent =
+                GetLogs::recent(cx.namespace(), cx.pod.pod.name(), Some(cx.container.name()));
+            let asked = match cx.is_serving() {
+                true => recent,
+                false => GetLogs {
+                    previous,
+                    tail,
+                    since: None,
+                    ..recent
+                },
             };
             let seen = cx.inquiry.ask(asked).await;
             let lines = seen.value().map_or(&[][..], |log| &log.lines);
@@ -175,7 +182,7 @@ impl Log {
     pub fn quote_line(&self, line: &str) -> Evidence {
         match &self.origin {
             Origin::Step(seen) => {
-                let whole = self.lines.iter().find(|whole| whole.contains(line));
+                let whole = self.lines.iter().rfind(|whole| whole.contains(line));
                 seen.cite(Field::Log(whole.map_or(line, String::as_str)))
             }
             Origin::Status(exit) => exit.clone(),
