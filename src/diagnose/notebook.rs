@@ -56,6 +56,11 @@ impl Notebook {
         self.tools.offers::<T>()
     }
 
+    /// For what is no evidence: the scope, and which custom kinds there are.
+    pub fn sources(&self) -> &tools::Sources {
+        self.tools.sources()
+    }
+
     pub fn specs(&self) -> Vec<ToolSpec> {
         self.tools.specs()
     }

@@ -13,6 +13,7 @@ mod revision;
 pub mod selector;
 pub mod slim;
 mod target;
+pub mod wiring;
 mod workload;
 
 pub use k8s_openapi::api::{

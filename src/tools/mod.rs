@@ -129,6 +129,10 @@ impl Toolbox {
         T::offered(&self.sources)
     }
 
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
     pub fn specs(&self) -> Vec<ToolSpec> {
         self.offered().map(Entry::spec).collect()
     }

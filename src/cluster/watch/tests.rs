@@ -185,12 +185,19 @@ async fn in_a_large_cluster_the_suspects_pods_are_fetched_first() {
 
 /// Answers requests about Deployments from a script, and then never again. All else is empty and quiet.
 fn scripted(answers: impl IntoIterator<Item = (u16, Value)>) -> (Cluster, Arc<Mutex<Vec<String>>>) {
+    scripted_for("deployments", answers)
+}
+
+fn scripted_for(
+    plural: &'static str,
+    answers: impl IntoIterator<Item = (u16, Value)>,
+) -> (Cluster, Arc<Mutex<Vec<String>>>) {
     let script = Arc::new(Mutex::new(answers.into_iter().collect::<VecDeque<_>>()));
     let asked = Arc::new(Mutex::new(Vec::new()));
     let log = asked.clone();
     let service = tower::service_fn(move |request: Request<kube::client::Body>| {
         let uri = request.uri().to_string();
-        let answer = if uri.contains("deployments") {
+        let answer = if uri.contains(plural) {
             log.lock().push(uri);
             script.lock().pop_front()
         } else {
@@ -311,4 +318,41 @@ async fn reads_are_retried_and_writes_never() {
         assert_eq!((error.status(), error.outcome_unknown()), (status, unknown));
     }
     assert_eq!(asked.lock().len(), 5);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_list_of_any_kind_that_fails_leaves_the_view_incomplete() {
+    for plural in ["services", "configmaps", "events"] {
+        let watch = Watch::start(
+            &scripted_for(plural, vec![(500, json!({"message": "etcd is down"})); 9]).0,
+        );
+        watch.synced().await;
+        let health = watch.health();
+        assert!(!health.complete && health.problem.unwrap().contains(plural));
+        assert!(watch.cache().is_current(Kind::Pod, "shop"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_custom_kind_is_listed_once_for_many_namespaces() {
+    let widget = |namespace: &str| json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"namespace": namespace, "name": "w"}, "status": {"phase": "Failed"}});
+    let fake = Fake::new([widget("a"), widget("elsewhere")]);
+    let watch = Watch::start(
+        &fake
+            .cluster
+            .with_namespaces(&["a", "b", "c"].map(String::from)),
+    );
+    watch.synced().await;
+    assert!(
+        fake.requests()
+            .iter()
+            .all(|request| !request.contains("/namespaces/a/widgets"))
+    );
+    let cache = watch.cache();
+    let held: Vec<&str> = cache
+        .namespaces()
+        .filter(|(_, it)| it.custom().next().is_some())
+        .map(|(name, _)| name)
+        .collect();
+    assert_eq!(held, ["a"]);
 }

@@ -10,13 +10,6 @@ mod pods;
 mod probes;
 mod wiring;
 
-mod autoscaler;
-mod finalizer;
-mod ingress;
-mod legacy;
-mod service;
-mod upstream;
-
 use super::cause::Cause;
 
 /// Each with its heading in the manual.
@@ -33,6 +26,5 @@ pub const GROUPS: [(&str, &[Cause]); 9] = [
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Cause> {
-    let groups = GROUPS.iter().flat_map(|(_, causes)| *causes);
-    groups.chain(legacy::CAUSES)
+    GROUPS.iter().flat_map(|(_, causes)| *causes)
 }

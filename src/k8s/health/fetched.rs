@@ -7,18 +7,18 @@ use serde_json::Value;
 use super::{
     ContainerHealth, Failure, Fault, Health, Moment, judge_container, judge_controller, judge_pod,
 };
+use crate::k8s::Workload;
 use crate::k8s::core::{Event, Pod};
 use crate::k8s::slim::{Kind, Object, Pool, Warning};
-use crate::k8s::{Workload, typed};
 
 pub fn of_pod(pod: &Pod, events: &[Event], moment: Moment) -> Health {
     let warnings = warnings(events);
-    slim_pod(&json(pod)).map_or(Health::Starting, |pod| judge(&pod, &warnings, moment))
+    Object::of_pod(pod).map_or(Health::Starting, |pod| judge(&pod, &warnings, moment))
 }
 
 pub fn of_container(pod: &Pod, name: &str, moment: Moment) -> ContainerHealth {
     let judged = || {
-        let object = slim_pod(&json(pod))?;
+        let object = Object::of_pod(pod)?;
         let pod = object.pod()?;
         let container = pod.containers.iter().find(|known| &*known.name == name)?;
         Some(judge_container(&object, pod, container, moment))
@@ -30,7 +30,7 @@ pub fn of_container(pod: &Pod, name: &str, moment: Moment) -> ContainerHealth {
 pub fn of_workload(workload: &Workload, pods: &[Pod], events: &[Event], moment: Moment) -> Health {
     let warnings = warnings(events);
     if workload.kind() == "Pod" {
-        return slim_pod(&workload.json)
+        return Object::of_pod(&workload.json)
             .map_or(Health::Starting, |pod| judge(&pod, &warnings, moment));
     }
     if workload.metadata.deletion_timestamp.is_some() {
@@ -44,7 +44,7 @@ pub fn of_workload(workload: &Workload, pods: &[Pod], events: &[Event], moment: 
         let message = format!("the Job failed ({}): {}", end.reason, end.message);
         return Health::Failed(Fault::new(Failure::Exited, end.since, message));
     }
-    let pods: Vec<Object> = pods.iter().filter_map(|pod| slim_pod(&json(pod))).collect();
+    let pods: Vec<Object> = pods.iter().filter_map(|pod| Object::of_pod(pod)).collect();
     let verdicts: Vec<Health> = pods
         .iter()
         .map(|pod| judge(pod, &warnings, moment))
@@ -63,22 +63,16 @@ pub fn of_workload(workload: &Workload, pods: &[Pod], events: &[Event], moment: 
         let about: Vec<_> = warnings.iter().filter(|it| it.is_about(&object)).collect();
         judge_controller(&object, object.workload()?, &members, &about, moment)
     });
-    let unfinished = workload.desired().is_some() && (state.is_unfinished() || !state.observed);
     match of_pods.chain(&own).max_by_key(|fault| fault.failure) {
         Some(fault) => Health::Failing(fault.clone()),
         None if verdicts.contains(&Health::Starting) => Health::Starting,
-        // A partition or a pause holds old pods back for as long as someone wants.
-        None if unfinished && state.ready < state.desired => Health::Starting,
+        None if workload.desired().is_some() && state.ready < state.desired => Health::Starting,
         None => Health::Healthy,
     }
 }
 
 fn json(object: &impl Serialize) -> Value {
     serde_json::to_value(object).unwrap_or_default()
-}
-
-fn slim_pod(pod: &Value) -> Option<Object> {
-    Some(Object::from_pod(&typed(pod)?, &mut Pool::default()))
 }
 
 fn warnings(events: &[Event]) -> Vec<Warning> {

@@ -133,6 +133,8 @@ pub struct Fault {
 /// The most specific last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Failure {
+    /// Its node cannot give it its new size. It runs on at the old one.
+    Resize,
     RolloutStalled,
     NotReady,
     Unschedulable,

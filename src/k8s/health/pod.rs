@@ -1,11 +1,27 @@
 //! Pods that cannot be placed, started or kept running.
 
-use super::{ContainerHealth, Failure, Fault, Health, Moment, crashes, readiness};
-use crate::k8s::slim::{Container, Exit, Kind, Object, Phase, Pod, Seconds, State, Warning};
+use super::{ContainerHealth, Failure, Fault, Health, MINUTE, Moment, crashes, readiness};
+use crate::k8s::slim::{
+    Container, Exit, INFEASIBLE, Kind, Object, Phase, Pod, Seconds, State, Warning,
+};
 
 const MOUNT_FAILURES: [&str; 3] = ["FailedMount", "FailedAttachVolume", "FailedMapVolume"];
 /// A mount that fails with these words will not come right by waiting.
 const ABSENT_SOURCE: [&str; 3] = ["\" not found", "non-existent", "type check failed"];
+
+/// A container with one of these in its name serves another, and has no work of its own to finish.
+const HELPERS: [&str; 8] = [
+    "proxy",
+    "sidecar",
+    "envoy",
+    "agent",
+    "fluent",
+    "collector",
+    "daprd",
+    "tunnel",
+];
+/// A sidecar may flush and stop by itself.
+const SIDECAR_GRACE: Seconds = 2 * MINUTE;
 
 /// `warnings` gives the events about this pod. It is not called for a pod that has long been Ready.
 pub fn judge_pod<'a>(
@@ -82,8 +98,14 @@ fn living<'a>(
     worst.or_else(|| match (pod.phase, pod.scheduled) {
         (Phase::Pending, None) => unscheduled(object, pod, moment),
         (Phase::Pending, Some(scheduled)) => not_started(pod, scheduled, &warnings(), moment),
-        _ if object.is_owned_by(Kind::Job) => outlived_by_sidecar(pod, moment),
-        _ => readiness::check(pod, warnings, moment),
+        _ if object.is_owned_by(Kind::Job) => {
+            outlived_by_sidecar(pod, moment).or_else(|| held_open(pod, moment))
+        }
+        _ => readiness::check(pod, warnings, moment).or_else(|| {
+            let message = || format!("the pod cannot be resized: {}", pod.message);
+            (&*pod.reason == INFEASIBLE)
+                .then(|| Fault::new(Failure::Resize, pod.ready_changed, message()))
+        }),
     })
 }
 
@@ -203,6 +225,30 @@ fn outlived_by_sidecar(pod: &Pod, moment: Moment) -> Option<Fault> {
         container.name, exit.code
     );
     Some(Fault::new(Failure::Exited, exit.at, message).in_container(&container.name))
+}
+
+/// The work is done, and only helpers that never exit still run, so the Job never completes.
+fn held_open(pod: &Pod, moment: Moment) -> Option<Fault> {
+    let main = || pod.containers.iter().filter(|container| !container.init);
+    let exits = main().filter_map(|container| match &container.state {
+        State::Exited(exit) => Some(exit.at),
+        _ => None,
+    });
+    let done = exits
+        .max()
+        .filter(|done| moment.age(*done) >= moment.hold.max(SIDECAR_GRACE))?;
+    let is_helper = |container: &Container| {
+        container.readiness_interval > 0 || HELPERS.iter().any(|word| container.name.contains(word))
+    };
+    let mut running = main().filter(|container| matches!(container.state, State::Running { .. }));
+    let sidecar = running
+        .next()
+        .filter(|first| is_helper(first) && running.all(is_helper))?;
+    let message = format!(
+        "its work has ended, but the sidecar {} runs on",
+        sidecar.name
+    );
+    Some(Fault::new(Failure::Exited, done, message).in_container(&sidecar.name))
 }
 
 fn failed_container(pod: &Pod) -> Option<(&Container, &Exit)> {

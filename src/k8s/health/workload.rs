@@ -11,7 +11,20 @@ pub fn judge_controller(
     warnings: &[&Warning],
     moment: Moment,
 ) -> Option<Fault> {
-    if !workload.is_unfinished() || object.deleted.is_some() {
+    if object.deleted.is_some() {
+        return None;
+    }
+    if workload.ignored {
+        let since = object.edited.max(workload.progressed);
+        let message = format!(
+            "its controller has not acted on generation {} of its spec",
+            object.generation
+        );
+        return moment
+            .has_held(since)
+            .then(|| Fault::new(Failure::RolloutStalled, since, message));
+    }
+    if !workload.is_unfinished() {
         return None;
     }
     cannot_create(workload, pods, warnings, moment)

@@ -15,7 +15,7 @@ use strum::{EnumCount, EnumIter, EnumString, IntoStaticStr};
 pub use self::custom::Custom;
 pub use self::object::{Detail, Object};
 pub(super) use self::object::{last_write, seconds};
-pub use self::pod::{Container, Exit, Phase, Pod, Port, Protocol, State};
+pub use self::pod::{Container, Exit, INFEASIBLE, Phase, Pod, Port, Protocol, State};
 pub use self::pod_wire::Pod as WirePod;
 pub use self::pool::Pool;
 pub use self::records::{Autoscaler, Claim, Ingress, Node, PortRef, Service, ServicePort, Warning};

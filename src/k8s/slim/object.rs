@@ -122,6 +122,12 @@ impl Object {
         }
     }
 
+    /// Of a pod that was fetched whole.
+    pub fn of_pod(pod: &impl serde::Serialize) -> Option<Self> {
+        let wire = crate::k8s::typed(&serde_json::to_value(pod).ok()?)?;
+        Some(Self::from_pod(&wire, &mut Pool::default()))
+    }
+
     pub fn is_owned_by(&self, kind: Kind) -> bool {
         self.owner
             .as_ref()

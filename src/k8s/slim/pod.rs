@@ -8,6 +8,8 @@ use super::{Detail, Kind, Labels, Name, Object, Owner, Pool, Seconds};
 
 /// Losses of readiness that lie further apart than this are not one series.
 const LONGEST_GAP: Seconds = 300;
+/// The reason of a pod whose node can never give it the size that it was changed to.
+pub const INFEASIBLE: &str = "Infeasible";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -27,7 +29,7 @@ pub struct Pod {
     pub ready_changed: Seconds,
     /// When it was given a node.
     pub scheduled: Option<Seconds>,
-    /// Why it has no node, or why it was ended from outside, as in `Evicted`.
+    /// Why it has no node, why it cannot be resized, or why it was ended from outside, as in `Evicted`.
     pub reason: Name,
     pub message: Box<str>,
     /// Init containers first.
@@ -51,6 +53,7 @@ pub struct Port {
     pub name: Name,
     pub number: u16,
     pub protocol: Protocol,
+    pub probed: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
@@ -183,7 +186,12 @@ fn slim(pod: &wire::Pod, created: Seconds, pool: &mut Pool) -> Pod {
     };
     let (reason, explanation) = match condition("PodScheduled") {
         Some(refusal) if refusal.status == "False" => (&refusal.reason, &refusal.message),
-        _ => (&status.reason, &status.message),
+        _ => match condition("PodResizePending") {
+            Some(resize) if resize.reason == INFEASIBLE && status.reason.is_empty() => {
+                (&resize.reason, &resize.message)
+            }
+            _ => (&status.reason, &status.message),
+        },
     };
     let init = spec.init_containers.iter().map(|init| {
         (
@@ -331,21 +339,13 @@ fn ports(spec: &wire::Spec, pool: &mut Pool) -> Arc<[Port]> {
             &container.startup_probe,
         ]
     });
-    let probed = probes.flatten().filter_map(|probe| match &probe.handler {
-        wire::ProbeHandler {
-            http_get: Some(http),
-            ..
-        } => Some(("", http.port.number)),
-        wire::ProbeHandler {
-            tcp_socket: Some(tcp),
-            ..
-        } => Some(("", tcp.port.number)),
-        handler => handler.grpc.as_ref().map(|grpc| ("", grpc.port)),
-    });
+    let probes: Vec<wire::ProbedPort> = probes
+        .flatten()
+        .filter_map(|probe| probe.handler.port())
+        .collect();
+    let probed = probes.iter().map(|port| ("", port.number, Protocol::Tcp));
     let mut ports: Vec<Port> = Vec::new();
-    for (name, number, protocol) in
-        declared.chain(probed.map(|(name, number)| (name, number, Protocol::Tcp)))
-    {
+    for (name, number, protocol) in declared.chain(probed) {
         if let Ok(number @ 1..) = u16::try_from(number)
             && !(name.is_empty()
                 && ports
@@ -356,6 +356,10 @@ fn ports(spec: &wire::Spec, pool: &mut Pool) -> Arc<[Port]> {
                 name: pool.name(name),
                 number,
                 protocol,
+                probed: protocol == Protocol::Tcp
+                    && probes.iter().any(|port| {
+                        port.number == i32::from(number) || (!name.is_empty() && port.name == name)
+                    }),
             });
         }
     }

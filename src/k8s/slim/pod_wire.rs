@@ -89,10 +89,10 @@ messages! {
         grpc: Option<Grpc> = (message, optional, tag = "4"),
     }
     HttpGet {
-        port: PortNumber = (message, required, tag = "2"),
+        port: ProbedPort = (message, required, tag = "2"),
     }
     TcpSocket {
-        port: PortNumber = (message, required, tag = "1"),
+        port: ProbedPort = (message, required, tag = "1"),
     }
     Grpc {
         port: i32 = (int32, tag = "1"),
@@ -160,20 +160,36 @@ impl<'de> Deserialize<'de> for Time {
     }
 }
 
-/// An `IntOrString`, which is 0 here when it is a name.
-#[derive(prost::Message)]
-pub struct PortNumber {
+/// An `IntOrString`: its number is 0 when it is a name.
+#[derive(Clone, prost::Message)]
+pub struct ProbedPort {
     #[prost(int32, tag = "2")]
     pub number: i32,
+    #[prost(string, tag = "3")]
+    pub name: String,
 }
 
-impl<'de> Deserialize<'de> for PortNumber {
+impl<'de> Deserialize<'de> for ProbedPort {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = Value::deserialize(deserializer)?
-            .as_i64()
-            .and_then(|number| number.try_into().ok());
+        let port = Value::deserialize(deserializer)?;
         Ok(Self {
-            number: number.unwrap_or(0),
+            number: port
+                .as_i64()
+                .and_then(|number| number.try_into().ok())
+                .unwrap_or(0),
+            name: port.as_str().unwrap_or_default().to_owned(),
         })
+    }
+}
+
+impl ProbeHandler {
+    pub fn port(&self) -> Option<ProbedPort> {
+        let http = self.http_get.as_ref().map(|get| &get.port);
+        let tcp = self.tcp_socket.as_ref().map(|socket| &socket.port);
+        let grpc = self.grpc.as_ref().map(|grpc| ProbedPort {
+            number: grpc.port,
+            name: String::new(),
+        });
+        http.or(tcp).cloned().or(grpc)
     }
 }

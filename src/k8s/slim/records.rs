@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::object::{conditions, count, labels, message, seconds};
-use super::{Condition, Labels, Name, Object, Pool, Protocol, Seconds};
+use super::{Condition, Labels, Name, Object, Pool, Port, Protocol, Seconds};
 use crate::text::Json;
 
 /// The reasons of the events that detection reads.
@@ -32,6 +32,13 @@ pub enum PortRef {
 }
 
 impl PortRef {
+    pub fn names(&self, port: &Port) -> bool {
+        match self {
+            Self::Number(number) => port.number == *number,
+            Self::Named(name) => port.name == *name,
+        }
+    }
+
     fn from_json(port: &Value, pool: &mut Pool) -> Option<Self> {
         match port {
             Value::String(name) => Some(Self::Named(pool.name(name))),
@@ -57,6 +64,8 @@ pub struct Service {
     pub headless: bool,
     pub external_name: bool,
     pub load_balancer: bool,
+    /// It is a load balancer or a node port, so its callers may be outside the cluster.
+    pub exposed: bool,
     /// Whether its load balancer has an address.
     pub published: bool,
     pub cluster_ip: Name,
@@ -75,6 +84,22 @@ pub struct ServicePort {
 }
 
 impl Service {
+    pub fn of(service: &crate::k8s::core::Service) -> Self {
+        Self::from_json(
+            &serde_json::to_value(service).unwrap_or_default(),
+            &mut Pool::default(),
+        )
+    }
+
+    /// Whether it has this port of its own, as an Ingress or a route names it.
+    pub fn offers(&self, port: &PortRef) -> bool {
+        self.external_name
+            || self.ports.iter().any(|offered| match port {
+                PortRef::Number(number) => offered.number == *number,
+                PortRef::Named(name) => offered.name == *name,
+            })
+    }
+
     pub fn selects(&self, labels: &Labels) -> bool {
         !self.selector.is_empty() && self.selector.iter().all(|pair| labels.contains(pair))
     }
@@ -105,6 +130,7 @@ impl Service {
             headless: object.text("/spec/clusterIP") == "None",
             external_name,
             load_balancer: object.text("/spec/type") == "LoadBalancer",
+            exposed: matches!(object.text("/spec/type"), "LoadBalancer" | "NodePort"),
             published: !object.list("/status/loadBalancer/ingress").is_empty()
                 || !object.list("/spec/externalIPs").is_empty(),
             cluster_ip: object.text("/spec/clusterIP").into(),

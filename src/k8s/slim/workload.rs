@@ -1,5 +1,7 @@
 //! One slim record for every controller of pods.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use serde_json::Value;
 
 use super::object::{conditions, count, labels, last_write, seconds};
@@ -44,6 +46,10 @@ pub struct Workload {
     pub references: References,
     /// Set if its pods do not ask the cluster's DNS.
     pub dns: Option<Box<Dns>>,
+    /// The same for two workloads that run one program, whatever its version.
+    pub program: u64,
+    /// Its controller has not taken up its spec, although it has seen an earlier one or made no pod.
+    pub ignored: bool,
     pub job: Option<Job>,
     pub schedule: Option<Schedule>,
 }
@@ -166,6 +172,17 @@ impl Workload {
             ),
             references: spec.as_ref().map(References::of).unwrap_or_default(),
             dns: spec.as_ref().and_then(Dns::of).map(Box::new),
+            program: program(template),
+            ignored: match object.int("/status/observedGeneration") {
+                Some(observed) => Some(observed) < object.int("/metadata/generation"),
+                None => {
+                    object.int("/metadata/generation").is_some()
+                        && made == 0
+                        && desired > 0
+                        && kind != Kind::Job
+                        && kind != Kind::CronJob
+                }
+            },
             job: (kind == Kind::Job).then(|| Job {
                 active: status("/active"),
                 failed: status("/failed"),
@@ -203,6 +220,19 @@ impl Workload {
             .iter()
             .find(|condition| names.contains(&&*condition.name))
     }
+}
+
+fn program(template: &Value) -> u64 {
+    let main = template.at("/spec/containers/0");
+    let image = main.text("/image").rsplit('/').next().unwrap_or_default();
+    let mut hasher = DefaultHasher::new();
+    (
+        image.split([':', '@']).next(),
+        main.at("/command"),
+        main.at("/args"),
+    )
+        .hash(&mut hasher);
+    hasher.finish()
 }
 
 /// The words of its containers' commands, arguments and environment, in order.

@@ -26,13 +26,12 @@ pub struct Fault<'a> {
     pub pod: Option<&'a Object>,
     /// Set where the count of ready replicas does not tell it.
     pub effect: Option<Effect>,
-    /// The workloads that call what is at fault.
-    pub callers: Vec<Target>,
 }
 
 impl From<health::Fault> for Fault<'_> {
     fn from(fault: health::Fault) -> Self {
         let kind = match fault.failure {
+            Failure::Resize => IncidentKind::Unschedulable,
             Failure::RolloutStalled => IncidentKind::RolloutStalled,
             Failure::NotReady => IncidentKind::NotReady,
             Failure::Unschedulable => IncidentKind::Unschedulable,
@@ -45,7 +44,10 @@ impl From<health::Fault> for Fault<'_> {
             Failure::ImagePull => IncidentKind::ImagePullBackOff,
             Failure::OutOfMemory => IncidentKind::OomKilled,
         };
-        Self::new(kind, fault.since, fault.message)
+        Self {
+            effect: (fault.failure == Failure::Resize).then_some(Effect::None),
+            ..Self::new(kind, fault.since, fault.message)
+        }
     }
 }
 
@@ -57,7 +59,6 @@ impl<'a> Fault<'a> {
             message: message.into(),
             pod: None,
             effect: None,
-            callers: Vec::new(),
         }
     }
 
@@ -100,7 +101,6 @@ impl<'a> Fault<'a> {
             effect: self.effect.unwrap_or(usual_effect(self.kind)),
             symptoms: vec![symptom],
             generation: top.generation,
-            dependents: self.callers,
             ..Signal::default()
         }
     }

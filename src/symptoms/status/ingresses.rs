@@ -1,4 +1,4 @@
-//! Ingresses that name a Service, a port or a class that is not there.
+//! Ingresses and routes that name a Service, a port or a class that is not there.
 
 use super::fault::{Fault, Faults};
 use super::owners::Top;
@@ -17,7 +17,7 @@ pub(super) fn check<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
             && let Some(problem) = ingress
                 .backends
                 .iter()
-                .find_map(|(name, port)| broken_backend(survey, name, port))
+                .find_map(|(name, port)| broken_backend(survey, survey.namespace, name, Some(port)))
                 .or_else(|| absent_class(survey, ingress))
         {
             faults.add(
@@ -28,25 +28,53 @@ pub(super) fn check<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
     }
 }
 
-fn broken_backend(survey: &Survey<'_>, name: &str, port: &PortRef) -> Option<String> {
-    if !survey.knows_all(Kind::Service)
-        || matches!(port, PortRef::Named(port) if &**port == ANNOTATED_BACKEND)
+/// Not every gateway controller says so in the route's status.
+pub(super) fn check_routes<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
+    for route in survey
+        .contents
+        .custom()
+        .filter(|route| survey.moment.has_held(route.created))
+    {
+        let problem = route.backends.iter().find_map(|backend| {
+            let port = backend.port.map(PortRef::Number);
+            broken_backend(
+                survey,
+                &backend.service.namespace,
+                &backend.service.name,
+                port.as_ref(),
+            )
+        });
+        if let Some(problem) = problem.filter(|_| !faults.has(Top::custom(route))) {
+            faults.add(
+                Top::custom(route),
+                Fault::new(IncidentKind::IngressBroken, route.created, problem),
+            );
+        }
+    }
+}
+
+fn broken_backend(
+    survey: &Survey<'_>,
+    namespace: &str,
+    name: &str,
+    port: Option<&PortRef>,
+) -> Option<String> {
+    if !survey.cache.knows_all(Kind::Service, namespace)
+        || matches!(port, Some(PortRef::Named(port)) if &**port == ANNOTATED_BACKEND)
     {
         return None;
     }
-    let Some(service) = survey
-        .contents
-        .get(Kind::Service, name)
+    match survey
+        .cache
+        .get(Kind::Service, namespace, name)
         .and_then(Object::service)
-    else {
-        return Some(format!("its backend Service {name} does not exist"));
-    };
-    let offered = service.ports.iter().any(|offered| match port {
-        PortRef::Number(number) => offered.number == *number,
-        PortRef::Named(name) => offered.name == *name,
-    });
-    (!offered && !service.external_name)
-        .then(|| format!("its backend Service {name} has no port {port}"))
+    {
+        None => Some(format!("its backend Service {name} does not exist")),
+        Some(service) => {
+            let port = port.filter(|port| !service.offers(port))?;
+            Some(format!("its backend Service {name} has no port {port}"))
+        }
+    }
 }
 
 /// Some controllers serve a class by its name alone, and then show that with an address.

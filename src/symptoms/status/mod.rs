@@ -3,11 +3,14 @@
 //! Everything here is a pure function of the cache and the time. Hold times are measured from the objects'
 //! own timestamps, so that a one-off scan agrees with a console that has run for hours.
 
+mod addresses;
 mod autoscalers;
 mod claims;
 mod cron;
 mod custom;
+mod empty_services;
 mod evictions;
+mod exposure;
 pub(super) mod fault;
 mod finalizers;
 mod ingresses;
@@ -19,6 +22,7 @@ pub(super) mod services;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod usage;
 mod workloads;
 
 use std::time::Duration;
@@ -29,17 +33,21 @@ use self::fault::{Faults, Moment};
 use self::nodes::Nodes;
 pub use self::presence::{presence, was_read};
 use self::survey::Survey;
+use self::usage::Usage;
 use crate::cluster::Cache;
 pub(super) use crate::cluster::cache::owners;
 use crate::incident::Signal;
 
 /// What is wrong right now. A condition that may be an ordinary start must have lasted for `hold`.
 pub fn signals(cache: &Cache, now: Timestamp, hold: Duration) -> Vec<Signal> {
-    let moment = Moment::new(now, hold);
+    survey_all(cache, Moment::new(now, hold), &Usage::new(cache, false))
+}
+
+fn survey_all<'a>(cache: &'a Cache, moment: Moment, usage: &'a Usage<'a>) -> Vec<Signal> {
     let mut nodes = Nodes::new(cache, moment);
     let mut signals = Vec::new();
     for (namespace, contents) in cache.namespaces() {
-        let survey = Survey::new(cache, namespace, contents, moment);
+        let survey = Survey::new(cache, namespace, contents, moment, usage);
         let mut faults = Faults::default();
         finalizers::check(&survey, &mut faults);
         if let Some(deleted) = survey.deleted_namespace() {
@@ -55,6 +63,8 @@ pub fn signals(cache: &Cache, now: Timestamp, hold: Duration) -> Vec<Signal> {
         ingresses::check(&survey, &mut faults);
         claims::check(&survey, &mut faults);
         custom::check(&survey, &mut faults);
+        ingresses::check_routes(&survey, &mut faults);
+        addresses::check(&survey, &mut faults);
         nodes.take_the_blame(&survey, &mut faults);
         signals.extend(faults.into_signals(&survey));
     }

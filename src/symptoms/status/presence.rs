@@ -1,7 +1,9 @@
 //! Whether a status symptom can be told to have ended. What was not read is no evidence of that.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::usage::{Usage, destinations};
 use crate::cluster::cache::Kind;
 use crate::cluster::{Cache, Error, Listing, Reader, Resource, Scope, Selector};
 use crate::incident::{IncidentKind, Presence, Symptom, Target};
@@ -23,6 +25,13 @@ fn rests_on(subject: &Target, kind: IncidentKind) -> Vec<Kind> {
         _ => &[Kind::Pod],
     });
     kinds
+}
+
+fn is_custom(subject: &Target, kind: IncidentKind) -> bool {
+    matches!(
+        kind,
+        IncidentKind::ResourceUnhealthy | IncidentKind::IngressBroken
+    ) && Resource::built_in(&subject.kind).is_none()
 }
 
 /// The kinds that may show it too, for a user who may list them.
@@ -64,7 +73,7 @@ fn unread(cache: &Cache, subject: &Target, kind: IncidentKind) -> Option<String>
     let needed = rests_on(subject, kind).into_iter().find(is_missed);
     let mut optional = draws_on(kind).into_iter().filter(is_missed);
     let built_in = needed.or_else(|| optional.find(|kind| !cache.is_forbidden(*kind, namespace)));
-    let custom = (kind == IncidentKind::ResourceUnhealthy && !cache.is_custom_current(subject))
+    let custom = (is_custom(subject, kind) && !cache.is_custom_current(subject))
         .then(|| subject.kind.clone());
     built_in.map(|kind| kind.name().to_owned()).or(custom)
 }
@@ -84,7 +93,11 @@ pub async fn presence(reader: &Reader, symptom: &Symptom) -> Presence {
         );
     let is_about_pods = !matches!(
         symptom.kind,
-        Is::Miswired | Is::NoEndpoints | Is::ResourceUnhealthy | Is::StuckTerminating
+        Is::Miswired
+            | Is::NoEndpoints
+            | Is::IngressBroken
+            | Is::ResourceUnhealthy
+            | Is::StuckTerminating
     );
     let looked = match runs_pods && is_about_pods {
         true => of_workload(reader, subject).await,
@@ -145,10 +158,14 @@ async fn by_listing(reader: &Reader, symptom: &Symptom) -> Result<Presence, Erro
     kinds.sort();
     kinds.dedup();
     listing.add(&kinds, namespace).await;
-    if symptom.kind == IncidentKind::ResourceUnhealthy {
+    if is_custom(subject, symptom.kind) {
         listing
             .add_custom(reader.resource(&subject.api_kind()).await?, namespace)
             .await;
+    }
+    let others = namespaces_named(&listing.cache(), subject);
+    for other in &others {
+        listing.add(&[Kind::Service], other).await;
     }
     let cache = listing.cache();
     if let Some(kind) = unread(&cache, subject, symptom.kind) {
@@ -156,9 +173,44 @@ async fn by_listing(reader: &Reader, symptom: &Symptom) -> Result<Presence, Erro
             "the {kind} objects could not be read"
         )));
     }
-    let signals = super::signals(&cache, reader.now(), Duration::ZERO);
+    let signals = super::survey_all(
+        &cache,
+        Moment::new(reader.now(), Duration::ZERO),
+        &Usage::new(&cache, true),
+    );
     let shown = signals.into_iter().find(|signal| signal.target == *subject);
     Ok(shown.map_or(Presence::Gone, |signal| {
         Presence::Present(signal.message.to_string())
     }))
+}
+
+/// The other namespaces whose Services the subject names.
+fn namespaces_named(cache: &Cache, subject: &Target) -> BTreeSet<String> {
+    let Some(contents) = cache.contents(&subject.namespace) else {
+        return BTreeSet::new();
+    };
+    let workloads = contents
+        .workloads()
+        .filter(|(object, _)| *object.name == *subject.name);
+    let called = workloads.flat_map(|(object, workload)| destinations(contents, object, workload));
+    let alias = contents
+        .get(Kind::Service, &subject.name)
+        .and_then(|object| object.service());
+    let alias = alias.map(|service| crate::logs::Address {
+        host: service.alias_of.to_string(),
+        port: None,
+    });
+    let addresses = called
+        .map(|(destination, _)| destination.address.clone())
+        .chain(alias);
+    let homes =
+        addresses.filter_map(|address| Some(address.service(&subject.namespace)?.1.to_owned()));
+    let backends = contents
+        .custom()
+        .flat_map(|route| &route.backends)
+        .map(|backend| backend.service.namespace.clone());
+    homes
+        .chain(backends)
+        .filter(|home| *home != subject.namespace)
+        .collect()
 }

@@ -5,14 +5,16 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::fault::Moment;
 use super::owners::{self, Top};
+use super::usage::Usage;
 use crate::cluster::Cache;
-use crate::cluster::cache::{Contents, Detail, Kind, Object, Pod, Warning};
+use crate::cluster::cache::{Contents, Detail, Kind, Object, Pod, Service, Warning};
 
 pub struct Survey<'a> {
     pub cache: &'a Cache,
     pub namespace: &'a str,
     pub contents: &'a Contents,
     pub moment: Moment,
+    pub usage: &'a Usage<'a>,
     // A healthy namespace needs neither index, so each is built on first use.
     warnings: OnceCell<HashMap<&'a str, Vec<&'a Warning>>>,
     pods: OnceCell<BTreeMap<Top<'a>, Vec<(&'a Object, &'a Pod)>>>,
@@ -24,12 +26,14 @@ impl<'a> Survey<'a> {
         namespace: &'a str,
         contents: &'a Contents,
         moment: Moment,
+        usage: &'a Usage<'a>,
     ) -> Self {
         Self {
             cache,
             namespace,
             contents,
             moment,
+            usage,
             warnings: OnceCell::new(),
             pods: OnceCell::new(),
         }
@@ -53,6 +57,12 @@ impl<'a> Survey<'a> {
         self.cache
             .get(Kind::Namespace, "", self.namespace)
             .filter(|namespace| namespace.deleted.is_some())
+    }
+
+    pub fn services(&self) -> impl Iterator<Item = (&'a Object, &'a Service)> + use<'a> {
+        self.contents
+            .all(Kind::Service)
+            .filter_map(|object| Some((object, object.service()?)))
     }
 
     pub fn all_warnings(&self) -> impl Iterator<Item = &'a Warning> + use<'a> {

@@ -11,7 +11,7 @@ pub(super) fn check<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
         return;
     }
     for (object, workload) in survey.contents.workloads() {
-        if workload.is_unfinished()
+        if (workload.is_unfinished() || workload.ignored)
             && keeps_replicas(object)
             && let Some(top) = survey.top(object)
             && let Some(fault) = health::judge_controller(

@@ -3,9 +3,12 @@
 mod alerts;
 mod batch;
 mod controllers;
+mod custom;
+mod endings;
 mod nodes;
 mod pods;
 mod surroundings;
+mod wiring;
 
 use std::time::Duration;
 
@@ -201,7 +204,7 @@ async fn the_demo_has_one_signal_for_each_fault_however_long_it_runs() {
             .collect();
         assert_eq!(
             namespaces.join(" "),
-            "accounts analytics billing checkout comments ledger media orders profile storefront"
+            "accounts accounts analytics billing checkout comments ledger media orders profile storefront"
         );
     }
 }

@@ -11,13 +11,16 @@ fn listening(container: Value) -> Value {
 #[tokio::test]
 async fn a_selector_that_misses_healthy_pods_is_the_services_fault() {
     let wrong = || service("storefront", json!(80));
+    let server = || listening(json!({"ports": [{"containerPort": 80}]}));
     assert_eq!(
-        seen([web(1, 1), pod("web-5d8-a"), wrong()]).await,
+        seen([web(1, 1), server(), wrong()]).await,
         ["Service/front NoEndpoints"]
     );
+    assert_eq!(seen([web(1, 1), server(), wrong().aged(30)]).await, NOTHING);
+    let misspelt = service("wbe", json!(80));
     assert_eq!(
-        seen([web(1, 1), pod("web-5d8-a"), wrong().aged(30)]).await,
-        NOTHING
+        seen([web(1, 1), pod("web-5d8-a"), misspelt]).await,
+        ["Service/front NoEndpoints"]
     );
 }
 
