@@ -18,6 +18,7 @@ mod k8s;
 mod lint;
 mod llm;
 mod logs;
+mod mcp;
 mod notify;
 mod policy;
 mod prompts;

@@ -14,6 +14,8 @@ mod flags;
 mod investigate;
 mod invocation;
 mod lint;
+mod mcp;
+mod metrics;
 mod output;
 mod prompts;
 mod records;
@@ -84,6 +86,7 @@ enum Command {
     Arm,
     Quarantine(stop::Quarantine),
     Team(team::Args),
+    Mcp(mcp::Args),
     Diff(diff::Args),
     Lint(lint::Args),
     Report(records::Report),
@@ -198,9 +201,10 @@ async fn dispatch(
         Command::Arm => stop::set_stopped(false, invocation).await,
         Command::Quarantine(args) => stop::quarantine(args, invocation).await,
         Command::Team(args) => team::run(&args, invocation).await,
+        Command::Mcp(_) => mcp::run(invocation).await,
         Command::Diff(args) => diff::run(args, invocation).await,
         Command::Lint(args) => lint::run(args, invocation),
-        Command::Report(args) => records::report(&args, invocation),
+        Command::Report(args) => records::report(&args, invocation).await,
         Command::Feedback(args) => records::feedback(&args, invocation),
         Command::Snapshot(args) => snapshot::run(&args, invocation).await,
         Command::Eval(args) => eval::run(args, invocation).await,

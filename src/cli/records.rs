@@ -1,15 +1,20 @@
 //! `watchstand incidents`, `report` and `feedback`: the commands that need only the store.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use tokio::time::timeout;
 
 use super::flags::Format;
 use super::show::{Detail, Listing};
 use super::{Exit, Invocation, output};
 use crate::incident::{Calibration, ENOUGH_FEEDBACK, IncidentId};
 use crate::{handover, text};
+
+/// How long a report waits to learn whether our changes are still live.
+const ASK_CLUSTER_FOR: Duration = Duration::from_secs(5);
 
 /// List the stored incidents, or show one; needs no cluster
 #[derive(clap::Args)]
@@ -73,16 +78,43 @@ pub fn incidents(args: Incidents, invocation: &Invocation) -> Result<Exit> {
     Ok(Exit::Clean)
 }
 
-pub fn report(args: &Report, invocation: &Invocation) -> Result<Exit> {
+pub async fn report(args: &Report, invocation: &Invocation) -> Result<Exit> {
     invocation.format(&[Format::Text, Format::Markdown])?;
     let now = Timestamp::now();
-    output::print(&invocation.in_archive(|archive| {
-        let since = now.checked_sub(args.since.unwrap_or_default())?;
-        Ok(match args.id {
-            Some(id) => handover::postmortem(&*archive.incident(id)?, now),
-            None => handover::shift(&archive.since(since)?, since, now),
+    let since = now.checked_sub(args.since.unwrap_or_default())?;
+    let read = || {
+        invocation.in_archive(|archive| {
+            Ok(args.id.map_or_else(
+                || archive.since(since),
+                |id| Ok(vec![archive.incident(id)?]),
+            )?)
         })
-    })?)?;
+    };
+    let mut incidents = read()?;
+    let with_changes = incidents
+        .iter()
+        .filter(|incident| incident.live_actions(now).next().is_some());
+    let contexts: BTreeSet<_> = with_changes
+        .map(|incident| incident.context.clone())
+        .collect();
+    if !contexts.is_empty() {
+        let mut setup = invocation.setup_with(invocation.config().unwrap_or_default());
+        setup.contexts = contexts.into_iter().collect();
+        let engine = invocation.engine_with(setup);
+        if !matches!(
+            timeout(ASK_CLUSTER_FOR, engine.look_for_overwritten()).await,
+            Ok(Ok(()))
+        ) {
+            output::warn(
+                "the cluster could not be asked, so \"Still live\" is as of the last look at it",
+            );
+        }
+        incidents = read()?;
+    }
+    output::print(&match (args.id, incidents.first()) {
+        (Some(_), Some(incident)) => handover::postmortem(incident, now),
+        _ => handover::shift(&incidents, since, now),
+    })?;
     Ok(Exit::Clean)
 }
 

@@ -2,20 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::show::IncidentJson;
-use super::{Exit, Invocation, output};
+use super::{Exit, Invocation, metrics, output};
 use crate::engine::{Engine, Event, Ground, Link, Notice, Setup, Status};
 use crate::incident::{Incident, IncidentId};
 use crate::telemetry::Webhook;
-use crate::{cluster, config};
+use crate::{cluster, config, team};
 
 /// Run the engine with no screen, and print what happens as JSON lines
 #[derive(clap::Args)]
@@ -25,6 +26,15 @@ use crate::{cluster, config};
 pub struct Args {
     #[command(flatten)]
     listen: Listen,
+    /// Serve /healthz, /readyz and /metrics on this port of loopback, or this address
+    #[arg(long, value_name = "[HOST:]PORT", value_parser = config::listen_address)]
+    metrics: Option<SocketAddr>,
+    /// Serve the change history on port 9097 of loopback, for consoles to port-forward to
+    #[arg(long)]
+    serve_changes: bool,
+    /// Print no incidents
+    #[arg(long)]
+    quiet: bool,
 }
 
 #[derive(Default, PartialEq, clap::Args)]
@@ -67,7 +77,26 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
         clusters: setup.each().len(),
         ..Feed::default()
     };
-    let (_engine, mut events) = Engine::start(setup, webhook);
+    let bind = async |address: SocketAddr| {
+        TcpListener::bind(address)
+            .await
+            .with_context(|| format!("cannot listen on {address}"))
+    };
+    let (engine, mut events) = Engine::start(setup, webhook);
+    let statuses = metrics::Statuses::default();
+    if let Some(address) = args.metrics {
+        let listener = bind(address).await?;
+        output::progress(format_args!(
+            "serving metrics on {}",
+            listener.local_addr()?
+        ));
+        tokio::spawn(metrics::serve(listener, engine.clone(), statuses.clone()));
+    }
+    if args.serve_changes {
+        tokio::spawn(
+            engine.serve_changes(bind((Ipv4Addr::LOCALHOST, team::watcher::PORT).into()).await?),
+        );
+    }
     loop {
         let event = tokio::select! {
             Some(event) = events.recv() => event,
@@ -75,6 +104,16 @@ pub async fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
             _ = terminate.recv() => break,
             _ = hangup.recv() => break,
         };
+        match &event {
+            Event::Status(status) => {
+                let mut statuses = statuses.lock();
+                // The current context has no name until it is reached.
+                statuses.remove("");
+                statuses.insert(status.context.clone(), status.clone());
+            }
+            Event::Incident(_) if args.quiet => continue,
+            _ => {}
+        }
         let Some(mut line) = feed.line(event)? else {
             continue;
         };
@@ -148,7 +187,7 @@ impl Feed {
         };
         let line = json!({
             "event": "status", "link": link, "cause": cause, "context": status.context, "namespaces": status.scope, "pods": status.pods,
-            "mode": status.mode.to_string(), "stopped": status.stopped, "stopped_by": status.stopped_by, "model": status.model, "warnings": status.warnings, "quarantines": status.quarantines,
+            "mode": status.mode.to_string(), "stopped": status.stopped, "stopped_by": status.stopped_by, "model": status.model, "warnings": status.warnings, "quarantines": status.quarantines, "paused_syncs": status.paused,
         });
         let gist = Status {
             pods: 0,

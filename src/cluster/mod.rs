@@ -7,6 +7,7 @@ mod error;
 #[cfg(test)]
 mod fake;
 mod family;
+mod forward;
 mod kinds;
 mod kubeconfig;
 mod login;
@@ -44,6 +45,7 @@ pub use self::error::Error;
 #[cfg(test)]
 pub use self::fake::Fake;
 pub use self::family::{Revision, controller_of, selector_text};
+pub use self::forward::get_from_pod;
 pub use self::kinds::Resource;
 pub use self::kubeconfig::{Options, contexts};
 pub use self::login::{LoginEvent, Logins};

@@ -11,7 +11,8 @@ use super::reconcile::Reconciler;
 use super::runtime::ClusterRuntime;
 use super::schedule::Schedule;
 use super::status::Reporter;
-use super::{Error, Event, Notice, Status};
+use super::watcher::USUAL_REACH;
+use super::{Error, Event, Notice, Status, overwritten};
 use crate::incident::{ActionState, IncidentId, IncidentState, Series, Verdict};
 use crate::policy::Approver;
 use crate::tools;
@@ -28,6 +29,7 @@ const MEET_EVERY: Duration = Duration::from_secs(5);
 const LOOK_FOR_TEAM_EVERY: Duration = Duration::from_mins(1);
 const READ_LOGS_EVERY: Duration = Duration::from_secs(5);
 const ASK_LOKI_EVERY_ROUNDS: u32 = 12;
+const LOOK_FOR_OVERWRITTEN_EVERY: Duration = Duration::from_mins(2);
 const TIDY_EVERY: Duration = Duration::from_hours(1);
 
 /// The incidents that the last pass saw failing. `None` until a pass has seen the whole cluster.
@@ -47,6 +49,8 @@ pub fn start(runtime: &Arc<ClusterRuntime>, status: Status) {
     runtime.spawn(offer_telemetry(runtime.clone()));
     runtime.spawn(meet_teammates(runtime.clone()));
     runtime.spawn(sample_logs(runtime.clone()));
+    runtime.spawn(catch_up(runtime.clone()));
+    runtime.spawn(look_for_overwritten(runtime.clone()));
     runtime.spawn(sample_memory(runtime.clone()));
 }
 
@@ -152,6 +156,28 @@ async fn sample_logs(runtime: Arc<ClusterRuntime>) {
             runtime.wake.notify_one();
         }
         sleep(READ_LOGS_EVERY).await;
+    }
+}
+
+/// From here on this machine observes for itself.
+async fn catch_up(runtime: Arc<ClusterRuntime>) {
+    let session = &runtime.session;
+    if runtime
+        .watcher
+        .catch_up(session, session.cluster.now() - USUAL_REACH)
+        .await
+    {
+        session.tell(Event::History(session.cluster.context().to_owned()));
+        runtime.demand_all();
+    }
+}
+
+async fn look_for_overwritten(runtime: Arc<ClusterRuntime>) {
+    loop {
+        if let Err(error) = overwritten::look(&runtime.session).await {
+            tracing::debug!(%error, "not every written change could be looked at");
+        }
+        sleep(LOOK_FOR_OVERWRITTEN_EVERY).await;
     }
 }
 

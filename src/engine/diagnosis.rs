@@ -14,6 +14,9 @@ use crate::incident::{
 };
 use crate::tools::Toolbox;
 
+/// An alert is compared with this many other failures in its namespace.
+const MOST_NEIGHBOURS: usize = 200;
+
 /// `own` is what the target shows itself, and `victim` the best of those that blame it.
 pub async fn run(
     session: &Session,
@@ -21,6 +24,7 @@ pub async fn run(
     id: IncidentId,
     own: Option<Signal>,
     victim: Option<Arc<Incident>>,
+    neighbours: Arc<[Signal]>,
 ) -> Result<(), Error> {
     let at_work = AtWork::on(session, id);
     let _turn = session.rules_turns.acquire().await;
@@ -28,10 +32,14 @@ pub async fn run(
     let incident = session.incident(id)?;
     let of_own = async {
         let own = own?;
-        let (case, notebook) = (
-            case(session, &incident, sharpened(&incident, own)),
-            notebook(session, tools.clone(), id, Vec::new()),
-        );
+        let mut case = case(session, &incident, sharpened(&incident, own));
+        if case.signal.kind == IncidentKind::Alert {
+            let others = neighbours
+                .iter()
+                .filter(|other| other.target != case.signal.target);
+            case.others = others.take(MOST_NEIGHBOURS).cloned().collect();
+        }
+        let notebook = notebook(session, tools.clone(), id, Vec::new());
         Some((
             diagnose::investigate(&case, &notebook).await,
             notebook.steps(),
@@ -94,6 +102,13 @@ fn sharpened(incident: &Incident, own: Signal) -> Signal {
         since,
         ..own
     }
+}
+
+pub fn is_explained(incident: &Incident) -> bool {
+    incident
+        .rules
+        .as_ref()
+        .is_some_and(|found| confidence(found) >= ACTING_CONFIDENCE)
 }
 
 fn confidence(found: &Investigation) -> f64 {
@@ -201,16 +216,8 @@ pub fn case(session: &Session, incident: &Incident, signal: Signal) -> Case {
         .iter()
         .flat_map(|cause| &cause.actions)
         .chain(&incident.actions);
-    let mut others = session.incidents.all();
-    others.retain(|other| {
-        signal.kind == IncidentKind::Alert
-            && other.signal.target.namespace == signal.target.namespace
-            && other.id != incident.id
-            && other.recovered_at.is_none()
-            && !other.only_victims
-    });
     Case {
-        others: others.iter().map(|other| other.signal.clone()).collect(),
+        others: Vec::new(),
         signal,
         now: session.cluster.now(),
         context: session.cluster.context().to_owned(),

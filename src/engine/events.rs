@@ -5,7 +5,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tokio::sync::mpsc;
 
-use crate::incident::{Calibration, Incident, IncidentId, JournalEntry, Progress, Quarantine};
+use crate::incident::{
+    Calibration, Incident, IncidentId, JournalEntry, PausedSync, Progress, Quarantine,
+};
 use crate::policy::Mode;
 use crate::symptoms::logs::Coverage;
 
@@ -76,6 +78,7 @@ pub struct Status {
     /// What is forbidden or degraded, a sentence each.
     pub warnings: Vec<String>,
     pub quarantines: Vec<Quarantine>,
+    pub paused: Vec<PausedSync>,
     /// Add this to the wall clock to get the cluster's time, which differs in a recording.
     pub clock_offset: jiff::SignedDuration,
     /// For completion.

@@ -80,7 +80,7 @@ impl IncidentCache {
         Ok(cache)
     }
 
-    fn is_in_scope(&self, incident: &Incident) -> bool {
+    pub fn is_in_scope(&self, incident: &Incident) -> bool {
         let Signal {
             target, dependents, ..
         } = &incident.signal;

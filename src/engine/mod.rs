@@ -18,6 +18,7 @@ mod lifecycle;
 mod observation;
 mod opinion;
 mod outbox;
+mod overwritten;
 mod proposals;
 mod reconcile;
 mod requested;
@@ -33,6 +34,7 @@ mod tail;
 mod teammates;
 #[cfg(test)]
 mod tests;
+mod watcher;
 mod webhook;
 mod work;
 

@@ -1,7 +1,9 @@
 //! What the sources show at one moment, and how much of that can be trusted.
 
+use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -42,6 +44,35 @@ pub enum Absence {
     /// Its alerts are inhibited, or pending again.
     Lingering,
     Unknown,
+}
+
+/// The signals of each namespace in which something shows only an alert, the most specific first.
+pub struct Neighbours(HashMap<String, Arc<[Signal]>>);
+
+impl Neighbours {
+    pub fn of(signals: &BTreeMap<Target, Signal>) -> Self {
+        let alerting = signals
+            .values()
+            .filter(|signal| signal.kind == IncidentKind::Alert);
+        let mut by_namespace: HashMap<_, _> = alerting
+            .map(|signal| (signal.target.namespace.clone(), Vec::new()))
+            .collect();
+        for signal in signals.values() {
+            by_namespace
+                .get_mut(&signal.target.namespace)
+                .into_iter()
+                .for_each(|all| all.push(signal.clone()));
+        }
+        let in_order = |(namespace, mut all): (String, Vec<Signal>)| {
+            all.sort_by_key(|signal| (Reverse(signal.kind.specificity()), signal.since));
+            (namespace, all.into())
+        };
+        Self(by_namespace.into_iter().map(in_order).collect())
+    }
+
+    pub fn around(&self, target: &Target) -> Arc<[Signal]> {
+        self.0.get(&target.namespace).cloned().unwrap_or_default()
+    }
 }
 
 pub fn by_target(signals: impl IntoIterator<Item = Signal>) -> BTreeMap<Target, Signal> {

@@ -96,6 +96,13 @@ pub async fn propose_plan(
             .filter(|action| action.origin != origin)
             .map(|action| action.id),
     );
+    kept.extend(
+        incident
+            .actions
+            .iter()
+            .filter(|action| matches!(action.origin, Origin::Mcp { .. }))
+            .map(|action| action.id),
+    );
     withdraw(
         session,
         &incident,
@@ -144,6 +151,61 @@ pub async fn propose_own(
         ),
     };
     propose_for_operator(session, id, change, target, reason).await
+}
+
+/// Another program's proposal. One on a victim goes to the incident of its cause.
+pub async fn suggest(
+    session: &Session,
+    id: IncidentId,
+    change: Change,
+    target: Target,
+    origin: Origin,
+) -> Result<Action, Error> {
+    const MOST_WAITING: usize = 5;
+    const MOST_IN_ALL: usize = 50;
+    const MAX_REASON_CHARS: usize = 1000;
+    session.incidents.refresh();
+    let named = session.own_incident(id)?;
+    let incident = named
+        .parent
+        .map_or(Ok(named), |cause| session.incident(cause))?;
+    let earlier = || {
+        incident
+            .current_actions()
+            .filter(|action| matches!(action.origin, Origin::Mcp { .. }))
+    };
+    let is_refused = |action: &Action| {
+        action.state == ActionState::Refused
+            && action.proposal.change == change
+            && action.proposal.target == target
+    };
+    let obstacle = match &origin {
+        _ if incident.state.is_over() => format!(
+            "incident {id} is {}; investigate its target to open one",
+            incident.state
+        ),
+        Origin::Mcp { reason, .. } if reason.chars().count() > MAX_REASON_CHARS => {
+            format!("keep the reason to {MAX_REASON_CHARS} characters")
+        }
+        _ if incident.current_actions().any(is_refused) => {
+            "a person has refused just that; get_incident has their reason".into()
+        }
+        _ if earlier()
+            .filter(|action| action.state == ActionState::Proposed)
+            .count()
+            >= MOST_WAITING
+            || earlier().count() >= MOST_IN_ALL =>
+        {
+            format!("incident {id} has had enough proposals; wait for a person to decide")
+        }
+        _ => {
+            return Ok(session
+                .remedy
+                .propose(&incident, Proposal::new(change, target), origin)
+                .await?);
+        }
+    };
+    Err(Error::Refused(obstacle))
 }
 
 /// Replaces an undecided action with one that has these arguments laid over its own.

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::grouping::{self, Group};
 use super::lifecycle::{self, Ending};
-use super::observation::{Absence, Observation, Reading};
+use super::observation::{Absence, Neighbours, Observation, Reading};
 use super::runtime::ClusterRuntime;
 use super::schedule::{Schedule, Seen};
 use super::session::Session;
@@ -69,6 +69,7 @@ impl Reconciler {
             reading,
         } = runtime.sources().observe(session);
         let failing: HashSet<_> = signals.keys().cloned().collect();
+        let neighbours = Neighbours::of(&signals);
         for asked in runtime.open_requests() {
             if now.duration_since(asked.opened_at) <= REQUEST_LIFE {
                 signals
@@ -166,7 +167,7 @@ impl Reconciler {
             }
         }
         self.gone_since = gone_since;
-        pass.started_work = self.schedule.start_due(runtime, seen);
+        pass.started_work = self.schedule.start_due(runtime, seen, &neighbours);
         pass
     }
 }

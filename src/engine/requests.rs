@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use serde_json::Value;
+use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
 use super::fleet::{self, Fleet};
@@ -14,18 +15,19 @@ use super::outbox::Outbox;
 use super::runtime::ClusterRuntime;
 use super::session::Session;
 use super::{Archive, Error, Events, Listener, Scan, Setup, Tail, TailRequest, Triage};
-use super::{decisions, opinion, proposals, requested, scan, tail, webhook};
+use super::{decisions, opinion, overwritten, proposals, requested, scan, tail, webhook};
 use crate::cluster::{Captured, Cluster};
 use crate::history::History;
 use crate::incident::{
-    Action, ActionId, ChangeId, Changes, Feedback, FollowUp, Incident, IncidentId, Intent,
-    ObjectChange, Quarantine, Review, Target, TeamEntry, TeamLimits,
+    Action, ActionId, Change, ChangeId, Changes, Feedback, FollowUp, Incident, IncidentId, Intent,
+    ObjectChange, Origin, Quarantine, Review, Target, TeamEntry, TeamLimits,
 };
 use crate::remedy::Decided;
 use crate::store::Store;
+use crate::team;
 use crate::telemetry::Webhook;
 use crate::text::Clean;
-use crate::tools::browse;
+use crate::tools::{Outcome, ToolSpec, browse};
 
 const EVENTS_IN_FLIGHT: usize = 256;
 const MAX_EARLIER: u32 = 6;
@@ -33,7 +35,7 @@ const MAX_EARLIER: u32 = 6;
 /// Clones share their clusters. Dropping the last one ends every task but a write that has begun.
 #[derive(Clone)]
 pub struct Engine {
-    fleet: Arc<Fleet>,
+    pub(super) fleet: Arc<Fleet>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -130,14 +132,15 @@ impl Engine {
 
     /// The same for the objects that are `chosen`, with their causes and victims.
     pub async fn scan_where(&self, chosen: impl Fn(&Target) -> bool + Sync) -> Result<Scan, Error> {
-        let each = self.fleet.members().into_iter().map(async |member| {
-            let context = member.context.clone();
-            (
-                context,
-                async { Ok(scan::scan(&member.runtime().await?, &chosen).await) }.await,
-            )
-        });
-        scan::merge(join_all(each).await)
+        scan::all(self.fleet.members(), &chosen, true).await
+    }
+
+    /// The same, but a stored diagnosis stands while nothing that it rests on has changed.
+    pub async fn catch_up_where(
+        &self,
+        chosen: impl Fn(&Target) -> bool + Sync,
+    ) -> Result<Scan, Error> {
+        scan::all(self.fleet.members(), &chosen, false).await
     }
 
     /// Investigates one object, healthy or not, and answers with the incident of its cause. `hint` goes to the model.
@@ -214,6 +217,44 @@ impl Engine {
         self.of_incident(id).await?.session.incident(id)
     }
 
+    /// Refuses one of another cluster or namespace, for a client that is held to its scope.
+    pub async fn incident_in_scope(&self, id: IncidentId) -> Result<Arc<Incident>, Error> {
+        let session = &self.of_incident(id).await?.session;
+        session.incidents.refresh();
+        let incident = session.own_incident(id)?;
+        let out_of_scope = || Error::Refused(format!("incident {id} is out of scope"));
+        session
+            .incidents
+            .is_in_scope(&incident)
+            .then_some(incident)
+            .ok_or_else(out_of_scope)
+    }
+
+    /// The read-only tools that investigators call.
+    pub async fn tools(&self, context: Option<&str>) -> Result<Vec<ToolSpec>, Error> {
+        Ok(self.fleet.named(context).await?.session.tools.specs())
+    }
+
+    pub async fn call_tool(
+        &self,
+        context: Option<&str>,
+        name: &str,
+        arguments: &Value,
+    ) -> Result<String, Error> {
+        let result = self
+            .fleet
+            .named(context)
+            .await?
+            .session
+            .tools
+            .call(name, arguments)
+            .await;
+        match result.outcome {
+            Outcome::Found | Outcome::Absent => Ok(result.text.to_string()),
+            Outcome::Forbidden | Outcome::Failed => Err(Error::Refused(result.text.to_string())),
+        }
+    }
+
     /// The operator is looking at this incident. The answer is the others on its target, newest first.
     pub async fn select(&self, id: IncidentId) -> Result<Vec<Arc<Incident>>, Error> {
         let runtime = self.of_incident(id).await?;
@@ -246,9 +287,12 @@ impl Engine {
         let runtime = self.fleet.named(context).await?;
         let Session { cluster, store, .. } = &runtime.session;
         let since = cluster.now().checked_sub(within).unwrap_or_default();
-        Ok(History::new(store.clone())
+        runtime.watcher.catch_up(&runtime.session, since).await;
+        let mut found = History::new(store.clone())
             .in_scope(&cluster.reader().sharing(), cluster.scope(), since)
-            .await)
+            .await;
+        found.unread.extend(runtime.watcher.warning());
+        Ok(found)
     }
 
     /// The same as far as it is stored, with no request.
@@ -260,6 +304,27 @@ impl Engine {
         let Session { cluster, store, .. } = &self.fleet.named(context).await?.session;
         let since = cluster.now().checked_sub(within).unwrap_or_default();
         Ok(History::new(store.clone()).recorded(cluster.scope(), since, cluster.now()))
+    }
+
+    /// Serves the first cluster's history to other machines' consoles.
+    pub fn serve_changes(
+        &self,
+        listener: TcpListener,
+    ) -> impl Future<Output = std::io::Result<()>> + use<> {
+        let first = self.fleet.members().into_iter().next();
+        team::watcher::serve(listener, move || {
+            Some(first.as_ref()?.connected()?.session.store.clone())
+        })
+    }
+
+    /// Notes which of our changes have since been taken back.
+    pub async fn look_for_overwritten(&self) -> Result<(), Error> {
+        let each = self
+            .fleet
+            .members()
+            .into_iter()
+            .map(async |member| overwritten::look(&member.runtime().await?.session).await);
+        join_all(each).await.into_iter().collect()
     }
 
     /// What one change did to each of its objects.
@@ -338,6 +403,27 @@ impl Engine {
         .await;
         runtime.show_changes();
         made
+    }
+
+    /// A proposal from another program, on an open incident. Policy holds it to a model's limits.
+    pub async fn suggest(
+        &self,
+        id: IncidentId,
+        kind: &str,
+        target: Target,
+        arguments: &Value,
+        origin: Origin,
+    ) -> Result<Action, Error> {
+        let runtime = self.of_incident(id).await?;
+        runtime.session.ensure_saving()?;
+        proposals::suggest(
+            &runtime.session,
+            id,
+            Change::parse(kind, arguments)?,
+            target,
+            origin,
+        )
+        .await
     }
 
     /// Replaces a proposal with one of the operator's.

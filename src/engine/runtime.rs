@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::session::Session;
 use super::sources::Sources;
 use super::teammates::Teammates;
+use super::watcher::Watcher;
 use super::work::WorkQueue;
 use super::{Error, Event, Notice};
 use crate::history::Recorder;
@@ -20,6 +21,7 @@ pub struct ClusterRuntime {
     pub session: Session,
     pub work: WorkQueue,
     pub teammates: Teammates,
+    pub watcher: Watcher,
     /// Asks the running engine to tell teammates what was decided.
     pub decided: Notify,
     /// Ends every task on this cluster.
@@ -46,6 +48,7 @@ impl ClusterRuntime {
     pub fn new(session: Session, over: CancellationToken) -> Arc<Self> {
         Arc::new(Self {
             teammates: Teammates::new(&session),
+            watcher: Watcher::default(),
             decided: Notify::new(),
             session,
             work: WorkQueue::new(over.clone()),
@@ -119,7 +122,7 @@ impl ClusterRuntime {
         [
             self.session.warnings(),
             self.teammates.warnings(),
-            of_logs.into_iter().collect(),
+            of_logs.into_iter().chain(self.watcher.warning()).collect(),
         ]
         .concat()
     }
@@ -187,6 +190,16 @@ impl ClusterRuntime {
         self.demands
             .lock()
             .extend(victims.map(|victim| victim.id).chain([incident.id]));
+        self.wake.notify_one();
+    }
+
+    /// Has what is in the queue diagnosed again, for there is new evidence.
+    pub fn demand_all(&self) {
+        let mut open = self.session.incidents.all();
+        open.retain(|incident| !incident.state.is_over() && incident.ignored.is_none());
+        self.demands
+            .lock()
+            .extend(open.iter().map(|incident| incident.id));
         self.wake.notify_one();
     }
 

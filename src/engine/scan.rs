@@ -4,10 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
+use futures::future::join_all;
+
+use super::fleet::Member;
 use super::reconcile::{Focus, Pass, Reconciler};
 use super::runtime::ClusterRuntime;
 use super::schedule::Schedule;
-use super::{Error, requested};
+use super::watcher::USUAL_REACH;
+use super::{Error, overwritten, requested};
 use crate::incident::{Incident, IncidentId, Target};
 use crate::symptoms::logs::Coverage;
 use crate::text;
@@ -30,16 +35,39 @@ pub struct Scan {
     pub namespaces: Vec<String>,
 }
 
-/// Detects, diagnoses and plans. It only reads the cluster.
-pub async fn scan(runtime: &Arc<ClusterRuntime>, focus: Focus<'_>) -> Scan {
+/// Detects, diagnoses and plans, in each cluster. It only reads them.
+pub async fn all(members: Vec<Member>, focus: Focus<'_>, afresh: bool) -> Result<Scan, Error> {
+    let mut each = Vec::new();
+    for member in members {
+        let context = member.context.clone();
+        each.push(
+            async move { Ok(scan(&member.runtime().await?, focus, afresh).await) }
+                .map(|scan| (context, scan))
+                .boxed(),
+        );
+    }
+    merge(join_all(each).await)
+}
+
+async fn scan(runtime: &Arc<ClusterRuntime>, focus: Focus<'_>, afresh: bool) -> Scan {
     let (session, tools) = (&runtime.session, runtime.session.tools.sharing());
     read(runtime).await;
     runtime
         .sources()
         .sample_logs(session, tools.reader(), None)
         .await;
-    let mut reconciler = Reconciler::new(Schedule::afresh(tools, None), Duration::ZERO);
-    let pass = settle(runtime, &mut reconciler, focus).await;
+    let mut reconciler = Reconciler::new(
+        if afresh {
+            Schedule::afresh(tools, None)
+        } else {
+            Schedule::default()
+        },
+        Duration::ZERO,
+    );
+    let (pass, _) = tokio::join!(
+        settle(runtime, &mut reconciler, focus),
+        overwritten::look(session)
+    );
     let shown = pass
         .seen
         .iter()
@@ -123,6 +151,9 @@ async fn read(runtime: &ClusterRuntime) {
             .logs
             .ask_loki(&session.telemetry, session.cluster.now()),
         runtime.teammates.read(session),
+        runtime
+            .watcher
+            .catch_up(session, session.cluster.now() - USUAL_REACH),
     );
     if let Err(error) = checked {
         tracing::debug!(%error, "the due checks could not be run");
@@ -195,7 +226,7 @@ fn still_open(unread: &[IncidentId]) -> Option<String> {
 }
 
 /// One queue from each context's scan. A cause that several have stands together, at its worst place.
-pub fn merge(scans: Vec<(String, Result<Scan, Error>)>) -> Result<Scan, Error> {
+fn merge(scans: Vec<(String, Result<Scan, Error>)>) -> Result<Scan, Error> {
     let mut all = Scan {
         complete: true,
         ..Scan::default()

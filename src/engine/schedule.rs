@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::observation::Neighbours;
 use super::runtime::ClusterRuntime;
 use super::{diagnosis, lifecycle, opinion};
-use crate::incident::{ActionState, Incident, IncidentId, Origin, Signal};
+use crate::incident::{ActionState, Incident, IncidentId, IncidentKind, Origin, Signal};
 use crate::tools::Toolbox;
 
 /// The least time between two diagnoses of one incident that nobody asked for. It doubles while reads keep failing.
@@ -49,6 +50,8 @@ struct Attempt {
     news: Option<String>,
     /// How many partial diagnoses came before it, in a row.
     retries: u32,
+    /// How many other signals its namespace had.
+    neighbours: usize,
 }
 
 impl Schedule {
@@ -67,7 +70,12 @@ impl Schedule {
     }
 
     /// Says whether any work was started, or is still under way.
-    pub fn start_due(&mut self, runtime: &Arc<ClusterRuntime>, seen: Vec<Seen>) -> bool {
+    pub fn start_due(
+        &mut self,
+        runtime: &Arc<ClusterRuntime>,
+        seen: Vec<Seen>,
+        neighbours: &Neighbours,
+    ) -> bool {
         let mut started = false;
         if !self.afresh {
             let ids: HashSet<_> = seen
@@ -82,10 +90,14 @@ impl Schedule {
             .tools
             .clone()
             .unwrap_or_else(|| runtime.session.tools.sharing());
-        let diagnose = |id, own, victim| {
-            let tools = tools.clone();
+        let diagnose = |incident: &Incident, own, victim| {
+            let (id, tools, around) = (
+                incident.id,
+                tools.clone(),
+                neighbours.around(&incident.signal.target),
+            );
             runtime.work_on(id, move |runtime| async move {
-                diagnosis::run(&runtime.session, tools, id, own, victim).await
+                diagnosis::run(&runtime.session, tools, id, own, victim, around).await
             });
         };
         for Seen { root, own, victims } in seen {
@@ -108,7 +120,7 @@ impl Schedule {
                 if runtime.work.is_busy(victim.id) {
                     is_waiting = true;
                 } else if self.take_turn(runtime, victim, news.clone(), is_doubted) {
-                    diagnose(victim.id, Some(victim.signal.clone()), None);
+                    diagnose(victim, Some(victim.signal.clone()), None);
                     is_waiting = true;
                 }
             }
@@ -119,8 +131,24 @@ impl Schedule {
             let witness = diagnosis::best_victim(&root, &victims);
             let is_freed = root.investigated.is_empty() && root.rules.is_some();
             let news = diagnosis::news_from(&root, witness).or(is_freed.then(|| "freed".into()));
-            if self.take_turn(runtime, &root, news, has_lost_its_proposal(&root)) {
-                diagnose(root.id, own, witness.cloned());
+            // An alert that nothing explained may be the echo of a failure that has shown since.
+            let around = neighbours.around(&root.signal.target).len();
+            let may_be_echo = root.signal.kind == IncidentKind::Alert
+                && !diagnosis::is_explained(&root)
+                && self
+                    .attempts
+                    .get(&root.id)
+                    .is_some_and(|last| last.neighbours != around);
+            if self.take_turn(
+                runtime,
+                &root,
+                news,
+                may_be_echo || has_lost_its_proposal(&root),
+            ) {
+                diagnose(&root, own, witness.cloned());
+                self.attempts
+                    .entry(root.id)
+                    .and_modify(|attempt| attempt.neighbours = around);
                 started = true;
             } else if root.unplanned
                 && !root.investigated.is_empty()
@@ -171,6 +199,7 @@ impl Schedule {
                     at: Instant::now(),
                     news,
                     retries,
+                    neighbours: 0,
                 },
             );
         }

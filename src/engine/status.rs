@@ -74,6 +74,7 @@ impl Reporter {
             ]
             .concat(),
             quarantines: runtime.quarantines().unwrap_or_default(),
+            paused: session.remedy.paused_syncs().unwrap_or_default(),
             clock_offset: if has_drifted {
                 offset
             } else {

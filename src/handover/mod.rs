@@ -86,9 +86,9 @@ fn table<const COLUMNS: usize>(
         .collect()
 }
 
-/// The changes that were written and not undone. Each was made in the cluster only.
+/// The changes that are still in force. Each was made in the cluster only.
 fn still_live<'a>(level: usize, actions: impl Iterator<Item = &'a Action>) -> String {
-    let live = bullets(actions.filter(|action| action.can_undo()).map(|action| {
+    let live = bullets(actions.map(|action| {
         let place = Some(&action.proposal.target.namespace).filter(|name| !name.is_empty());
         let place = place
             .map(|name| format!(" in {}", words(name)))

@@ -9,7 +9,7 @@ use crate::text;
 pub fn postmortem(incident: &Incident, now: Timestamp) -> String {
     let report = [
         body(1, incident, now),
-        still_live(2, incident.actions.iter()),
+        still_live(2, incident.live_actions(now)),
     ]
     .concat();
     format!("{}\n", report.trim_end())

@@ -42,7 +42,10 @@ pub fn shift(all: &[Arc<Incident>], since: Timestamp, now: Timestamp) -> String 
         (!causes.is_empty()).then(|| table(["Incident", "Target", "State", "Cause"], rows));
 
     let mut report = section(1, "Shift handover", [lead].into_iter().chain(overview));
-    report += &still_live(2, all.iter().flat_map(|incident| &incident.actions));
+    report += &still_live(
+        2,
+        all.iter().flat_map(|incident| incident.live_actions(now)),
+    );
     report.extend(
         causes
             .iter()

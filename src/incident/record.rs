@@ -76,6 +76,8 @@ pub struct Incident {
     pub feedback: Option<Feedback>,
     /// The evidence behind each proposal, so that a refused one is not made again for the same.
     pub grounds: BTreeMap<ActionId, String>,
+    /// Its actions of which nothing was left in the cluster when that was last looked at.
+    pub overwritten: Vec<ActionId>,
     /// Kept apart in the store, and filled in on loading.
     #[serde(skip)]
     pub actions: Vec<Action>,
@@ -199,10 +201,10 @@ impl Incident {
         }
     }
 
-    /// Both investigators concluded, in different categories.
+    /// Both investigators concluded, in different categories. Rules that do not know dispute nothing.
     pub fn is_disputed(&self) -> bool {
         let category = |side: &Option<Investigation>| Some(side.as_ref()?.primary()?.category);
-        matches!((category(&self.rules), category(&self.model)), (Some(rules), Some(model)) if rules != model)
+        matches!((category(&self.rules), category(&self.model)), (Some(rules), Some(model)) if rules != model && rules != Category::Unknown)
     }
 
     pub fn step(&self, id: &str) -> Option<&Step> {
@@ -236,6 +238,24 @@ impl Incident {
             .chain(signal.alerts.iter().map(|alert| alert.since))
             .chain([signal.since]);
         onsets.all(|onset| now.duration_since(onset) > CHRONIC_AFTER)
+    }
+
+    /// Those that were written, and that neither an undo, another tool nor time has taken back.
+    pub fn live_actions(&self, now: Timestamp) -> impl Iterator<Item = &Action> {
+        let has_run_out = move |action: &Action| {
+            action
+                .steps()
+                .iter()
+                .any(|step| match (&step.write, action.executed_at) {
+                    (Some(crate::actions::Write::Silence { duration, .. }), Some(at)) => {
+                        at.checked_add(*duration).is_ok_and(|end| end <= now)
+                    }
+                    _ => false,
+                })
+        };
+        self.actions.iter().filter(move |action| {
+            action.can_undo() && !self.overwritten.contains(&action.id) && !has_run_out(action)
+        })
     }
 
     /// The actions since it last opened.

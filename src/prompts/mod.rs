@@ -40,6 +40,11 @@ pub struct Prompts {
     warnings: Vec<String>,
 }
 
+/// The types of action, with their arguments and targets, a line each.
+pub fn action_list() -> String {
+    actions::list()
+}
+
 impl Prompts {
     /// The shipped prompts, under any overrides in `folder`. A faulty override becomes a warning.
     pub fn load(folder: Option<&Path>, settings: &Llm) -> Self {

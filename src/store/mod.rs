@@ -4,6 +4,7 @@ mod action_steps;
 mod actions;
 mod alerts;
 mod changes;
+mod export;
 mod file;
 mod identity;
 mod ids;
@@ -26,6 +27,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 pub use self::actions::Turn;
 pub use self::changes::NewChange;
+pub use self::export::HistoryExport;
 pub use self::identity::Identity;
 use self::ids::Ids;
 use self::records::bodies;

@@ -3,6 +3,7 @@
 //! Each entry has a key of its own, and is written by a merge patch, so two machines never overwrite each other.
 
 mod board;
+pub mod watcher;
 
 use http::Method;
 use serde_json::{Map, Value, json};

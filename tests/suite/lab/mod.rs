@@ -7,6 +7,7 @@ mod console;
 mod diagnosis;
 mod diff;
 mod history;
+mod mcp;
 mod model;
 mod stock;
 mod team;

@@ -1,5 +1,7 @@
 //! Two machines, each with its own store, that meet in the API server; and one machine with two clusters.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use super::acting::{Site, id};
@@ -151,4 +153,109 @@ fn a_dead_cluster_makes_the_scan_incomplete_and_holds_up_no_action_on_the_other(
     )
     .0;
     assert_eq!(approved["state"], "verifying");
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_machine_that_was_not_watching_gets_the_old_value_from_the_watcher_in_the_cluster() {
+    let site = Site::new("watcher");
+    let (namespace, name) = (&site.namespace, site.namespace.name.as_str());
+    let image = "localhost:5000/watchstand:test";
+    let import = Command::new(repository("tests/lab/image"))
+        .arg(cluster::kubeconfig())
+        .args([Home::BINARY, image])
+        .status();
+    assert!(import.unwrap().success());
+    // The shipped manifest, kept to one namespace. The lab has no storage class.
+    let shipped = std::fs::read_to_string(repository("assets/deploy/watcher.yaml")).unwrap();
+    let kept: Vec<_> = shipped
+        .split("---\n")
+        .filter(|part| {
+            !part.contains("kind: Namespace") && !part.contains("kind: PersistentVolumeClaim")
+        })
+        .collect();
+    namespace.apply(
+        &kept
+            .join("---\n")
+            .replace("namespace: watchstand", &format!("namespace: {name}"))
+            .replace("kind: ClusterRoleBinding", "kind: RoleBinding")
+            .replace("watchstand:0.1.0", image)
+            .replace("[watch, ", &format!("[watch, -n, {name}, "))
+            .replace(
+                "persistentVolumeClaim: {claimName: watcher}",
+                "emptyDir: {}",
+            ),
+    );
+    site.kubectl("create configmap settings --from-literal POOL_SIZE=20 --from-literal DB_PASSWORD=hunter2hunter2");
+    site.settle("deploy/watcher");
+    site.kubectl(r#"patch configmap settings --patch {"data":{"POOL_SIZE":"many"}}"#);
+    site.kubectl(r#"patch configmap settings --patch {"data":{"DB_PASSWORD":"hunter3hunter3"}}"#);
+
+    let config = format!("[team]\nnamespace = '{name}'");
+    let laptop = Home::new()
+        .with("KUBECONFIG", site.kubeconfig())
+        .with_config(&config);
+    let (unbound, warned) = run(&laptop, namespace, "changes", 0);
+    assert!(
+        warned.contains("watchstand-history") && !unbound.to_string().contains("observed"),
+        "{warned}"
+    );
+
+    let laptop = cluster::home().with_config(&config);
+    let edit = json!([{"path": "data.POOL_SIZE", "before": "20", "after": "many"}]);
+    until("both edits come from the watcher", || {
+        let found = run(&laptop, namespace, "changes", 0).0;
+        let observed: Vec<_> = found["changes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|change| change["source"] == "observed")
+            .collect();
+        let has_edit = observed
+            .iter()
+            .any(|change| change["fields"] == edit && change["can_revert"] == true);
+        holds(
+            has_edit && json!(observed).to_string().contains("DB_PASSWORD"),
+            &found,
+        )
+    });
+    assert!(!laptop.stored().contains("hunter2hunter2"));
+
+    let pod = site.kubectl("get pods -o jsonpath={.items[0].metadata.name}");
+    let from_outside = |port_and_path: &str| {
+        namespace.try_kubectl(
+            &[
+                "get",
+                "--raw",
+                &format!("/api/v1/namespaces/{name}/pods/{pod}:{port_and_path}"),
+            ],
+            "",
+        )
+    };
+    assert!(
+        from_outside("9096/proxy/metrics")
+            .unwrap()
+            .contains("watchstand_watching{")
+    );
+    assert!(from_outside("9097/proxy/v1/changes?since=0").is_err());
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_handover_no_longer_calls_a_change_live_once_it_is_reverted() {
+    let site = Site::new("live");
+    site.deploy(&super::acting::workload("Deployment", "web", 1));
+    let operator = site.operator();
+    let action = operator.act("scale_workload deploy/web replicas=2");
+    operator.decide("approve", &action, 0);
+    let handover = || {
+        operator
+            .home
+            .run(&["report", "--since", "1h", "-n", &site.namespace.name])
+            .exits(0)
+            .stdout
+    };
+    assert!(handover().contains("Undo: `watchstand rollback"));
+    site.kubectl("scale deploy/web --replicas 1");
+    assert!(!handover().contains("Undo: `watchstand rollback"));
 }
