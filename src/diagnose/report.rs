@@ -106,9 +106,21 @@ fn finding(diagnosis: Diagnosis) -> Finding {
     }
 }
 
-/// The cause's first sentence, with the latest rollout beside it.
+/// The cause's first sentence, with the edit that explains it, or else the latest rollout.
 fn summary(case: &Case, verdict: &Verdict) -> String {
     let claim = first_sentence(&verdict.winner.hypothesis);
+    let edit = verdict
+        .history
+        .culprit
+        .as_ref()
+        .filter(|culprit| culprit.is_edit());
+    if let Some(edit) = edit {
+        return [Some(claim), edit.news(claim)]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ");
+    }
     let Some(change) = &verdict.history.last_change else {
         return claim.to_owned();
     };
@@ -135,9 +147,11 @@ fn blaming(mut diagnosis: Diagnosis, culprit: &Culprit) -> Diagnosis {
     if undone.is_some() && undone == diagnosis.site.workload.as_ref() && diagnosis.root.is_some() {
         diagnosis.root = undone.cloned();
     }
-    diagnosis
-        .adding(Some(culprit.began.clone()))
-        .citing(culprit.evidence.clone())
+    if let Some(root) = &culprit.root {
+        diagnosis = diagnosis.rooted_at(root.clone());
+    }
+    let began = culprit.news(&diagnosis.hypothesis).map(String::from);
+    diagnosis.adding(began).citing(culprit.evidence.clone())
 }
 
 fn timing(case: &Case, change: &Rollout) -> String {

@@ -8,6 +8,7 @@ use super::incidents::IncidentCache;
 use super::{Error, Event, Listener, Setup};
 use crate::cluster::{self, Cluster};
 use crate::config::{Config, Context};
+use crate::history::History;
 use crate::incident::{Incident, IncidentId};
 use crate::investigate::model::Investigator;
 use crate::notify::Notifier;
@@ -78,7 +79,8 @@ impl Session {
                 Silencer::new(&settings.telemetry),
             )
             .with_telemetry(telemetry.clone()),
-            tools: Toolbox::new(&cluster, telemetry.clone()),
+            tools: Toolbox::new(&cluster, telemetry.clone())
+                .with_history(History::new(store.clone())),
             model: llm
                 .is_enabled()
                 .then(|| Investigator::new(&llm, prompts.clone()))

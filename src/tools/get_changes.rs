@@ -175,23 +175,26 @@ async fn of_object(
     };
     let mounted = async {
         let workload = sources.object(target).await.ok().map(Workload::new);
-        let mounts = workload
-            .and_then(|it| Some(References::of(it.pod_spec()?).mounts))
-            .unwrap_or_default();
-        let maps = mounts
-            .iter()
-            .filter(|mount| mount.kind == "ConfigMap" && &*mount.name != "kube-root-ca.crt");
-        let mut maps: Vec<Target> = maps
-            .map(|mount| Target::new(&target.namespace, "ConfigMap", &mount.name))
-            .collect();
-        maps.dedup();
-        maps.truncate(MOST_MOUNTS);
-        maps
+        let references = workload.and_then(|it| it.pod_spec().map(References::of));
+        config_maps(&references.unwrap_or_default(), target)
     };
     Ok(sources
         .history
         .about(&sources.reader, &own, mounted, since)
         .await)
+}
+
+pub(super) fn config_maps(references: &References, workload: &Target) -> Vec<Target> {
+    let maps = references
+        .mounts
+        .iter()
+        .filter(|mount| mount.kind == "ConfigMap" && &*mount.name != "kube-root-ca.crt");
+    let mut maps: Vec<Target> = maps
+        .map(|mount| Target::new(&workload.namespace, "ConfigMap", &mount.name))
+        .collect();
+    maps.dedup();
+    maps.truncate(MOST_MOUNTS);
+    maps
 }
 
 fn numbered(revisions: &[Revision], number: Option<u32>) -> Result<Option<&Revision>, Failure> {

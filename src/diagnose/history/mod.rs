@@ -44,6 +44,24 @@ pub struct Culprit {
     pub is_settings_only: bool,
 }
 
+impl Culprit {
+    /// Whether it is no rollout.
+    pub fn is_edit(&self) -> bool {
+        self.change
+            .as_ref()
+            .is_some_and(|change| change.revisions.is_none())
+    }
+
+    /// When it began, unless `said` already tells of the change.
+    pub fn news(&self, said: &str) -> Option<&str> {
+        let is_told = self
+            .change
+            .as_ref()
+            .is_some_and(|change| said.contains(&format!("was changed: {}", change.summary)));
+        (!is_told).then_some(&self.began)
+    }
+}
+
 /// One change of a step's result, with the fields that it is blamed for.
 struct Blamed<'a> {
     seen: &'a Seen<Changes>,

@@ -177,7 +177,8 @@ fn has_migrated(line: &str) -> bool {
     let did = pattern!(
         r"(?i)\bapplied [1-9][0-9]* migration|\bappl(?:ied|ying) (?:\S+ )?migration|\bmigrations? \S* ?(?:applied|complete|succeeded)|: migrated\b|\bmigrated (?:to|from|schema|data)|\bApplying \w+\.[0-9]+\w*\.\.\. OK|\brunning upgrade \S* ?->|\bchange ?set \S+ ran successfully"
     );
-    let did_not = pattern!(r"(?i)\b(?:no|0|already|not|fail\w*|error|skipp\w+|up[- ]to[- ]date)\b");
+    let did_not =
+        pattern!(r"(?i)(?:^|\s)0\s|\b(?:no|already|not|fail\w*|error|skipp\w+|up[- ]to[- ]date)\b");
     did.is_match(line) && !did_not.is_match(line)
 }
 

@@ -2,6 +2,7 @@
 //! What one node can show is in the recorded suite, `assets/suite/`.
 
 mod acting;
+mod changes;
 mod cluster_wide;
 mod logs;
 

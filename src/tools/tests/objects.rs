@@ -108,9 +108,9 @@ async fn changes_go_by_name_and_a_changed_secret_counts() {
     assert_says(
         &call(&fake, "get_changes", web.clone()).await,
         &[
-            ": 3 changes",
+            "Deployment/web from revision 1 to revision 2",
             "env[POOL].value changed from 20 to 2O",
-            "env[NEW].value was added as 1",
+            "env[NEW] was added as 1",
             "env[DB_PASSWORD].value changed in a part that is redacted",
         ],
     );
@@ -244,4 +244,60 @@ async fn browsing_shows_no_secret() {
             "{shown}"
         );
     }
+}
+
+#[tokio::test]
+async fn long_lists_come_in_pages_and_services_with_their_protocols() {
+    let node = |n: u32| {
+        object(
+            "Node",
+            &format!("n{n:02}"),
+            json!({"metadata": {"labels": {"pool": format!("p{}", n % 30)}}}),
+        )
+    };
+    let dns = object(
+        "Service",
+        "dns",
+        json!({"spec": {"ports": [{"port": 53, "protocol": "UDP", "targetPort": 1053}]}}),
+    );
+    let fake = Fake::new((0..60).map(node).chain([dns]));
+    let second = call(&fake, "get_nodes", json!({"page": "2"})).await;
+    assert_says(&second, &["60 nodes", "[page 2 of 2", "Node/n59: "]);
+    assert!(!second.text.contains("Node/n49"));
+    assert_says(
+        &call(&fake, "get_nodes", json!({"selector": "pool=p7"})).await,
+        &["2 nodes with labels pool=p7", "Node/n37: "],
+    );
+    assert_says(
+        &call(&fake, "list_objects", json!({"kind": "svc"})).await,
+        &["Service/dns: ports 53/UDP->1053"],
+    );
+}
+
+#[tokio::test]
+async fn the_cache_lets_a_workloads_pods_and_revisions_be_asked_for_at_once() {
+    let (fake, web) = (
+        Fake::new([deployment(), revision(1, json!([]))]),
+        Target::new("shop", "Deployment", "web"),
+    );
+    let watch = crate::cluster::Watch::start(&fake.cluster);
+    watch.synced().await;
+    let tools = Toolbox::new(&fake.cluster, Telemetry::default()).sharing();
+    let head_start = tools.head_start(&watch.cache(), &web);
+    head_start.await;
+    let earlier = fake.requests().len();
+    for tool in ["list_pods", "get_rollout_history"] {
+        assert!(
+            !tools
+                .call(
+                    tool,
+                    &json!({"namespace": "shop", "workload": "deploy/web"})
+                )
+                .await
+                .failed()
+        );
+    }
+    let mut later = fake.requests().split_off(earlier);
+    later.retain(|request| !request.contains("watch="));
+    assert_eq!(later, ["GET /apis/apps/v1/namespaces/shop/deployments/web"]);
 }
