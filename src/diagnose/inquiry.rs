@@ -73,7 +73,10 @@ impl<'a> Inquiry<'a> {
     pub fn has_status_symptom(&self) -> bool {
         use IncidentKind::{Alert, LogErrors, Miswired, Requested};
         let is_of_status = |kind| !matches!(kind, Requested | Alert | LogErrors | Miswired);
-        !self.is_followed() && is_of_status(self.case.signal.kind)
+        // Detection reports a run under its CronJob.
+        let is_own_run = self.subject.kind == "Job"
+            && matches!(self.path.as_slice(), [only] if only.kind == "CronJob");
+        (!self.is_followed() || is_own_run) && is_of_status(self.case.signal.kind)
             || self.symptoms().any(|symptom| is_of_status(symptom.kind))
     }
 

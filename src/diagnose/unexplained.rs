@@ -48,6 +48,12 @@ pub fn workload(cx: &WorkloadContext<'_>, failing: Option<&Pod>) -> Diagnosis {
         let reason = container.last_exit_reason();
         format!("{container} has restarted {times}, last as {reason}, and has run since.")
     });
+    if let others @ 1.. = cx.ready().saturating_sub(1) {
+        cx.inquiry.not_checked(format!(
+            "the logs of its other {}",
+            text::count(others, "pod")
+        ));
+    }
     no_cause(cx.inquiry, &state).adding(past).citing([status])
 }
 
@@ -148,6 +154,14 @@ fn no_cause(inquiry: &Inquiry<'_>, state: &str) -> Diagnosis {
             "The fault may be clearing. If it stays, look at the program's log and metrics.",
         );
     }
+    if inquiry
+        .specs()
+        .iter()
+        .all(|tool| tool.name != "query_metrics")
+    {
+        inquiry.not_checked("metrics: no Prometheus is configured");
+    }
+    inquiry.not_checked("Secrets, which are never read");
     let (proof, advice) = match inquiry.failed_reads().is_empty() {
         true => (Proof::Likely, "Nothing that was checked needs to change."),
         false => (

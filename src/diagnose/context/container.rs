@@ -100,30 +100,11 @@ impl<'a> Container<'a> {
         }
     }
 
+    /// The one in force, which differs from the spec's while a resize is pending.
     pub fn limit(&self, resource: &str) -> Option<&'a str> {
-        Some(
-            &self
-                .spec
-                .resources
-                .as_ref()?
-                .limits
-                .as_ref()?
-                .get(resource)?
-                .0,
-        )
-    }
-
-    pub fn request(&self, resource: &str) -> Option<&'a str> {
-        Some(
-            &self
-                .spec
-                .resources
-                .as_ref()?
-                .requests
-                .as_ref()?
-                .get(resource)?
-                .0,
-        )
+        let in_force = self.status.and_then(|status| status.resources.as_ref());
+        let mut all = in_force.into_iter().chain(&self.spec.resources);
+        all.find_map(|resources| Some(resources.limits.as_ref()?.get(resource)?.0.as_str()))
     }
 
     /// The variables whose values stand in the spec.

@@ -18,11 +18,13 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
             let proof = match (error.weight, code) {
                 (_, None) => Proof::Plausible,
                 // An error that names a mechanism which no cause confirmed leaves more open than a plain bug.
-                _ if error.weight == Weight::Error
-                    || error.class().is_some_and(ErrorClass::is_network) =>
+                _ if error
+                    .class()
+                    .is_some_and(|class| class != ErrorClass::Setting) =>
                 {
-                    Proof::Likely
+                    Proof::Plausible
                 }
+                (Weight::Error, _) => Proof::Likely,
                 _ => Proof::Strong,
             };
             let beside = log

@@ -53,9 +53,6 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
         ),
         false => why.explain(&error),
     };
-    // An absent pull secret is harmless where the registry did not ask for one.
-    let absent =
-        absent.filter(|_| !matches!(why, Why::NoSuchTag | Why::InvalidName | Why::Platform));
     let about_secrets = match absent {
         Some(names) => Some(format!("Its pull secret {names} does not exist.")),
         None => (why == Why::Denied && !is_public).then(|| {

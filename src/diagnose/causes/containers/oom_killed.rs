@@ -47,6 +47,13 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
         part.contains("memory")
             && part.ends_with(&format!("limit for container {}", container.name()))
     });
+    let altered = altered(cx, limit).filter(|_| !is_default);
+    let suspects = [
+        Suspect::Lowered("limits.memory"),
+        Suspect::Code,
+        Suspect::Input,
+    ];
+    let suspects = suspects.into_iter().filter(|_| altered.is_none());
     let in_memory = container.mounts().find(|mount| {
         mount
             .volume
@@ -68,9 +75,39 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
             .citing([killed, cx.cite(Part::Limits)])
             .citing(log.and_then(|log| Some(log.quote(log.decisive()?))))
             .advising(format!("Raise the memory limit above {limit}, or find what grows. Nothing here shows how much it needs, and a new pod would be killed alike."))
-            .suspecting([Suspect::Lowered("limits.memory"), Suspect::Code, Suspect::Input])
+            .suspecting(suspects)
+            .adding(altered)
             .curing(heap.and_then(|(setting, bytes)| room_for_heap(cx, &setting, bytes))),
     )
+}
+
+/// Why the limit in force is not the one that the manifest shows.
+fn altered(cx: &ContainerContext<'_>, limit: &str) -> Option<String> {
+    let of = |spec: &k8s::core::Container| {
+        Some(
+            spec.resources
+                .as_ref()?
+                .limits
+                .as_ref()?
+                .get("memory")?
+                .0
+                .clone(),
+        )
+    };
+    let differs =
+        |other: &Option<String>| other.as_deref().and_then(k8s::quantity) != k8s::quantity(limit);
+    let own = of(cx.container.spec);
+    if differs(&own) {
+        return Some(format!("Its resize to {} has not taken effect.", own?));
+    }
+    let is_current = cx.workload.object.state.updated as usize >= cx.workload.pods.len();
+    let (declared, _) = k8s::declared_containers(cx.workload.template()?)
+        .find(|(one, _)| one.name == cx.container.name())?;
+    let declared = of(declared);
+    (is_current && differs(&declared)).then(|| {
+        let declared = declared.as_deref().unwrap_or("no limit");
+        format!("Its template has {declared}, so a mutating webhook or an autoscaler set that one when the pod was created.")
+    })
 }
 
 fn without_own_limit(cx: &ContainerContext<'_>) -> Diagnosis {

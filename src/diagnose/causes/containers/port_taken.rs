@@ -79,7 +79,8 @@ fn claim(
     // A proxy is also told of the ports that it forwards to, which it does not listen on.
     let is_listener = |key: &&str| !pattern!(r"(?i-u)container|target|upstream|app").is_match(key);
     let configured = other.env().find_map(|(name, value)| {
-        let settings = pattern!(r"(?i-u)(\w*port)\W{1,4}([0-9]{2,5})\b").captures_iter(value);
+        let settings =
+            pattern!(r#"(?i-u)(\w*port)[\\"':= ]{1,4}([0-9]{2,5})\b"#).captures_iter(value);
         let mut keys = settings
             .map(|found| found.extract::<2>().1)
             .filter(|[_, number]| number.parse() == Ok(port));

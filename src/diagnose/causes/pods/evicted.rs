@@ -43,6 +43,10 @@ pub fn explain(target: &Target, message: &str) -> Diagnosis {
             .brief("evicted at its ephemeral-storage limit")
             .advising("Raise the ephemeral-storage limit, or write fewer files and logs. Each new pod fills it again.")
             .suspecting([Suspect::Lowered("ephemeral-storage"), Suspect::Code, Suspect::Input])
+    } else if !pattern!(r"low on resource|[Pp]ressure").is_match(message) {
+        Diagnosis { category: Category::Infrastructure, ..evicted(format!("from outside: {}", quoted(message))) }
+            .brief("evicted from outside")
+            .advising("Find what evicts them, such as a drain, a descheduler or an autoscaler, and give them a disruption budget.")
     } else {
         evicted(format!("by a node under pressure: {}", quoted(message)))
             .brief("evicted by a node under pressure")

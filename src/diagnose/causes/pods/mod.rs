@@ -15,6 +15,7 @@ crate::diagnose::cause::causes! {
     refused_by_node,
     resize_pending,
     sandbox,
+    slow_ownership,
     slow_pull,
     stale_ordinal,
     unbound_claim,

@@ -74,13 +74,12 @@ fn wrong_port(cx: &ContainerContext<'_>, probe: &Probe<'_>, log: &Log) -> Option
             )
         }
         Some(asked) => {
-            // A mesh's proxy takes the probe on a port of its own.
-            let is_a_sidecars = cx.pod.containers().any(|other| {
+            // A mesh's proxy takes the probe on a port of its own, which it does not declare.
+            let is_declared = |other: Container<'_>| {
                 other.name() != container.name() && other.declared_ports().any(|port| port == asked)
-            }) || in_template(cx, probe).is_none()
-                && cx.workload.template().is_some()
-                && !cx.is_injected()
-                && cx.pod.containers().count() > 1;
+            };
+            let is_a_sidecars = cx.pod.containers().any(is_declared)
+                || cx.pod.containers().count() > 1 && in_template(cx, probe).is_none();
             require(
                 probe.is_refused()
                     && !served.is_empty()
@@ -95,7 +94,15 @@ fn wrong_port(cx: &ContainerContext<'_>, probe: &Probe<'_>, log: &Log) -> Option
     };
     let only = served
         .first()
-        .filter(|first| served.iter().all(|port| port == *first));
+        .filter(|first| served.iter().all(|port| port == *first))
+        // That a port is declared does not show that it answers health checks.
+        .filter(|only| {
+            is_heard
+                || container.configured_ports().contains(only)
+                || container
+                    .probes()
+                    .any(|other| container.probed_port(other) == Some(**only))
+        });
     let handler = match probe.spec {
         spec if spec.http_get.is_some() => "httpGet",
         spec if spec.grpc.is_some() => "grpc",
