@@ -2,9 +2,11 @@
 //! What one node can show is in the recorded suite, `assets/suite/`.
 
 mod acting;
+mod agreement;
 mod changes;
 mod cluster_wide;
 mod logs;
+mod wiring;
 
 use serde_json::{Value, json};
 
@@ -157,6 +159,10 @@ async fn investigate(fake: &Fake, target: &str, kind: IncidentKind) -> Verdict {
         kind,
         ..Signal::default()
     };
+    Verdict(investigate_fully(fake, signal).await)
+}
+
+async fn investigate_fully(fake: &Fake, signal: Signal) -> Investigation {
     let case = Case {
         signal,
         now: fake.cluster.now(),
@@ -167,7 +173,7 @@ async fn investigate(fake: &Fake, target: &str, kind: IncidentKind) -> Verdict {
         Vec::new(),
         |_| {},
     );
-    Verdict(super::investigate(&case, &notebook).await)
+    super::investigate(&case, &notebook).await
 }
 
 struct Verdict(Investigation);

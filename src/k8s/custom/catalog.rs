@@ -99,6 +99,24 @@ fn grouped_kind<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D:
     }
 }
 
+/// Many custom groups end in `k8s.io` too.
+fn is_own_group(group: &str) -> bool {
+    const OWN: [&str; 9] = [
+        "admissionregistration",
+        "apiextensions",
+        "certificates",
+        "flowcontrol.apiserver",
+        "internal.apiserver",
+        "networking",
+        "resource",
+        "storage",
+        "storagemigration",
+    ];
+    group
+        .strip_suffix(".k8s.io")
+        .is_some_and(|name| OWN.contains(&name))
+}
+
 /// A dotted path. The keys of labels and annotations hold dots of their own.
 fn field_of<'a>(object: &'a Value, path: &str) -> &'a Value {
     let mut here = object;
@@ -206,7 +224,7 @@ impl Catalog {
         let group = resource.group();
         match self.rule(&resource.kind, group) {
             Some(rule) => !rule.skip,
-            None => resource.has_status && group.contains('.') && !group.ends_with(".k8s.io"),
+            None => resource.has_status && group.contains('.') && !is_own_group(group),
         }
     }
 

@@ -66,12 +66,11 @@ pub enum Wait {
 
 impl Sign {
     pub fn is_due(&self, moment: Moment) -> bool {
-        moment.age(self.since)
-            >= match self.wait {
-                Wait::Not => 0,
-                Wait::Hold => moment.hold,
-                Wait::For(patience) => patience.max(moment.hold),
-            }
+        match self.wait {
+            Wait::Not => true,
+            Wait::Hold => moment.has_held(self.since),
+            Wait::For(patience) => moment.age(self.since) >= patience.max(moment.hold),
+        }
     }
 
     pub fn describe(&self) -> String {
@@ -99,9 +98,7 @@ impl Catalog {
         let of_conditions = conditions::read(object, rule);
         let of_phases = phases::read(object, &of_conditions, patience);
         let mut signs = Vec::new();
-        if let Some(deleted) = seconds(object, "/metadata/deletionTimestamp") {
-            signs.extend(held_by_finalizer(object, deleted, patience));
-        } else if !suspended && !rule.skip {
+        if !suspended && !rule.skip {
             signs.extend(rule.broken.iter().filter_map(|test| test.sign(object)));
             if !rule.only_listed {
                 signs.extend(of_conditions.signs);
@@ -109,8 +106,18 @@ impl Catalog {
                 signs.extend(unreconciled(object, patience));
             }
         }
+        // What is being taken down is expected to fail for a while.
+        if let Some(deleted) = seconds(object, "/metadata/deletionTimestamp") {
+            for sign in &mut signs {
+                (sign.since, sign.wait) = (deleted, Wait::For(patience));
+            }
+            signs.extend(held_by_finalizer(object, deleted, patience));
+        }
         signs.sort_by_key(|sign| (matches!(sign.wait, Wait::For(_)), sign.message.is_empty()));
-        let ended = END_TIMES.into_iter().find_map(|time| seconds(object, time));
+        let ended = END_TIMES
+            .into_iter()
+            .find_map(|time| seconds(object, time))
+            .filter(|end| Some(*end) >= seconds(object, "/metadata/creationTimestamp"));
         let usual = ended.map_or(Effect::Degraded, |_| Effect::None);
         Reading {
             affirmed: of_conditions.affirmed || of_phases.affirmed,
@@ -124,12 +131,21 @@ impl Catalog {
 
 fn is_suspended(object: &Value, rule: &Rule) -> bool {
     let entries = |pointer| object.at(pointer).as_object().into_iter().flatten();
-    let in_spec = entries("/spec").any(|(key, value)| *value == true && words::is_only_pause(key));
+    let is_off = |(key, value): (&String, &Value)| match value {
+        Value::Bool(true) => words::is_only_pause(key),
+        Value::Bool(false) => matches!(key.as_str(), "running" | "enabled" | "active"),
+        Value::String(wanted) => phases::names_phase(key) && words::is_only_pause(wanted),
+        _ => false,
+    };
+    let in_status =
+        entries("/status").any(|(key, value)| *value == true && words::is_only_pause(key));
+    let in_spec = entries("/spec").any(is_off);
     let annotated = entries("/metadata/annotations").any(|(key, value)| {
         let name = key.rsplit('/').next().unwrap_or_default();
         *value == "true" && words::is_only_pause(name)
     });
     in_spec
+        || in_status
         || annotated
         || conditions::say_suspended(object)
         || phases::say_suspended(object)
@@ -140,7 +156,12 @@ fn is_suspended(object: &Value, rule: &Rule) -> bool {
 }
 
 fn held_by_finalizer(object: &Value, deleted: Seconds, patience: Seconds) -> Option<Sign> {
-    let finalizer = object.list("/metadata/finalizers").first()?.as_str()?;
+    // That one only waits for what the object owns, which is then what is stuck.
+    let mut finalizers = object
+        .list("/metadata/finalizers")
+        .iter()
+        .filter_map(Value::as_str);
+    let finalizer = finalizers.find(|name| *name != "foregroundDeletion")?;
     Some(Sign {
         path: "metadata.finalizers".into(),
         what: format!("it was deleted, but the finalizer {finalizer} holds it"),

@@ -31,20 +31,23 @@ fn fields(holder: &Value) -> impl Iterator<Item = (&String, &Value)> {
     holder.as_object().into_iter().flatten()
 }
 
-fn names_phase(key: &str) -> bool {
+pub(super) fn names_phase(key: &str) -> bool {
     words::split(key)
         .last()
         .is_some_and(|word| PHASE_NAMES.contains(&word.as_str()))
 }
 
-/// In the status itself, and in the objects that it holds.
+/// In the status itself, and in the objects that it holds, two deep.
 fn phases(object: &Value) -> Vec<Phase<'_>> {
     let status = object.at("/status");
-    let parts = fields(status).map(|(key, part)| (key.as_str(), part));
+    let parts = fields(status).flat_map(|(key, part)| {
+        let inner = fields(part).map(move |(name, inner)| (format!("{key}.{name}"), inner));
+        std::iter::once((key.clone(), part)).chain(inner)
+    });
     let mut found = Vec::new();
-    for (part, holder) in std::iter::once(("", status)).chain(parts) {
+    for (part, holder) in std::iter::once((String::new(), status)).chain(parts) {
         for (key, value) in fields(holder).filter(|(key, _)| names_phase(key)) {
-            let path = ["status", part, key]
+            let path = ["status", &part, key]
                 .into_iter()
                 .filter(|key| !key.is_empty());
             let is_own = part.is_empty() && !key.starts_with("last") && !key.starts_with("prev");
@@ -96,7 +99,7 @@ pub(super) fn read(object: &Value, conditions: &Part, patience: Seconds) -> Part
         .map(|phase| {
             let what = format!("{} is {}", phase.path, phase.value);
             // A new resource is red or not ready until its pods are up. One that has failed is so at any age.
-            let wait = if phase.value.to_lowercase().contains("fail") {
+            let wait = if words::says_outright_failure(phase.value) {
                 Wait::Not
             } else {
                 Wait::Hold
@@ -105,6 +108,28 @@ pub(super) fn read(object: &Value, conditions: &Part, patience: Seconds) -> Part
         })
         .collect();
     if !affirmed && signs.is_empty() {
+        let complaint = phases
+            .iter()
+            .find(|phase| phase.is_main && words::says_not(phase.value));
+        signs.extend(complaint.map(|phase| {
+            let what = format!("{} is {}", phase.path, phase.value);
+            sign(
+                phase.path.clone(),
+                what,
+                explanation(status),
+                Wait::For(patience),
+            )
+        }));
+        let raised =
+            fields(status).find(|(key, value)| **value == true && words::says_failure(key));
+        signs.extend(raised.map(|(key, _)| {
+            sign(
+                format!("status.{key}"),
+                format!("status.{key} is true"),
+                explanation(status),
+                Wait::Hold,
+            )
+        }));
         signs.extend(fields(status).find_map(|(key, value)| {
             let (path, message) = (format!("status.{key}"), error_in(key, value)?);
             Some(sign(

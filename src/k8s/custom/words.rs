@@ -1,7 +1,7 @@
 //! What the names of conditions, reasons and phases mean, whichever way they are spelled.
 
 /// The beginnings of words that say that something has gone wrong.
-const FAILURE_STEMS: [&str; 27] = [
+const FAILURE_STEMS: [&str; 28] = [
     "abort",
     "broken",
     "conflict",
@@ -17,6 +17,7 @@ const FAILURE_STEMS: [&str; 27] = [
     "forbidden",
     "invalid",
     "misconfigur",
+    "orphan",
     "refused",
     "rejected",
     "stalled",
@@ -139,6 +140,20 @@ pub fn says_failure(name: &str) -> bool {
             false => is_failure,
         }
     })
+}
+
+/// `Failed` and `ConfigError`, which are not on their way to anything, as `NotReady` and `red` may be.
+pub fn says_outright_failure(name: &str) -> bool {
+    says_failure(name)
+        && split(name)
+            .iter()
+            .any(|word| has_stem(word, &["fail", "error", "invalid"]))
+}
+
+/// A sentence such as `Credentials are not set`.
+pub fn says_not(phase: &str) -> bool {
+    let words = split(phase);
+    words.len() > 2 && words.iter().any(|word| word == "not") && !says_resting(phase)
 }
 
 /// `Ready`, `ResolvedRefs` and `DatabaseAvailable`.

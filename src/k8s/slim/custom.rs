@@ -26,6 +26,8 @@ pub struct Custom {
     pub needs: Vec<Target>,
     /// A route's Services.
     pub backends: Vec<Backend>,
+    /// A gateway has said whether they exist.
+    pub is_checked: bool,
 }
 
 impl Custom {
@@ -61,6 +63,11 @@ impl Custom {
             },
             reading,
             backends,
+            is_checked: object
+                .list("/status/parents")
+                .iter()
+                .flat_map(|parent| parent.list("/conditions"))
+                .any(|it| it["type"] == "ResolvedRefs"),
         })
     }
 

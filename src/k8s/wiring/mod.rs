@@ -6,5 +6,5 @@ mod ports;
 mod selectors;
 
 pub use self::addresses::{AddressFault, Services, mounted_destinations};
-pub use self::ports::{PortFault, PortProblem, Stray, is_auxiliary, port_fault, stray};
+pub use self::ports::{PortFault, PortProblem, is_auxiliary, port_fault, stray};
 pub use self::selectors::{closeness, could_be_meant, selects_template};

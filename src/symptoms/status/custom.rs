@@ -29,7 +29,11 @@ pub(super) fn check<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
         // A part of a broken whole, such as the Challenge of a Certificate, is that one's incident.
         let owner = resource.owner.as_ref();
         if owner.is_none_or(|owner| !broken.contains_key(&(&*owner.qualified_kind, &*owner.name))) {
-            let fault = Fault::new(IncidentKind::ResourceUnhealthy, sign.since, sign.describe());
+            let fault = Fault::new(
+                IncidentKind::ResourceUnhealthy,
+                sign.since.min(survey.moment.now),
+                sign.describe(),
+            );
             faults.add(
                 Top::custom(resource),
                 fault.with_effect(resource.reading.effect),

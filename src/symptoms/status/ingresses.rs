@@ -33,7 +33,7 @@ pub(super) fn check_routes<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
     for route in survey
         .contents
         .custom()
-        .filter(|route| survey.moment.has_held(route.created))
+        .filter(|route| !route.is_checked && survey.moment.has_held(route.created))
     {
         let problem = route.backends.iter().find_map(|backend| {
             let port = backend.port.map(PortRef::Number);

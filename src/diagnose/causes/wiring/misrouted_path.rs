@@ -94,7 +94,7 @@ fn misrouted<'a>(file: &'a str, services: &[&'a str]) -> Option<(Route<'a>, &'a 
     let path_in = |line| {
         capture(
             pattern!(
-                r#"(?i-u)(?:path|prefix|location|match)[^/:]*[:=( ] *["'`]?(/[A-Za-z][\w./*-]*)"#
+                r#"(?i-u:path|prefix|location|match)[^/:]*[:=( ] *["'`]?(/[A-Za-z][A-Za-z0-9_./*-]*)"#
             ),
             line,
         )

@@ -21,6 +21,7 @@ crate::diagnose::cause::causes! {
     ingress_class_absent,
     job_held_by_sidecar,
     load_balancer_pending,
+    misnamed_by_caller,
     misrouted_path,
     neighbour_at_zero,
     node_local_service,

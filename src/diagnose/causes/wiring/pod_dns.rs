@@ -28,11 +28,13 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
         .filter(|it| is_doubted(&it.destination.address))
         .max_by_key(|it| verdict(&it.destination.address));
     let is_ours = |error: &ErrorLine| {
-        error.class() == Some(ErrorClass::Lookup)
-            && (needed.is_some()
-                || crate::logs::Address::all_in(&error.message)
-                    .iter()
-                    .any(is_doubted))
+        let blames_server = matches!(&dns, Dns::Own { nameservers, .. } if nameservers.iter().any(|it| error.line.contains(&format!("{it}:53"))));
+        blames_server
+            || error.class() == Some(ErrorClass::Lookup)
+                && (needed.is_some()
+                    || crate::logs::Address::all_in(&error.message)
+                        .iter()
+                        .any(is_doubted))
     };
     let logged = settings::logged(cx, is_ours).await;
     let proof = match needed.and_then(|it| verdict(&it.destination.address)) {

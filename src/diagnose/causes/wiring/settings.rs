@@ -11,6 +11,7 @@ use crate::logs::ErrorLine;
 use crate::tools::GetLogs;
 
 const MOST_CONFIG_MAPS: usize = 8;
+const MOST_CONTAINERS: usize = 2;
 const MOST_NAMESPACES: usize = 4;
 
 pub struct Setting {
@@ -166,31 +167,32 @@ pub async fn logged(
     test: impl Fn(&ErrorLine) -> bool,
 ) -> Option<Evidence> {
     let pod = cx.failing_pod().or(cx.healthy_pods().next())?;
-    let containers = Container::all_of(pod)
-        .filter(Container::has_run)
-        .collect::<Vec<_>>();
-    let container = containers
-        .into_iter()
-        .rev()
-        .max_by_key(|one| (one.health(cx.inquiry.moment()), one.role == Role::Main))?;
-    let is_down = container.running_since().is_none()
-        || container.health(cx.inquiry.moment()) == ContainerHealth::Failing;
-    for previous in [false, true]
-        .into_iter()
-        .filter(|previous| !previous || is_down && container.restarts() > 0)
-    {
-        let call = GetLogs {
-            container: Some(container.name().to_owned()),
-            previous,
-            ..GetLogs::new(pod.namespace(), pod.name())
-        };
-        let log = cx.inquiry.ask(call).await;
-        let errors = log.value().into_iter().flat_map(|log| &log.read.errors);
-        if let Some(found) = errors
-            .filter(|it| test(&it.error))
-            .max_by_key(|it| it.last().line)
+    let health = |one: &Container<'_>| one.health(cx.inquiry.moment());
+    let mut containers: Vec<_> = Container::all_of(pod)
+        .filter(|one| {
+            one.has_run() && (one.role != Role::Init || health(one) >= ContainerHealth::Unready)
+        })
+        .collect();
+    containers.sort_by_key(|one| (std::cmp::Reverse(health(one)), one.role != Role::Main));
+    for container in containers.iter().take(MOST_CONTAINERS) {
+        let has_crashed = health(container) == ContainerHealth::Failing && container.restarts() > 0;
+        for previous in [false, true]
+            .into_iter()
+            .filter(|previous| !previous || has_crashed)
         {
-            return Some(log.cite(Field::Log(&found.error.line)));
+            let call = GetLogs {
+                container: Some(container.name().to_owned()),
+                previous,
+                ..GetLogs::new(pod.namespace(), pod.name())
+            };
+            let log = cx.inquiry.ask(call).await;
+            let errors = log.value().into_iter().flat_map(|log| &log.read.errors);
+            if let Some(found) = errors
+                .filter(|it| test(&it.error))
+                .max_by_key(|it| it.last().line)
+            {
+                return Some(log.cite(Field::Log(&found.error.line)));
+            }
         }
     }
     None

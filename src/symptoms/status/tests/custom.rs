@@ -55,7 +55,7 @@ async fn a_retry_is_no_recovery() {
 }
 
 #[tokio::test]
-async fn a_route_needs_its_service_whatever_its_controller_says() {
+async fn a_route_needs_its_service_though_no_controller_says_so() {
     let spec = json!({"apiVersion": "gateway.networking.k8s.io/v1", "spec": {"rules": [{"backendRefs": [{"name": "api", "port": 80}]}]}});
     let route = || object("HTTPRoute", "site").with(spec.clone());
     assert_eq!(seen([route()]).await, ["HTTPRoute/site IngressBroken"]);
