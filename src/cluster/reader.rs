@@ -287,7 +287,7 @@ impl Reader {
         mut take: impl FnMut(Value),
     ) -> Result<(), Error> {
         let list = selector.applied_to(&resource.collection_path(namespace)?);
-        let take = |item| take(completed(item, resource));
+        let take = |item| take(with_kind(item, resource));
         self.each_item(&list, max_bytes, take).await
     }
 

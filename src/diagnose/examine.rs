@@ -59,7 +59,8 @@ pub async fn incident(inquiry: &Inquiry<'_>) -> Vec<Diagnosis> {
             _ => object(inquiry).await,
         }
     };
-    let (of_target, of_signal) = tokio::join!(of_target, run!(Signal, inquiry));
+    // An alert's own expression is the first step.
+    let (of_signal, of_target) = tokio::join!(run!(Signal, inquiry), of_target);
     [of_target, of_signal].concat()
 }
 

@@ -6,7 +6,8 @@ use futures::StreamExt;
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
-use super::logs::{fetch_log, logs_of, redacted_tail};
+use super::logs::{fetch_log, logs_of};
+use super::redaction::redact;
 use super::{Log, MAX_BYTES, Recorded, Recording, Unread};
 use crate::cluster::family::{MAX_OWNER_DEPTH, qualified_kind};
 use crate::cluster::{Cluster, Error, Reader, Resource, Scope, Selector, controller_of};
@@ -97,23 +98,6 @@ pub async fn record(cluster: &Cluster, telemetry: Recorded) -> Result<Captured, 
 
 fn unsaved(cause: impl std::fmt::Display) -> Error {
     Error::BadRequest(format!("cannot save the recording: {cause}"))
-}
-
-/// It comes last, so that a secret learnt from any object is masked in all the others, and in the logs.
-fn redact(recording: &mut Recording) -> serde_json::Result<()> {
-    for raw in &mut recording.objects {
-        let mut object = serde_json::from_str(raw.get())?;
-        text::clean_object(&mut object);
-        *raw = to_raw_value(&object)?;
-    }
-    for log in recording
-        .logs
-        .iter_mut()
-        .filter(|log| log.refused_with.is_none())
-    {
-        log.text = redacted_tail(&log.text);
-    }
-    Ok(())
 }
 
 impl Capture {

@@ -3,6 +3,7 @@
 mod capture;
 mod limits;
 mod logs;
+mod redaction;
 
 use std::collections::BTreeMap;
 use std::io::{Read, Write};

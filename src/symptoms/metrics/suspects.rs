@@ -148,7 +148,9 @@ fn weigh<'a>(target: &'a Target, movements: &Movements) -> Suspect<'a> {
     let cores = movements.of(target, CpuCores).map_or(0.0, |cpu| cpu.during);
     let throttled = movements.of(target, CpuThrottled);
     let throttled = throttled.filter(|one| one.during >= THROTTLED.max(THROTTLED_SHARE * cores));
-    let throttled = throttled.map_or(0.0, |one| one.rise);
+    // A backlog brings some throttling with it, which cannot account for a far larger slowdown.
+    let throttled = throttled.map(|one| one.rise).filter(|rise| *rise >= latency / 3.0);
+    let throttled = throttled.unwrap_or_default();
     Suspect {
         target,
         weight: latency + throttled + first(&[ErrorRatio]).unwrap_or_default() / 2.0,

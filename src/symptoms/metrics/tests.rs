@@ -127,6 +127,12 @@ fn throttling_that_began_with_the_slowness_is_its_cause_even_without_a_latency()
 }
 
 #[test]
+fn a_little_throttling_does_not_explain_a_great_slowdown() {
+    let shop = Shop::new().slow("stock", 300.0, 300.0).step("stock", CpuThrottled, 0.0, 0.07);
+    shop.starts_at("stock", Mechanism::Waiting);
+}
+
+#[test]
 fn several_slow_workloads_lead_to_what_they_share() {
     let slow = |names: &[&str]| {
         names

@@ -87,8 +87,7 @@ fn join(inquiry: &Inquiry<'_>, all: &Disturbance, origin: &Origin) -> Option<boo
         return Some(true);
     }
     if subject.kind == "Node" {
-        let is_peer = origin.target.kind == "Node" && own.any(Movement::rose);
-        return (is_peer || topology.runs_on(&origin.target, &subject.name)).then_some(true);
+        return involved().any(|one| topology.runs_on(one, &subject.name)).then_some(true);
     }
     let is_starved = own.any(|one| one.measure == Measure::RequestRate && one.fell());
     let is_connected = involved().any(|one| topology.are_connected(subject, one));

@@ -14,9 +14,13 @@ async fn check(inquiry: &Inquiry<'_>) -> Option<Diagnosis> {
     let (target, (slowness, latency)) = (found.target(), found.slowness()?);
     let (movements, topology) = (&found.all.movements, &found.all.topology);
     let callees = || topology.callees(target);
-    let unmeasured: Vec<_> = callees()
-        .filter(|one| movements.latency(one).is_none())
-        .collect();
+    // A dependency that serves another caller as fast as before is not slow.
+    let serves_others = |callee: &Target| {
+        let mut latencies = topology.callers(callee).filter_map(|caller| movements.latency(caller));
+        latencies.any(|latency| !latency.rose())
+    };
+    let unmeasured = callees().filter(|one| movements.latency(one).is_none() && !serves_others(one));
+    let unmeasured: Vec<_> = unmeasured.collect();
     let (proof, reading) = if found.origin.mechanism == Mechanism::OwnNetwork {
         let slowed = callees().filter(|one| found.origin.affected.contains(one));
         let slowed = listed(slowed.map(|one| &one.name));
