@@ -37,7 +37,9 @@ fn cleaned(mut object: Value) -> Value {
     if managed.is_array() {
         metadata.insert("managedFields".into(), names_cleaned(managed));
     }
-    let annotations = metadata.get_mut("annotations").and_then(Value::as_object_mut);
+    let annotations = metadata
+        .get_mut("annotations")
+        .and_then(Value::as_object_mut);
     if let Some((annotations, mut applied)) = annotations.zip(applied) {
         text::clean_object(&mut applied);
         annotations.insert(LAST_APPLIED.into(), applied.to_string().into());
@@ -69,11 +71,18 @@ mod tests {
         let data = |pool, password| json!({"POOL": pool, "DB_PASSWORD": password});
         let applied = json!({"kind": "ConfigMap", "data": data("20", "old-hunter2")});
         let managed = json!([{"manager": "kubectl-edit", "fieldsV1": {"f:data": {"f:POOL": {}, "f:DB_PASSWORD": {}}}}]);
-        let metadata = json!({"managedFields": managed, "annotations": {LAST_APPLIED: applied.to_string()}});
-        let kept = cleaned(json!({"kind": "ConfigMap", "metadata": metadata, "data": data("many", "new-hunter2")}));
+        let metadata =
+            json!({"managedFields": managed, "annotations": {LAST_APPLIED: applied.to_string()}});
+        let kept = cleaned(
+            json!({"kind": "ConfigMap", "metadata": metadata, "data": data("many", "new-hunter2")}),
+        );
         assert!(!kept.to_string().contains("hunter2"), "{kept}");
         assert_eq!(kept["metadata"]["managedFields"], managed);
-        assert!(kept["metadata"]["annotations"][LAST_APPLIED].text("").contains(r#""POOL":"20""#));
+        assert!(
+            kept["metadata"]["annotations"][LAST_APPLIED]
+                .text("")
+                .contains(r#""POOL":"20""#)
+        );
         let pod = cleaned(json!({"kind": "Pod", "metadata": metadata}));
         assert_eq!(pod["metadata"], json!({"annotations": {}}));
     }

@@ -42,6 +42,12 @@ impl Scale {
         Some(Self { floor, factor })
     }
 
+    /// The logarithm of the ratio, if that counts as a rise.
+    pub(super) fn height(self, before: f64, value: f64) -> Option<f64> {
+        let ratio = self.ratio(before, value);
+        (ratio >= self.factor).then(|| ratio.ln())
+    }
+
     fn ratio(self, before: f64, value: f64) -> f64 {
         (value + self.floor) / (before + self.floor)
     }

@@ -21,6 +21,8 @@ pub struct Movement {
     pub during: f64,
     /// The mean logarithm of its ratio to `before` over the disturbance; 0 unless it clearly rose.
     pub rise: f64,
+    /// The last sample and its rise, where one has only just begun while the disturbance lasts.
+    pub(super) beginning: Option<(f64, f64)>,
     pub points: Vec<(i64, f64)>,
 }
 
@@ -31,6 +33,16 @@ impl Movement {
 
     pub fn fell(&self) -> bool {
         self.before.is_some_and(|before| self.during < 0.7 * before)
+    }
+
+    /// The word before its [`Self::course`].
+    pub fn verb(&self) -> &'static str {
+        match self.before {
+            _ if self.rose() => "rose",
+            Some(_) if self.course().starts_with("from") => "went",
+            Some(_) => "stayed",
+            None => "stood",
+        }
     }
 
     /// `from 5ms to 2.2s`, or `at 5ms`.
@@ -47,13 +59,7 @@ impl Movement {
 
 impl fmt::Display for Movement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let course = self.course();
-        let verb = match self.before {
-            _ if self.rose() => "rose",
-            Some(_) if course.starts_with("from") => "went",
-            Some(_) => "stayed",
-            None => "is",
-        };
+        let (verb, course) = (self.verb(), self.course());
         write!(f, "{} {} {verb} {course}", self.target, self.measure)
     }
 }
@@ -94,11 +100,18 @@ impl Movements {
                     (median(earlier.take(BASELINE)), during, 0.0)
                 }
             };
+            let beginning = || {
+                let (at, last) = points.last().filter(|_| rise == 0.0)?;
+                let height = Scale::of(one.measure)?.height(before?, *last)?;
+                span.as_ref()?.contains(at).then_some((*last, height))
+            };
+            let beginning = beginning();
             Some(Movement {
+                during: beginning.map_or(during, |(last, _)| last),
+                beginning,
                 target: one.target.clone(),
                 measure: one.measure,
                 before,
-                during,
                 rise,
                 points,
             })

@@ -146,10 +146,15 @@ fn weigh<'a>(target: &'a Target, movements: &Movements) -> Suspect<'a> {
     let tail = tail.max(first(&[LatencyP99]).unwrap_or_default() / 2.0);
     let latency = (median.unwrap_or(tail) + tail) / 2.0;
     let cores = movements.of(target, CpuCores).map_or(0.0, |cpu| cpu.during);
-    let throttled = movements.of(target, CpuThrottled);
-    let throttled = throttled.filter(|one| one.during >= THROTTLED.max(THROTTLED_SHARE * cores));
-    // A backlog brings some throttling with it, which cannot account for a far larger slowdown.
-    let throttled = throttled.map(|one| one.rise).filter(|rise| *rise >= latency / 3.0);
+    let throttled = movements.of(target, CpuThrottled).and_then(|one| {
+        let (level, rise) = match one.rose() {
+            true => (one.during, one.rise),
+            // The kubelet's figures lag behind a server's own.
+            false => one.beginning.filter(|_| latency > 0.0)?,
+        };
+        // A backlog brings some throttling with it, which cannot account for a far larger slowdown.
+        (level >= THROTTLED.max(THROTTLED_SHARE * cores) && rise >= latency / 3.0).then_some(rise)
+    });
     let throttled = throttled.unwrap_or_default();
     Suspect {
         target,

@@ -128,8 +128,20 @@ fn throttling_that_began_with_the_slowness_is_its_cause_even_without_a_latency()
 
 #[test]
 fn a_little_throttling_does_not_explain_a_great_slowdown() {
-    let shop = Shop::new().slow("stock", 300.0, 300.0).step("stock", CpuThrottled, 0.0, 0.07);
+    let shop = Shop::new()
+        .slow("stock", 300.0, 300.0)
+        .step("stock", CpuThrottled, 0.0, 0.07);
     shop.starts_at("stock", Mechanism::Waiting);
+}
+
+#[test]
+fn throttling_that_only_the_last_sample_shows_counts_beside_slowness() {
+    let late = || series("stock", CpuThrottled, |at| if at < 39 { 0.0 } else { 0.4 });
+    Shop::new()
+        .slow("stock", 9.0, 9.0)
+        .with(late())
+        .starts_at("stock", Mechanism::Throttled);
+    assert_eq!(Shop::new().with(late()).origin_in(&topology()), None);
 }
 
 #[test]

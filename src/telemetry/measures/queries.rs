@@ -69,19 +69,18 @@ pub(super) fn of_containers(namespace: &str, span: i64) -> Query {
         let once = format!("max by (pod,container,interface) ({series})");
         summed(&once, "pod", Naming::Pod, "")
     };
-    // kube-prometheus drops the seconds and keeps the periods, which last 0.1 s.
-    let throttled = format!(
+    let cores = sum(rate("cpu_usage_seconds", &containers));
+    // kube-prometheus drops the seconds and keeps the periods, which last 0.1 s. With no limit there are neither.
+    let throttled = sum(format!(
         "{} or {}*0.1",
         rate("cpu_cfs_throttled_seconds", &containers),
         rate("cpu_cfs_throttled_periods", &containers)
-    );
+    ));
+    let throttled = format!("{throttled} or 0*{cores}");
     let memory = format!("container_memory_working_set_bytes{{{containers}}}");
     let all = tagged([
-        (
-            Measure::CpuCores,
-            sum(rate("cpu_usage_seconds", &containers)),
-        ),
-        (Measure::CpuThrottled, sum(throttled)),
+        (Measure::CpuCores, cores),
+        (Measure::CpuThrottled, throttled),
         (Measure::MemoryBytes, sum(memory)),
         (
             Measure::PacketsIn,

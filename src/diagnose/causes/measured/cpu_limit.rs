@@ -1,3 +1,4 @@
+use super::disturbance;
 use crate::diagnose::prelude::*;
 use crate::tools::GetUsage;
 
@@ -18,6 +19,7 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
     require(inquiry.is_followed() || has_own_symptom)?;
     let limit = container.limit("cpu")?;
     let ceiling = k8s::quantity(limit).filter(|cores| *cores > 0.0)?;
+    require(!disturbance::shows_no_throttling(inquiry).await)?;
     let seen = inquiry
         .ask(GetUsage::new(
             container.pod.namespace(),

@@ -12,7 +12,7 @@ cause! {
 async fn check(inquiry: &Inquiry<'_>) -> Option<Diagnosis> {
     let found = disturbance::find(inquiry, &[Mechanism::Throttled, Mechanism::Busy]).await?;
     let (target, cores) = (found.target(), found.own(Measure::CpuCores));
-    let used = cores.map(|cores| format!("its CPU use went {}", cores.course()));
+    let used = cores.map(|cores| format!("its CPU use {} {}", cores.verb(), cores.course()));
     let throttled = found.own(Measure::CpuThrottled);
     let throttled = throttled.filter(|_| found.origin.mechanism == Mechanism::Throttled);
     let diagnosis = match throttled {
@@ -28,7 +28,7 @@ async fn check(inquiry: &Inquiry<'_>) -> Option<Diagnosis> {
         }
         None => {
             let claim = format!(
-                "{target} is overloaded: {}, with no limit holding it back, so its own CPU work saturates it.",
+                "{target} is overloaded: {} as it slowed, so its own CPU work saturates it.",
                 used?
             );
             Diagnosis::new(Category::Application, Proof::Likely, claim)
@@ -39,10 +39,7 @@ async fn check(inquiry: &Inquiry<'_>) -> Option<Diagnosis> {
     let rate = found
         .own(Measure::RequestRate)
         .filter(|rate| rate.before.is_some());
-    let load = rate.map(|rate| match rate.rose() {
-        true => format!("Its requests rose {}.", rate.course()),
-        false => "It gets no more requests than before.".to_owned(),
-    });
+    let load = rate.map(|rate| format!("Its requests {} {}.", rate.verb(), rate.course()));
     let (slowness, latency) = found.slowness().unzip();
     let diagnosis = diagnosis
         .adding(load)

@@ -31,12 +31,7 @@ pub async fn find(inquiry: &Inquiry<'_>, mechanisms: &[Mechanism]) -> Option<Fou
         return None;
     }
     for namespace in namespaces(inquiry).await {
-        let call = GetMeasures {
-            namespace,
-            onset: Some(inquiry.case.signal.since),
-            workload: None,
-        };
-        let seen = inquiry.ask(call).await;
+        let seen = measures(inquiry, namespace).await;
         let all = seen.value()?;
         if !all.movements.all.is_empty() {
             inquiry.checked("the latency, errors and CPU of the workloads around it");
@@ -54,6 +49,30 @@ pub async fn find(inquiry: &Inquiry<'_>, mechanisms: &[Mechanism]) -> Option<Fou
         }
     }
     None
+}
+
+async fn measures(inquiry: &Inquiry<'_>, namespace: String) -> Seen<Disturbance> {
+    let call = GetMeasures {
+        namespace,
+        onset: Some(inquiry.case.signal.since),
+        workload: None,
+    };
+    inquiry.ask(call).await
+}
+
+/// Whether Prometheus already clears the object in hand, which spares a busy kubelet its slowest pages.
+pub async fn shows_no_throttling(inquiry: &Inquiry<'_>) -> bool {
+    const SLIGHT: f64 = 0.01;
+    if !inquiry.offers::<GetMeasures>() {
+        return false;
+    }
+    let seen = measures(inquiry, inquiry.subject.namespace.clone()).await;
+    let own = seen
+        .value()
+        .and_then(|all| all.movements.of(&inquiry.subject, Measure::CpuThrottled));
+    own.is_some_and(|own| {
+        own.during < SLIGHT && own.points.last().is_some_and(|(_, last)| *last < SLIGHT)
+    })
 }
 
 async fn namespaces(inquiry: &Inquiry<'_>) -> Vec<String> {
@@ -87,7 +106,9 @@ fn join(inquiry: &Inquiry<'_>, all: &Disturbance, origin: &Origin) -> Option<boo
         return Some(true);
     }
     if subject.kind == "Node" {
-        return involved().any(|one| topology.runs_on(one, &subject.name)).then_some(true);
+        return involved()
+            .any(|one| topology.runs_on(one, &subject.name))
+            .then_some(true);
     }
     let is_starved = own.any(|one| one.measure == Measure::RequestRate && one.fell());
     let is_connected = involved().any(|one| topology.are_connected(subject, one));

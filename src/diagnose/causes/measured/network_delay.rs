@@ -16,10 +16,13 @@ async fn check(inquiry: &Inquiry<'_>) -> Option<Diagnosis> {
     let callees = || topology.callees(target);
     // A dependency that serves another caller as fast as before is not slow.
     let serves_others = |callee: &Target| {
-        let mut latencies = topology.callers(callee).filter_map(|caller| movements.latency(caller));
+        let mut latencies = topology
+            .callers(callee)
+            .filter_map(|caller| movements.latency(caller));
         latencies.any(|latency| !latency.rose())
     };
-    let unmeasured = callees().filter(|one| movements.latency(one).is_none() && !serves_others(one));
+    let unmeasured =
+        callees().filter(|one| movements.latency(one).is_none() && !serves_others(one));
     let unmeasured: Vec<_> = unmeasured.collect();
     let (proof, reading) = if found.origin.mechanism == Mechanism::OwnNetwork {
         let slowed = callees().filter(|one| found.origin.affected.contains(one));
@@ -41,7 +44,8 @@ async fn check(inquiry: &Inquiry<'_>) -> Option<Diagnosis> {
     let cores = found.own(Measure::CpuCores);
     if let Some(cores) = cores.filter(|cores| !cores.rose()) {
         inquiry.rule_out(format!(
-            "CPU starvation: the CPU use of {target} went {}.",
+            "CPU starvation: the CPU use of {target} {} {}.",
+            cores.verb(),
             cores.course()
         ));
     }
