@@ -14,8 +14,8 @@ const SHORTEST: i64 = 30;
 /// The samples that say what was normal. Few, so that a server that was still warming up earlier does not count as slow.
 pub(super) const BASELINE: usize = 8;
 const FEWEST_BASELINE: usize = 4;
-/// A level that a series reached this often before is one of its habits.
-const HABIT: f64 = 0.25;
+/// A level that a series reached this many times before, or held for half of the time, is one of its habits.
+const HABIT: usize = 2;
 
 type Point = (i64, f64);
 
@@ -96,24 +96,26 @@ pub(super) fn largest(points: &[Point], scale: Scale, onset: i64) -> Option<Epis
 
 fn starting_at((earlier, later): (&[Point], &[Point]), scale: Scale) -> Option<Episode> {
     let before = median(earlier.iter().rev().take(BASELINE))?;
-    let is_high = |(_, value): &Point| scale.ratio(before, *value) >= scale.factor;
-    later.first().filter(|first| is_high(first))?;
-    // One or two low samples do not end it.
-    let end = later
-        .windows(3)
-        .position(|three| !three.iter().any(is_high));
-    let run = later.get(..end.unwrap_or(later.len()))?;
-    let run = run.get(..=run.iter().rposition(is_high)?)?;
+    let whole = run_above(later, |value| scale.height(before, value).is_some())?;
+    // It is over once it has fallen most of the way back, though not yet all of it.
+    let midway = scale.ratio(before, median(whole.iter())?).sqrt();
+    let is_up = |value: f64| scale.ratio(before, value) >= midway;
+    let climb = whole.iter().position(|(_, value)| is_up(*value))?;
+    let run = whole.get(..climb + run_above(whole.get(climb..)?, is_up)?.len())?;
     let span = run.first()?.0..=run.last()?.0;
     let during = median(run.iter())?;
-    let as_high = earlier
+    let as_high: Vec<bool> = earlier
         .iter()
-        .filter(|(_, value)| *value >= 0.7 * during)
-        .count();
+        .map(|(_, value)| *value >= 0.7 * during)
+        .collect();
+    let times = as_high
+        .chunk_by(|one, next| one == next)
+        .filter(|stretch| stretch[0]);
     let is_real = run.len() >= 3
         && span.end() - span.start() >= SHORTEST
-        && is_high(&(0, during))
-        && (as_high as f64) < HABIT * earlier.len() as f64;
+        && scale.height(before, during).is_some()
+        && times.clone().count() < HABIT
+        && times.flatten().count() * 2 < earlier.len();
     let height = |(at, value): &Point| (*at, scale.ratio(before, *value).ln().max(0.0));
     is_real.then(|| Episode {
         span,
@@ -121,6 +123,17 @@ fn starting_at((earlier, later): (&[Point], &[Point]), scale: Scale) -> Option<E
         during,
         heights: run.iter().map(height).collect(),
     })
+}
+
+/// From a first sample that is high to the last before three that are not.
+fn run_above(points: &[Point], is_high: impl Fn(f64) -> bool) -> Option<&[Point]> {
+    let is_high = |(_, value): &Point| is_high(*value);
+    points.first().filter(|first| is_high(first))?;
+    let end = points
+        .windows(3)
+        .position(|three| !three.iter().any(is_high));
+    let run = points.get(..end.unwrap_or(points.len()))?;
+    run.get(..=run.iter().rposition(is_high)?)
 }
 
 pub(super) fn median<'a>(points: impl Iterator<Item = &'a Point>) -> Option<f64> {

@@ -145,6 +145,26 @@ fn throttling_that_only_the_last_sample_shows_counts_beside_slowness() {
 }
 
 #[test]
+fn an_earlier_incident_neither_hides_this_one_nor_stands_for_it() {
+    let twice = |at| {
+        if (4..11).contains(&at) || at >= 24 {
+            2.0
+        } else {
+            0.05
+        }
+    };
+    let shop = Shop::new().with(series("stock", LatencyP90, twice));
+    shop.starts_at("stock", Mechanism::Waiting);
+    let nearly_back = |at| match at {
+        4..22 => 9.0,
+        22..30 => 0.15,
+        _ => 0.05,
+    };
+    let shop = shop.with(series("ads", LatencyP90, nearly_back));
+    shop.starts_at("stock", Mechanism::Waiting);
+}
+
+#[test]
 fn several_slow_workloads_lead_to_what_they_share() {
     let slow = |names: &[&str]| {
         names
