@@ -12,10 +12,12 @@ pub struct Console {
     /// Draw borders and glyphs in ASCII, for fonts and links that mangle the rest.
     pub ascii: bool,
     pub mouse: bool,
-    /// Ring the terminal's bell when a proposal starts to await approval.
+    /// Ring the terminal's bell for a new grave incident, and when a proposal starts to await approval.
     pub bell: bool,
     /// A command's name to the keys that replace its default ones.
     pub keys: BTreeMap<String, Keys>,
+    #[serde(rename = "command")]
+    pub commands: Vec<OwnCommand>,
 }
 
 impl Default for Console {
@@ -26,6 +28,7 @@ impl Default for Console {
             mouse: true,
             bell: true,
             keys: BTreeMap::new(),
+            commands: Vec::new(),
         }
     }
 }
@@ -44,4 +47,17 @@ impl Keys {
             Self::Many(names) => names,
         }
     }
+}
+
+/// A program of the user's own, started by a key.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OwnCommand {
+    pub name: String,
+    pub key: String,
+    /// The program and its arguments, in which `{pod}` and the like are filled in. No shell reads them.
+    pub run: Vec<String>,
+    /// Keep its output on the screen until Enter.
+    #[serde(default)]
+    pub wait: bool,
 }

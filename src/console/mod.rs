@@ -37,8 +37,7 @@ pub struct Launch {
 
 /// What is wrong with the key bindings and the theme. The console itself falls back to its defaults.
 pub fn faults(settings: &config::Console, theme_folder: Option<&Path>) -> Vec<String> {
-    let of_keys = keymap::Keymap::new(&settings.keys).err();
-    let of_keys = of_keys.map(|problem| format!("in [console.keys], {problem}"));
+    let of_keys = keymap::Keymap::new(settings).err();
     let of_theme = theme::load(&settings.theme, theme_folder).err();
     of_keys
         .into_iter()

@@ -6,6 +6,7 @@
 
 mod archive;
 mod background;
+mod browse;
 mod checkup;
 mod decisions;
 mod diagnosis;
@@ -30,7 +31,7 @@ mod session;
 mod setup;
 mod sources;
 mod status;
-mod tail;
+
 mod teammates;
 #[cfg(test)]
 mod tests;
@@ -39,6 +40,7 @@ mod webhook;
 mod work;
 
 pub use archive::Archive;
+pub use browse::*;
 pub use checkup::{Checkup, Grade, check};
 pub use decisions::Triage;
 pub use error::Error;
@@ -46,4 +48,3 @@ pub use events::*;
 pub use requests::{Document, Engine};
 pub use scan::Scan;
 pub use setup::{Ground, Setup};
-pub use tail::{Tail, TailRequest};

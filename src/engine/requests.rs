@@ -14,8 +14,8 @@ use super::fleet::{self, Fleet};
 use super::outbox::Outbox;
 use super::runtime::ClusterRuntime;
 use super::session::Session;
-use super::{Archive, Error, Events, Listener, Scan, Setup, Tail, TailRequest, Triage};
-use super::{decisions, opinion, overwritten, proposals, requested, scan, tail, webhook};
+use super::{Archive, Error, Events, Listener, Scan, Setup, Triage};
+use super::{decisions, opinion, overwritten, proposals, requested, scan, webhook};
 use crate::cluster::{Captured, Cluster};
 use crate::history::History;
 use crate::incident::{
@@ -515,19 +515,6 @@ impl Engine {
                 ))
             }
         })
-    }
-
-    /// Tells of a log until it ends, or until this is dropped.
-    pub async fn tail(
-        &self,
-        context: Option<&str>,
-        request: &TailRequest,
-        tell: impl Fn(Tail) + Sync,
-    ) {
-        match self.cluster(context).await {
-            Ok(cluster) => tail::run(&cluster.reader(), request, &tell).await,
-            Err(error) => tell(Tail::Ended(error.to_string())),
-        }
     }
 
     fn show_changes(&self) {

@@ -2,6 +2,7 @@
 
 mod postmortem;
 mod shift;
+mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 pub use postmortem::postmortem;
 pub use shift::shift;
+pub use summary::*;
 
 use crate::incident::{Action, Incident};
 use crate::text;
@@ -86,23 +88,15 @@ fn table<const COLUMNS: usize>(
         .collect()
 }
 
-/// The changes that are still in force. Each was made in the cluster only.
-fn still_live<'a>(level: usize, actions: impl Iterator<Item = &'a Action>) -> String {
-    let live = bullets(actions.map(|action| {
-        let place = Some(&action.proposal.target.namespace).filter(|name| !name.is_empty());
-        let place = place
-            .map(|name| format!(" in {}", words(name)))
-            .unwrap_or_default();
-        format!(
-            "{}{place}. Undo: `watchstand rollback {}`",
-            words(action.title()),
-            action.id
-        )
-    }));
-    let lead = if live.is_empty() {
-        "None."
-    } else {
-        "These were made in the cluster only. Put each into Git, or the next deployment will revert it."
-    };
-    section(level, "Still live, and not in Git", [lead.to_owned(), live])
+/// A change that is still in force, and was made in the cluster only.
+fn live_change(action: &Action) -> String {
+    let place = Some(&action.proposal.target.namespace).filter(|name| !name.is_empty());
+    let place = place
+        .map(|name| format!(" in {}", words(name)))
+        .unwrap_or_default();
+    format!(
+        "{}{place}. Undo: `watchstand rollback {}`",
+        words(action.title()),
+        action.id
+    )
 }

@@ -2,30 +2,20 @@
 
 use jiff::Timestamp;
 
-use super::{bullets, section, state_words, still_live, table, time, words};
-use crate::incident::{Action, ActionState, Decision, Finding, Incident, Investigation, Origin};
+use super::{bullets, live_change, section, state_words, summary, table, time, words};
+use crate::incident::{
+    Action, ActionState, Category, Decision, Effect, Finding, Inaction, Incident, Investigation,
+    Origin,
+};
 use crate::text;
 
 pub fn postmortem(incident: &Incident, now: Timestamp) -> String {
-    let report = [
-        body(1, incident, now),
-        still_live(2, incident.live_actions(now)),
-    ]
-    .concat();
-    format!("{}\n", report.trim_end())
-}
-
-pub(super) fn body(level: usize, incident: &Incident, now: Timestamp) -> String {
     let signal = &incident.signal;
     let title = format!(
         "Incident {}: {}, {}",
         incident.id,
         words(signal.target.qualified()),
-        signal.kind
-    );
-    let summary = incident.standing().map_or_else(
-        || "It has not been investigated.".to_owned(),
-        |standing| words(&standing.summary),
+        words(summary::brief(incident))
     );
     let timeline = incident
         .timeline()
@@ -37,19 +27,76 @@ pub(super) fn body(level: usize, incident: &Incident, now: Timestamp) -> String 
         .chain(&incident.model)
         .flat_map(|side| &side.ruled_out)
         .map(words);
-    [
-        section(level, &title, [bullets(facts(incident, now))]),
-        section(level + 1, "Summary", [summary]),
+    let report = [
+        format!("# {title}\n\n"),
+        section(2, "Impact", [bullets(facts(incident, now))]),
+        section(2, "Cause", cause(incident)),
         section(
-            level + 1,
+            2,
             "Timeline",
             [table(["Time (UTC)", "What", "Detail"], timeline)],
         ),
-        section(level + 1, "Cause and evidence", cause(incident)),
-        section(level + 1, "Ruled out", [bullets(ruled_out)]),
-        section(level + 1, "Actions", actions(incident)),
-    ]
-    .concat()
+        section(
+            2,
+            "Actions",
+            incident
+                .actions
+                .iter()
+                .filter(|it| it.state != ActionState::Expired)
+                .flat_map(action),
+        ),
+        section(2, "Ruled out", [bullets(ruled_out)]),
+        section(
+            2,
+            "Still live, and not in Git",
+            [bullets(incident.live_actions(now).map(live_change))],
+        ),
+        section(
+            2,
+            "Follow-ups",
+            [bullets(
+                follow_ups(incident, now).map(|task| format!("[ ] {task}")),
+            )],
+        ),
+    ];
+    format!("{}\n", report.concat().trim_end())
+}
+
+/// What the record shows to be left. The authors add the rest.
+fn follow_ups(incident: &Incident, now: Timestamp) -> impl Iterator<Item = String> {
+    let (signal, standing) = (&incident.signal, incident.standing());
+    let advice = standing
+        .map(|it| &it.plan)
+        .filter(|plan| plan.inaction == Some(Inaction::NeedsAPerson) && incident.state.is_over());
+    let is_unexplained =
+        summary::cause(incident).is_none() && !standing.is_some_and(|it| it.found_nothing);
+    let has_pause = incident
+        .actions
+        .iter()
+        .flat_map(Action::steps)
+        .any(|step| step.holds_pause);
+    let tasks = [
+        summary::next_step(incident).map(words),
+        advice.map(|plan| format!("Check that this was done: {}", words(&plan.reason))),
+        is_unexplained.then(|| "Find the cause, which is not known.".into()),
+        (incident.dismissed && incident.recovered_at.is_none()).then(|| {
+            "Check that it has recovered: it was closed by hand while it still failed.".into()
+        }),
+        incident.live_actions(now).next().map(|_| {
+            "Put what is still live into Git, or the next deployment will revert it.".into()
+        }),
+        has_pause.then(|| "Resume the paused sync, once Git has the fix.".into()),
+        summary::change(incident).map(|change| {
+            format!(
+                "Add a check that would have stopped the change to {}.",
+                words(&change.target)
+            )
+        }),
+        (incident.reopened > 0).then(|| "Find why it came back.".into()),
+        (signal.alerts.is_empty() && signal.effect == Effect::Down)
+            .then(|| "Watchstand saw no alert for this. Check that one would fire.".into()),
+    ];
+    tasks.into_iter().flatten()
 }
 
 fn facts(incident: &Incident, now: Timestamp) -> Vec<String> {
@@ -84,8 +131,34 @@ fn facts(incident: &Incident, now: Timestamp) -> Vec<String> {
                 time(signal.since)
             ),
         },
-        format!("**Symptom:** {}", words(&signal.message)),
+        format!(
+            "**Impact:** {}{}",
+            summary::impact(incident).to_lowercase(),
+            summary::harm(incident)
+                .map(|harm| format!(", {harm}"))
+                .unwrap_or_default()
+        ),
     ];
+    facts.push(match summary::gravest_alert(incident) {
+        Some(alert) => {
+            let severity = alert
+                .severity()
+                .map(|it| format!(" ({it})"))
+                .unwrap_or_default();
+            let said = Some(summary::headline(alert))
+                .filter(|it| *it != alert.name)
+                .map(|it| format!(": {}", words(it)));
+            format!(
+                "**Alert:** {}{severity}{}",
+                words(&alert.name),
+                said.unwrap_or_default()
+            )
+        }
+        None => format!("**Symptom:** {}", words(&signal.message)),
+    });
+    facts.extend(
+        summary::outcome(incident).map(|outcome| format!("**Outcome:** {}", words(outcome))),
+    );
     if incident.reopened > 0 {
         facts.push(format!(
             "**Came back:** {}",
@@ -108,8 +181,32 @@ fn facts(incident: &Incident, now: Timestamp) -> Vec<String> {
 }
 
 fn cause(incident: &Incident) -> Vec<String> {
-    let mut paragraphs = Vec::new();
     let standing = incident.standing();
+    let mut paragraphs = Vec::from_iter(match standing {
+        None => Some("It has not been investigated.".to_owned()),
+        Some(found) if found.found_nothing => {
+            Some("Nothing wrong was found in what was checked.".into())
+        }
+        Some(_) => summary::cause(incident)
+            .is_none()
+            .then(|| "The cause is not known.".into()),
+    });
+    paragraphs.extend(summary::change(incident).map(|change| {
+        let author = Some(change.author())
+            .filter(|it| !it.is_empty())
+            .map(|it| format!(" by {}", words(it)));
+        let when = if change.is_undated { "after" } else { "at" };
+        format!(
+            "**Change** ({}) {when} {} UTC{}, to {}: {}",
+            change.source,
+            time(change.at),
+            author.unwrap_or_default(),
+            words(&change.target),
+            words(&change.summary)
+        )
+    }));
+    let path: Vec<_> = summary::path(incident).into_iter().map(words).collect();
+    paragraphs.extend((!path.is_empty()).then(|| format!("**Path:** {}", path.join(" → "))));
     let other = incident
         .rules
         .as_ref()
@@ -119,6 +216,9 @@ fn cause(incident: &Incident) -> Vec<String> {
         findings.sort_by_key(|finding| !finding.primary);
         for found in findings {
             let label = match (found.primary, Some(side) == standing) {
+                (true, _) if found.category == Category::Unknown || side.found_nothing => {
+                    "Observed"
+                }
                 (true, true) => "Cause",
                 (true, false) => "Second opinion",
                 (false, _) => "Also noted",
@@ -126,6 +226,12 @@ fn cause(incident: &Incident) -> Vec<String> {
             paragraphs.extend(finding(label, found, side, incident));
         }
     }
+    paragraphs.extend(
+        incident
+            .failed_reads()
+            .iter()
+            .map(|why| format!("Not read: {}", words(why))),
+    );
     paragraphs.extend(incident.model.iter().filter_map(|model| {
         Some(format!(
             "The model failed: {}",
@@ -187,18 +293,6 @@ fn finding(
         })
         .collect();
     vec![claim, text::code_block(&quotes.join("\n"), "text")]
-}
-
-fn actions(incident: &Incident) -> Vec<String> {
-    let mut paragraphs: Vec<_> = incident.actions.iter().flat_map(action).collect();
-    if paragraphs.is_empty() {
-        let reason = incident
-            .standing()
-            .map(|standing| words(&standing.plan.reason))
-            .unwrap_or_default();
-        paragraphs.push(format!("None was proposed. {reason}"));
-    }
-    paragraphs
 }
 
 fn action(action: &Action) -> [String; 2] {

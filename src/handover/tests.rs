@@ -77,13 +77,86 @@ fn resolved(outside: &str) -> Incident {
     incident
 }
 
+fn open(id: IncidentId) -> Incident {
+    let mut incident = Incident {
+        id,
+        state: IncidentState::AwaitingApproval,
+        ..resolved("The tag 2.1 does not exist.")
+    };
+    (incident.actions[0].state, incident.actions[0].executed_at) = (ActionState::Proposed, None);
+    incident.signal.effect = Effect::Down;
+    incident.signal.impact = Impact {
+        failing: 2,
+        desired: 2,
+        restarts: 0,
+    };
+    incident
+}
+
 #[test]
-fn a_shift_report_has_every_part() {
-    insta::assert_snapshot!(shift(
-        &[std::sync::Arc::new(resolved("Some words."))],
-        at(-60),
-        at(60)
-    ));
+fn a_handover_says_what_is_open_who_has_it_and_what_is_paused() {
+    let mut taken = open(8);
+    taken.acknowledged_by = Some("on-call".into());
+    let deed = Deed::Noted {
+        text: "The image is being built.".into(),
+    };
+    taken.entries.push(TeamEntry {
+        at: at(9),
+        by: "on-call".into(),
+        target: Target::default(),
+        deed,
+    });
+    let mut fixed = resolved("Some words.");
+    let sync = Target::new("argocd", "Application", "shop");
+    let pause = actions::StepRecord::new(
+        Change::PauseSync(actions::PauseSync {}),
+        sync,
+        actions::Purpose::Pause,
+    );
+    fixed.actions[0].record.steps.push(actions::StepRecord {
+        holds_pause: true,
+        ..pause
+    });
+    insta::assert_snapshot!(shift(&[fixed.into(), taken.into()], at(-60), at(60)));
+}
+
+#[test]
+fn a_handover_of_many_incidents_stays_on_one_screen_and_counts_the_rest() {
+    let all: Vec<_> = (0..50).map(|id| open(id).into()).collect();
+    let report = shift(&all, at(-60), at(60));
+    assert!(report.lines().count() <= 24, "{report}");
+    assert!(
+        report.contains("50 open") && report.contains("and 42 more"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_postmortem_has_every_part() {
+    insta::assert_snapshot!(postmortem(&resolved("Some words."), at(60)));
+}
+
+#[test]
+fn what_is_only_observed_is_never_given_as_the_cause() {
+    let mut incident = resolved("rate(errors) is above 1");
+    incident.rules.as_mut().unwrap().findings[0].category = Category::Unknown;
+    let report = postmortem(&incident, at(60));
+    assert!(
+        report.contains("The cause is not known.") && !report.contains("**Cause**"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_silence_is_no_fix() {
+    let mut incident = resolved("x");
+    incident.state = IncidentState::Silenced;
+    incident.actions[0].proposal.change = Change::sample(ActionType::SilenceAlert);
+    assert!(
+        outcome(&incident)
+            .unwrap()
+            .starts_with("Applied silence_alert")
+    );
 }
 
 #[test]
@@ -106,5 +179,5 @@ fn an_undone_change_is_not_live() {
     let mut incident = resolved("x");
     assert!(postmortem(&incident, at(60)).contains("watchstand rollback 12"));
     incident.actions[0].state = ActionState::RolledBack;
-    assert!(postmortem(&incident, at(60)).ends_with("not in Git\n\nNone.\n"));
+    assert!(!postmortem(&incident, at(60)).contains("not in Git"));
 }

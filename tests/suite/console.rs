@@ -38,14 +38,11 @@ fn the_demo_goes_from_evidence_to_approval_and_back() {
         .shows("The same with kubectl")
         .press(ENTER)
         .hides("Esc changes nothing");
-    terminal
-        .shows("u roll back")
-        .commit("u")
-        .shows("rolled back");
+    terminal.shows("u undo").commit("u").shows("undone");
     terminal
         .press("4")
         .shows("┌ Journal")
-        .shows("↶ rolled back")
+        .shows("↶ undone")
         .press("q")
         .ends_cleanly();
 }

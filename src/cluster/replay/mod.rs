@@ -3,6 +3,7 @@
 mod logs;
 mod objects;
 mod outcomes;
+mod repeats;
 mod selectors;
 mod writes;
 
@@ -18,6 +19,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use self::objects::{Key, Objects};
+use self::repeats::Repeat;
 use super::clock::Clock;
 use super::recording::{Log, Outcome, Recording, Unread};
 use super::{Resource, Scope, connection};
@@ -39,6 +41,7 @@ pub(super) struct Server {
 pub(super) struct State {
     pub objects: Objects,
     pub logs: Vec<Log>,
+    repeats: Vec<Repeat>,
     pub unread: Vec<Unread>,
     /// The outcome that each namespace last went to, by its index.
     reached: HashMap<String, usize>,
@@ -66,6 +69,13 @@ impl Route {
 
 impl Server {
     pub fn new(recording: Recording, clock: Clock) -> Arc<Self> {
+        let ongoing = recording
+            .logs
+            .iter()
+            .filter(|_| !recording.outcomes.is_empty());
+        let repeats = ongoing
+            .filter_map(|log| Repeat::of(log, recording.recorded_at))
+            .collect();
         Arc::new(Self {
             clock,
             recorded_at: recording.recorded_at,
@@ -75,6 +85,7 @@ impl Server {
             state: Mutex::new(State {
                 objects: Objects::new(recording.objects),
                 logs: recording.logs,
+                repeats,
                 unread: recording.unread,
                 reached: HashMap::new(),
                 #[cfg(test)]
@@ -126,13 +137,20 @@ impl Server {
             }
             ("", _) => state.objects.list(&route, &query).map(Body::from),
             (_, "") => state.objects.get(&route).map(|object| json_body(&object)),
-            (_, "log") => logs::read(
-                &state.logs,
-                &state.objects.get(&route)?,
-                &query,
-                self.clock.now(),
-            )
-            .map(Body::from),
+            (_, "log") => {
+                let now = self.clock.now();
+                let own = state.logs.iter().filter(|log| log.pod == route.name);
+                let logs: Vec<_> = own
+                    .map(|log| {
+                        state
+                            .repeats
+                            .iter()
+                            .find_map(|it| it.continued(log, now))
+                            .unwrap_or_else(|| log.clone())
+                    })
+                    .collect();
+                logs::read(&logs, &state.objects.get(&route)?, &query, now).map(Body::from)
+            }
             _ => Err(not_recorded()),
         }
     }

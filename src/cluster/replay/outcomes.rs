@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Refusal, Route, Server, State};
+use super::{Refusal, Repeat, Route, Server, State};
 use crate::actions::common::state::content;
 use crate::cluster::recording::{Log, Outcome, split_timestamp};
 use crate::text::Json;
@@ -102,6 +102,17 @@ impl Server {
             if let Some(gone) = state.objects.find(key) {
                 state.objects.remove(&gone);
             }
+        }
+        state
+            .repeats
+            .retain(|repeat| repeat.namespace != outcome.namespace);
+        for mut repeat in outcome
+            .logs
+            .iter()
+            .filter_map(|log| Repeat::of(log, outcome.recorded_at))
+        {
+            repeat.end = retime(repeat.end);
+            state.repeats.push(repeat);
         }
         state.logs.retain(|log| log.namespace != outcome.namespace);
         state

@@ -1,9 +1,13 @@
 //! Does the waiting for the screen: it turns commands into requests to the engine or work on files, and brings back what comes of them.
 
+mod feeds;
 mod panes;
 mod protocol;
 mod requests;
 
+use std::collections::HashMap;
+use std::mem::{Discriminant, discriminant};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
@@ -12,7 +16,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use self::panes::Panes;
 pub use self::protocol::{Answer, Command, DiffInput};
 use super::update::Msg;
-use crate::engine::{Engine, Event, Events, Notice, Setup};
+use crate::engine::{Engine, Event, Events, Notice, Setup, Tail};
 
 const CHANNEL_SIZE: usize = 256;
 /// With this many answers still to be shown, a log's lines are dropped.
@@ -25,6 +29,8 @@ type Tell = Arc<dyn Fn(Msg) + Send + Sync>;
 pub struct Backend {
     pub(super) commands: mpsc::Sender<Command>,
     pub(super) messages: mpsc::Receiver<Msg>,
+    /// For the user's own commands, which must reach the same cluster.
+    pub(super) kubeconfig: Option<PathBuf>,
 }
 
 impl Backend {
@@ -39,6 +45,8 @@ impl Backend {
             tell,
             tasks: JoinSet::new(),
             tail: None,
+            feeds: HashMap::new(),
+            graph: feeds::LastGraph::default(),
         };
         tokio::spawn(dispatcher.run(inbox));
         tokio::spawn(async move {
@@ -55,13 +63,17 @@ impl Backend {
                 }
             }
         });
-        Self { commands, messages }
+        Self {
+            commands,
+            messages,
+            kubeconfig: setup.options.kubeconfig.clone(),
+        }
     }
 }
 
 impl Answer {
     fn is_log_lines(&self) -> bool {
-        matches!(self, Self::Log(_, crate::engine::Tail::Lines { .. }))
+        matches!(self, Self::Log(_, Tail::Lines { .. }))
     }
 }
 
@@ -70,6 +82,9 @@ struct Dispatcher {
     panes: Panes,
     tell: Tell,
     tasks: JoinSet<()>,
+    /// By the kind of command that started each.
+    feeds: HashMap<Discriminant<Command>, AbortHandle>,
+    graph: feeds::LastGraph,
     tail: Option<AbortHandle>,
 }
 
@@ -78,13 +93,17 @@ impl Dispatcher {
         while let Some(command) = inbox.recv().await {
             while self.tasks.try_join_next().is_some() {}
             if let Some(command) = self.panes.offer(command) {
-                self.obey(command);
+                match command {
+                    Command::In(context, command) => self.obey(Some(context), *command),
+                    command => self.obey(None, command),
+                }
             }
         }
     }
 
     /// Those that must take effect in the order given are done here. Each of the rest has a task, so that a slow one holds up no other.
-    fn obey(&mut self, command: Command) {
+    fn obey(&mut self, context: Option<String>, command: Command) {
+        let kind = discriminant(&command);
         let (engine, tell) = (self.engine.clone(), self.tell.clone());
         let done = match command {
             Command::SwitchContext(name) => engine
@@ -95,7 +114,7 @@ impl Dispatcher {
                 .map(|()| self.tasks.abort_all()),
             Command::SetStopped(stopped) => engine.set_stopped(stopped).map(|sharing| {
                 let said = if stopped {
-                    "All acting is stopped until it is armed again."
+                    "All acting is stopped, until :arm."
                 } else {
                     "Actions are enabled."
                 };
@@ -106,20 +125,44 @@ impl Dispatcher {
                         .map_err(|error| tell(Notice::failed(error).into()))
                 });
             }),
-            Command::StopTail => return self.follow(None),
+            Command::StopTail => return self.stop_tail(),
             Command::Tail(request) => {
                 let tail = self.tasks.spawn(async move {
-                    engine
-                        .tail(None, &request, |tail| {
-                            tell(Answer::Log(request.clone(), tail).into())
-                        })
-                        .await;
+                    let tell = |tail| tell(Answer::Log(request.clone(), tail).into());
+                    match engine.browser(context.as_deref()).await {
+                        Ok(browser) => browser.tail(&request, tell).await,
+                        Err(error) => tell(Tail::Ended(error.to_string())),
+                    }
                 });
-                return self.follow(Some(tail));
+                self.stop_tail();
+                self.tail = Some(tail);
+                return;
+            }
+            Command::Select(id) => return self.feed(kind, Some(feeds::incident(engine, id, tell))),
+            Command::Survey(wanted) => {
+                return self.feed(kind, wanted.then(|| feeds::workloads(engine, tell)));
+            }
+            Command::Inspect(place) => {
+                let graph = self.graph.clone();
+                return self.feed(
+                    kind,
+                    place.map(|place| feeds::object(engine, place, graph, tell)),
+                );
+            }
+            Command::Changes { within, infer } => {
+                self.tasks
+                    .spawn(feeds::changes(engine, within, infer, tell));
+                return;
             }
             command => {
                 self.tasks.spawn(async move {
-                    let answer = Box::pin(requests::answer(&engine, command, &tell)).await;
+                    let answer = Box::pin(requests::answer(
+                        &engine,
+                        context.as_deref(),
+                        command,
+                        &tell,
+                    ))
+                    .await;
                     answer
                         .unwrap_or_else(|error| Some(Notice::failed(error).into()))
                         .into_iter()
@@ -133,8 +176,19 @@ impl Dispatcher {
         }
     }
 
-    fn follow(&mut self, tail: Option<AbortHandle>) {
-        std::mem::replace(&mut self.tail, tail).inspect(AbortHandle::abort);
+    fn stop_tail(&mut self) {
+        self.tail.take().inspect(AbortHandle::abort);
+    }
+
+    /// Ends the feed of this kind, and starts its successor if there is one.
+    fn feed(
+        &mut self,
+        kind: Discriminant<Command>,
+        next: Option<impl Future<Output = ()> + Send + 'static>,
+    ) {
+        self.feeds.remove(&kind).inspect(AbortHandle::abort);
+        self.feeds
+            .extend(next.map(|feed| (kind, self.tasks.spawn(feed))));
     }
 }
 

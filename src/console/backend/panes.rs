@@ -222,13 +222,14 @@ impl LintPane {
 
     fn show(&mut self) {
         self.fingerprint = self.current_fingerprint();
-        let mut files = self.setup.prompts("").lint_reports();
+        let mut files = Vec::new();
         if self.setup.ground == Ground::Demo {
             files.extend(lint::demo_after(&self.demo_fixes).files);
         }
         if !self.projects.is_empty() {
             files.extend(lint::check(&self.projects, &self.setup.config.lint).files);
         }
+        files.extend(self.setup.prompts("").lint_reports());
         self.files = Arc::new(files);
         self.send(Answer::Lint(self.files.clone()));
     }

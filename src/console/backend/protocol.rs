@@ -1,18 +1,25 @@
 //! What the console asks for, and the answers that it gets.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::engine::{Document, Tail, TailRequest};
-use crate::incident::{ActionId, Incident, IncidentId, Intent, Review, Target};
+use crate::actions::Form;
+use crate::engine::{AlertChart, Document, Map, Place, PodRow, Tail, TailRequest, WorkloadRow};
+use crate::incident::{
+    ActionId, ActionType, Changes, Incident, IncidentId, Intent, ObjectChange, Review, Target,
+};
 use crate::text::Clean;
 use crate::{diff, lint};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Command {
+    /// With several clusters, a command about an object names its context.
+    In(String, Box<Command>),
+
     /// Answered by [`Answer::Review`].
     Review(ActionId, Intent),
     /// Applies or undoes. Policy runs again first.
@@ -33,7 +40,9 @@ pub enum Command {
         arguments: Value,
         reason: String,
     },
-    /// Stops all acting, or arms it again.
+    /// Answered by [`Answer::Form`].
+    Form(ActionType, Target),
+    /// Stops all acting, or enables it again.
     SetStopped(bool),
     LiftQuarantine(Target),
 
@@ -47,7 +56,8 @@ pub enum Command {
     },
     Acknowledge(IncidentId),
     Snooze(IncidentId, Duration),
-    Close(IncidentId),
+    Close(IncidentId, String),
+    Note(IncidentId, String),
     Feedback {
         incident: IncidentId,
         right: bool,
@@ -57,7 +67,7 @@ pub enum Command {
     WriteReport(IncidentId),
     /// Searches every stored incident. Answered by [`Answer::Found`].
     Search(String),
-    /// The operator is looking at this incident. Answered by [`Answer::Earlier`].
+    /// The operator is looking at this incident. Answered by [`Answer::Earlier`], and by [`Answer::Chart`] again and again.
     Select(IncidentId),
 
     /// Answered by [`Answer::Document`].
@@ -65,6 +75,15 @@ pub enum Command {
     /// Starts a log tail, in place of any other. Answered by [`Answer::Log`].
     Tail(TailRequest),
     StopTail,
+    /// Starts or stops [`Answer::Workloads`] and [`Answer::ErrorRatios`].
+    Survey(bool),
+    /// Starts [`Answer::Pods`] and [`Answer::Map`] for this object, in place of any other.
+    Inspect(Option<Arc<Place>>),
+    /// Answered by [`Answer::Changes`] for each cluster. With `infer`, a second time after each kind has been listed.
+    Changes {
+        within: Duration,
+        infer: bool,
+    },
 
     SwitchContext(String),
     /// Empty means every namespace.
@@ -78,6 +97,29 @@ pub enum Command {
     PreviewFix(PathBuf),
     /// Applies the fix that was last previewed for this file, unless the file has changed since.
     ApplyFix(PathBuf),
+}
+
+impl Command {
+    /// It names an object, which may be in any of the clusters.
+    pub fn needs_context(&self) -> bool {
+        matches!(
+            self,
+            Self::Propose { .. }
+                | Self::Form(..)
+                | Self::LiftQuarantine(_)
+                | Self::Investigate(_)
+                | Self::Fetch(_)
+                | Self::Tail(_)
+        )
+    }
+
+    /// It only keeps the screen current, and nobody waits for it.
+    pub fn is_upkeep(&self) -> bool {
+        matches!(
+            self,
+            Self::Select(_) | Self::Survey(_) | Self::Inspect(_) | Self::Changes { .. }
+        )
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -97,11 +139,28 @@ pub enum Answer {
     Earlier(IncidentId, Vec<Arc<Incident>>),
     Document(Document, Result<Clean, String>),
     Log(TailRequest, Tail),
+    /// The question has been answered, or will not be.
+    Asked(IncidentId, String),
+    Form(ActionType, Target, Form),
+    Chart(IncidentId, Result<AlertChart, String>),
+    /// Those of all clusters, worst first.
+    Workloads(Arc<[WorkloadRow]>),
+    /// By context and namespace.
+    ErrorRatios(String, String, BTreeMap<Target, f64>),
+    /// With the object's last change.
+    Pods(Arc<Place>, Vec<PodRow>, Option<ObjectChange>),
+    Map(Arc<Place>, Map),
+    /// `inferred` says that the cluster was read, and not only the store.
+    Changes {
+        context: String,
+        changes: Changes,
+        inferred: bool,
+    },
     Diff {
         source: String,
         report: Result<Arc<diff::Report>, String>,
     },
-    /// Every file in the pane: our own prompts first, then each project's.
+    /// Every file in the pane: each project's first, then our own prompts.
     Lint(Arc<Vec<lint::FileReport>>),
     /// A unified diff of the safe fixes for this file.
     FixPreview(PathBuf, Result<String, String>),

@@ -3,12 +3,17 @@
 use super::{Answer, Command, Tell};
 use crate::console::update::Msg;
 use crate::engine::{Engine, Error, Notice, Triage};
-use crate::incident::{Action, Intent, Review};
+use crate::incident::{Action, ActionState, Intent, Review};
 use crate::{handover, text};
 
 const MAX_FOUND: usize = 100;
 
-pub async fn answer(engine: &Engine, command: Command, tell: &Tell) -> Result<Option<Msg>, Error> {
+pub async fn answer(
+    engine: &Engine,
+    context: Option<&str>,
+    command: Command,
+    tell: &Tell,
+) -> Result<Option<Msg>, Error> {
     let done = |message: &str| Some(Notice::Done(text::clean(message)).into());
     Ok(match command {
         Command::Review(id, intent) => reviewed(engine.review(id, intent).await),
@@ -24,7 +29,7 @@ pub async fn answer(engine: &Engine, command: Command, tell: &Tell) -> Result<Op
             review_new(
                 engine,
                 engine
-                    .propose(None, &kind, &target, &arguments, &reason)
+                    .propose(context, &kind, &target, &arguments, &reason)
                     .await,
             )
             .await
@@ -33,16 +38,18 @@ pub async fn answer(engine: &Engine, command: Command, tell: &Tell) -> Result<Op
             decided if decided.done => done(&decided.message),
             decided => Some(Notice::failed(decided.message).into()),
         },
-        Command::Refuse { action, reason } => engine
-            .refuse(action, &reason)
-            .await
-            .map(|_| done("Refused. Nothing was changed."))?,
+        Command::Refuse { action, reason } => match engine.refuse(action, &reason).await? {
+            refused if refused.state == ActionState::Refused => {
+                done("Refused. Nothing was changed.")
+            }
+            _ => done("It is being stopped. What it has done so far stands."),
+        },
         Command::LiftQuarantine(workload) => {
-            engine.lift_quarantine(None, &workload).await?;
+            engine.lift_quarantine(context, &workload).await?;
             done(&format!("The quarantine of {workload} is lifted."))
         }
         Command::Investigate(target) => {
-            let id = engine.open(None, &target).await?;
+            let id = engine.open(context, &target).await?;
             tell(Answer::Focus(id).into());
             engine.rerun(id).await.map(|()| None)?
         }
@@ -52,17 +59,24 @@ pub async fn answer(engine: &Engine, command: Command, tell: &Tell) -> Result<Op
             .await
             .map(|()| done("The investigation is cancelled."))?,
         Command::Ask { incident, question } => {
-            engine.ask(incident, &question).await.map(|_| None)?
+            let asked = engine.ask(incident, &question).await;
+            tell(Answer::Asked(incident, question).into());
+            asked.map(|_| None)?
         }
         Command::Acknowledge(id) => engine.triage(id, Triage::Acknowledge).await.map(|_| None)?,
         Command::Snooze(id, span) => engine
             .triage(id, Triage::Snooze(span))
             .await
             .map(|_| None)?,
-        Command::Close(id) => engine
-            .triage(id, Triage::Close(String::new()))
+        Command::Form(kind, target) => {
+            let form = engine.browser(context).await?.form(kind, &target).await;
+            form.map(|form| Answer::Form(kind, target, form).into())
+        }
+        Command::Note(id, note) => engine
+            .triage(id, Triage::Note(note))
             .await
-            .map(|_| None)?,
+            .map(|_| done("The note is on the timeline."))?,
+        Command::Close(id, why) => engine.triage(id, Triage::Close(why)).await.map(|_| None)?,
         Command::Feedback {
             incident,
             right,
@@ -78,7 +92,10 @@ pub async fn answer(engine: &Engine, command: Command, tell: &Tell) -> Result<Op
         Command::WriteReport(id) => {
             let (incident, now) = (
                 engine.incident(id).await?,
-                engine.cluster(None).await?.now(),
+                engine
+                    .browsers()
+                    .first()
+                    .map_or_else(jiff::Timestamp::now, |it| it.now()),
             );
             match handover::save(&incident, now) {
                 Ok(path) => done(&format!("The report is in {}", path.display())),
@@ -88,13 +105,8 @@ pub async fn answer(engine: &Engine, command: Command, tell: &Tell) -> Result<Op
         Command::Search(query) => {
             Some(Answer::Found(engine.search(&query)?.into_iter().take(MAX_FOUND).collect()).into())
         }
-        Command::Select(id) => engine
-            .select(id)
-            .await
-            .ok()
-            .map(|earlier| Answer::Earlier(id, earlier).into()),
         Command::Fetch(document) => {
-            let text = engine.document(None, &document).await;
+            let text = engine.document(context, &document).await;
             Some(
                 Answer::Document(
                     document,

@@ -1,26 +1,30 @@
 //! Which key does what, after the operator's own bindings.
 
 mod key;
+mod own;
 mod table;
 
-use std::collections::BTreeMap;
-
 pub use key::Key;
+pub use own::OwnCommand;
 pub use table::{Entry, Scope, TABLE, TYPED, Verb};
 
-use crate::config::Keys;
-use crate::text;
+use crate::{config, text};
 
 #[derive(Debug, Clone)]
 pub struct Keymap {
     /// One list for each entry of the table.
     keys: Vec<Vec<Key>>,
+    /// In force wherever there is an object.
+    pub own: Vec<OwnCommand>,
 }
 
 impl Default for Keymap {
     fn default() -> Self {
         let keys = TABLE.iter().map(|entry| entry.keys.to_vec()).collect();
-        Self { keys }
+        Self {
+            keys,
+            own: Vec::new(),
+        }
     }
 }
 
@@ -31,9 +35,46 @@ impl Entry {
 }
 
 impl Keymap {
-    pub fn new(rebound: &BTreeMap<String, Keys>) -> Result<Self, String> {
-        let mut keymap = Self::default();
-        for (name, keys) in rebound {
+    /// A key that the user binds is taken from the command that has it by default.
+    pub fn new(settings: &config::Console) -> Result<Self, String> {
+        let of_keys =
+            Self::rebound(settings).map_err(|problem| format!("in [console.keys], {problem}"))?;
+        settings
+            .commands
+            .iter()
+            .try_fold(of_keys, |keymap, command| {
+                keymap.with_own(command).map_err(|problem| {
+                    format!("in [[console.command]] \"{}\", {problem}", command.name)
+                })
+            })
+    }
+
+    fn with_own(mut self, written: &config::OwnCommand) -> Result<Self, String> {
+        let command = OwnCommand::new(written)?;
+        let built_in = self
+            .entry(command.key, |scope| scope.overlaps(Scope::Object))
+            .map(Entry::name);
+        let own = self
+            .own
+            .iter()
+            .find(|other| other.key == command.key)
+            .map(|other| other.name.as_str());
+        if let Some(other) = built_in
+            .or(own)
+            .or((command.key == Key::Ctrl('c')).then_some("quit"))
+        {
+            return Err(format!(
+                "{} is already \"{other}\"; choose another key",
+                command.key
+            ));
+        }
+        self.own.push(command);
+        Ok(self)
+    }
+
+    fn rebound(settings: &config::Console) -> Result<Self, String> {
+        let (mut keymap, mut bound) = (Self::default(), Vec::new());
+        for (name, keys) in &settings.keys {
             let verb = name.trim().replace('-', "_").parse::<Verb>();
             let Some(index) = TABLE.iter().position(|entry| Ok(entry.verb) == verb) else {
                 return Err(match text::near_miss(name, TABLE.iter().map(Entry::name)) {
@@ -46,6 +87,17 @@ impl Keymap {
             }
             let keys = keys.names().iter().map(|key| key.parse());
             keymap.keys[index] = keys.collect::<Result<_, _>>()?;
+            bound.push(index);
+        }
+        for &index in &bound {
+            let taken = keymap.keys[index].clone();
+            for (other, entry) in TABLE.iter().enumerate() {
+                let is_fixed = matches!(entry.verb, Verb::Open | Verb::Back);
+                if !bound.contains(&other) && !is_fixed && entry.scope.overlaps(TABLE[index].scope)
+                {
+                    keymap.keys[other].retain(|key| !taken.contains(key));
+                }
+            }
         }
         keymap.conflict().map_or(Ok(keymap), Err)
     }
@@ -88,17 +140,30 @@ mod tests {
     use super::*;
 
     fn keymap(toml: &str) -> Result<Keymap, String> {
-        Keymap::new(&toml::from_str(toml).unwrap())
+        Keymap::new(&toml::from_str(&format!("[keys]\n{toml}")).unwrap())
     }
 
     #[test]
     fn a_binding_replaces_the_default_keys() {
         let keymap = keymap("Roll-Back = ['Ctrl+R', 'f5']\nlogs = 'shift-l'").unwrap();
-        let verb = |key| keymap.entry(key, |_| true).map(|entry| entry.verb);
+        let verb = |key| {
+            keymap
+                .entry(key, |scope| scope.overlaps(Scope::Incident))
+                .map(|entry| entry.verb)
+        };
         assert_eq!(verb(Key::Ctrl('r')), Some(Verb::RollBack));
         assert_eq!(verb(Key::Function(5)), Some(Verb::RollBack));
         assert_eq!(verb(Key::Char('L')), Some(Verb::Logs));
         assert_eq!(verb(Key::Char('u')), None);
+    }
+
+    #[test]
+    fn a_binding_takes_its_key_from_a_default() {
+        let keymap = keymap("report = 'M'").unwrap();
+        assert_eq!(
+            (keymap.key(Verb::Report), keymap.key(Verb::Map)),
+            ("M".into(), "(no key)".into())
+        );
     }
 
     #[test]
@@ -108,7 +173,22 @@ mod tests {
             ("aprove = 'b'", "did you mean \"approve\"?"),
             ("approve = 'hyper-a'", "\"hyper-a\" is no key"),
             ("approve = 'ctrl-m'", "\"ctrl-m\" is no key"),
-            ("approve = 'j'", "j is both \"approve\" and \"down\""),
+            (
+                "approve = 'b'\ndown = 'b'",
+                "b is both \"approve\" and \"down\"",
+            ),
+            (
+                "[[command]]\nname = 'top'\nkey = 'l'\nrun = ['top']",
+                "\"top\", l is already \"logs\"",
+            ),
+            (
+                "[[command]]\nname = 'top'\nkey = 'T'\nrun = ['top', '{pdo}']",
+                "{pdo} is not filled in",
+            ),
+            (
+                "[[command]]\nname = 'top'\nkey = 'T'\nrun = []",
+                "must name a program",
+            ),
             ("approve = 'enter'", "Enter is both"),
             ("approve = 'ctrl-c'", "always quits"),
             ("open = 'y'", "is fixed"),

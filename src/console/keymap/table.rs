@@ -22,6 +22,15 @@ pub enum Verb {
     Events,
     Timeline,
     Acknowledge,
+    Note,
+    Map,
+    Investigate,
+    Revert,
+    CopyLastingFix,
+    OnlyErrors,
+    RawLines,
+    WorkloadsTab,
+    ChangesTab,
     Snooze,
     Close,
     Right,
@@ -70,6 +79,11 @@ pub enum Verb {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Incident,
+    /// The object of an incident, a workload or a change.
+    Object,
+    Browsing,
+    Changes,
+    Review,
     Logs,
     Diff,
     Lint,
@@ -81,6 +95,10 @@ impl Scope {
     pub fn title(self) -> &'static str {
         match self {
             Self::Incident => "On an incident",
+            Self::Object => "On an incident, a workload, a pod or a change",
+            Self::Browsing => "In Workloads and Changes",
+            Self::Changes => "On a change",
+            Self::Review => "In a review",
             Self::Logs => "In logs, describe, YAML and events",
             Self::Diff => "Diff risk",
             Self::Lint => "Prompt lint",
@@ -91,12 +109,17 @@ impl Scope {
 
     /// Whether both can be in force at once, so that they cannot share a key.
     pub fn overlaps(self, other: Self) -> bool {
-        let tab = |scope| match scope {
-            Self::Incident | Self::Logs => Some(Self::Incident),
-            Self::Diff | Self::Lint => Some(scope),
-            Self::Moving | Self::Everywhere => None,
+        // A bit for each of: an incident, an object without one, a review, Diff risk and Prompt lint.
+        let places = |scope| match scope {
+            Self::Incident => 0b00001,
+            Self::Browsing | Self::Changes => 0b00010,
+            Self::Object | Self::Logs => 0b00011,
+            Self::Review => 0b00100,
+            Self::Diff => 0b01000,
+            Self::Lint => 0b10000,
+            Self::Moving | Self::Everywhere => 0b11111,
         };
-        tab(self).zip(tab(other)).is_none_or(|(a, b)| a == b)
+        places(self) & places(other) != 0
     }
 }
 
@@ -128,31 +151,38 @@ const fn entry(
 /// In the order of the help and, as far as there is room, of the footer.
 #[rustfmt::skip]
 pub const TABLE: &[Entry] = {
-    use Scope::{Diff, Everywhere, Incident, Lint, Logs, Moving};
+    use Scope::{Browsing, Changes, Diff, Everywhere, Incident, Lint, Logs, Moving, Object, Review};
     &[
     entry(Verb::Approve, Incident, &[Char('a')], "approve", "Review the proposal; Enter in the review applies it"),
-    entry(Verb::Refuse, Incident, &[Char('x')], "refuse", "Refuse the proposal, with an optional reason"),
-    entry(Verb::RollBack, Incident, &[Char('u')], "roll back", "Review the undo of an applied action"),
+    entry(Verb::Refuse, Incident, &[Char('x')], "refuse", "Refuse the proposal, with an optional reason; stop a drain"),
+    entry(Verb::RollBack, Incident, &[Char('u')], "undo", "Review the undo of an applied action"),
     entry(Verb::Cancel, Incident, &[Char('X')], "cancel", "Cancel the running investigation"),
     entry(Verb::Ask, Incident, &[Char('i')], "ask", "Ask the model a question, or give it a hint"),
-    entry(Verb::Logs, Incident, &[Char('l')], "logs", "Follow the failing container's log"),
-    entry(Verb::Describe, Incident, &[Char('d')], "describe", "Describe the object"),
     entry(Verb::Timeline, Incident, &[Char('t')], "timeline", "Timeline, trends and earlier incidents"),
-    entry(Verb::PreviousLogs, Incident, &[Char('p')], "previous", "The log of the container's previous run"),
-    entry(Verb::Yaml, Incident, &[Char('y')], "yaml", "The object as YAML"),
-    entry(Verb::Events, Incident, &[Char('v')], "events", "The object's events"),
     entry(Verb::Edit, Incident, &[Char('e')], "edit", "Edit the proposal's arguments"),
-    entry(Verb::OwnAction, Incident, &[Char('o')], "own action", "Start an action of your own"),
     entry(Verb::Rerun, Incident, &[Char('r')], "rerun", "Investigate again"),
     entry(Verb::Acknowledge, Incident, &[Char('A')], "ack", "Acknowledge"),
+    entry(Verb::Note, Incident, &[Char('#')], "note", "Add a note, for the timeline and the handover"),
     entry(Verb::Snooze, Incident, &[Char('s')], "snooze", "Snooze for a while, or until a time"),
-    entry(Verb::Close, Incident, &[Char('C')], "close", "Close, until it recovers and fails again"),
+    entry(Verb::Close, Incident, &[Char('C')], "close", "Close, until it recovers and fails again; asks why"),
     entry(Verb::Right, Incident, &[Char('+')], "", "Mark the diagnosis right, with a note"),
     entry(Verb::Wrong, Incident, &[Char('-')], "", "Mark the diagnosis wrong, with a note"),
     entry(Verb::StatusUpdate, Incident, &[Char('U')], "", "Copy a short status update"),
     entry(Verb::Report, Incident, &[Char('R')], "", "Write the postmortem as Markdown"),
     entry(Verb::Prompts, Incident, &[Char('P')], "", "Show what the model is told"),
-    entry(Verb::NextObject, Logs, &[Char(']')], "next", "The next container, or the incident's next object"),
+    entry(Verb::Investigate, Browsing, &[Char('i')], "investigate", "Investigate the object"),
+    entry(Verb::Revert, Changes, &[Char('u')], "revert", "Review putting back what the change replaced"),
+    entry(Verb::Logs, Object, &[Char('l')], "logs", "Follow the logs of all of its pods"),
+    entry(Verb::Describe, Object, &[Char('d')], "describe", "Describe the object"),
+    entry(Verb::PreviousLogs, Object, &[Char('p')], "previous", "The log of the container's previous run"),
+    entry(Verb::Yaml, Object, &[Char('y')], "yaml", "The object as YAML"),
+    entry(Verb::Events, Object, &[Char('v')], "events", "The object's events"),
+    entry(Verb::OwnAction, Object, &[Char('o')], "own action", "Start an action of your own"),
+    entry(Verb::Map, Object, &[Char('M')], "map", "What it calls, and what calls it"),
+    entry(Verb::CopyLastingFix, Review, &[Char('L')], "copy lasting fix", "Copy the Helm command or the patch for Git"),
+    entry(Verb::OnlyErrors, Logs, &[Char('E')], "errors", "Show only a log's errors, grouped and counted"),
+    entry(Verb::NextObject, Logs, &[Char(']')], "next", "One container's log at a time, or the next object"),
+    entry(Verb::RawLines, Logs, &[Char('J')], "raw", "Show lines of JSON as they were written"),
     entry(Verb::Wrap, Logs, &[Char('w')], "wrap", "Wrap long lines, or cut them"),
     entry(Verb::OnlyMatches, Logs, &[Char('m')], "only matches", "Show only the log lines that match the search"),
     entry(Verb::Reload, Diff, &[Char('r')], "reload", "Read the file or run the command again"),
@@ -180,9 +210,11 @@ pub const TABLE: &[Entry] = {
     entry(Verb::DiffTab, Everywhere, &[Char('2')], "", "Diff risk"),
     entry(Verb::LintTab, Everywhere, &[Char('3')], "", "Prompt lint"),
     entry(Verb::JournalTab, Everywhere, &[Char('4')], "", "Journal"),
+    entry(Verb::WorkloadsTab, Everywhere, &[Char('5')], "", "Workloads"),
+    entry(Verb::ChangesTab, Everywhere, &[Char('6')], "", "Changes"),
     entry(Verb::History, Everywhere, &[Char('H')], "", "Past incidents"),
     entry(Verb::Reliability, Everywhere, &[Char('B')], "", "How reliable the stated confidence has been"),
-    entry(Verb::Warnings, Everywhere, &[Char('W')], "", "Connection, warnings and quarantines"),
+    entry(Verb::Warnings, Everywhere, &[Char('W')], "", "Connection, warnings, paused syncs and quarantines"),
     entry(Verb::Stop, Everywhere, &[Char('!')], "", "Stop all acting, until :arm"),
     entry(Verb::Help, Everywhere, &[Char('?')], "help", "All keys and commands"),
     entry(Verb::Redraw, Everywhere, &[Ctrl('l')], "", "Draw the screen afresh"),
@@ -198,12 +230,14 @@ pub const TYPED: &[(&str, &str, &str)] = &[
     ("ctx", "NAME", "Switch to another kube context"),
     ("investigate", "[NS/]KIND/NAME", "Investigate an object, healthy or not; -n NS works too"),
     ("act", "TYPE [NS/]KIND/NAME [ARG=VALUE...]", "Start an action of your own on any object"),
+    ("workloads", "[TEXT]", "List the workloads, or those that match"),
+    ("changes", "[TIME]", "List what changed in the last 24h, or in this long"),
     ("history", "[TEXT]", "Search past incidents"),
     ("diff", "[FILE]", "Rate a diff file, or the configured command's output"),
     ("lint", "PATH", "Add a project to Prompt lint"),
     ("theme", "NAME", "Change the theme"),
     ("stop", "", "Stop all acting"),
-    ("arm", "", "Allow acting again"),
+    ("arm", "", "Enable actions again"),
     ("lift", "[[NS/]KIND/NAME]", "Lift a workload's quarantine"),
     ("help", "", "All keys and commands"),
     ("quit", "", "Quit; :q is enough"),

@@ -2,6 +2,7 @@
 
 mod editor;
 mod input;
+mod program;
 mod terminal;
 
 use std::io::{self, IsTerminal};
@@ -95,10 +96,8 @@ impl Runtime {
         } = launch;
         // A slip in a theme or a binding must not keep the operator from their incident.
         let mut problems = Vec::new();
-        let keymap = Keymap::new(&settings.keys).unwrap_or_else(|problem| {
-            problems.push(format!(
-                "Using the default keys: in [console.keys], {problem}."
-            ));
+        let keymap = Keymap::new(&settings).unwrap_or_else(|problem| {
+            problems.push(format!("Using the default keys: {problem}."));
             Keymap::default()
         });
         let theme = theme::load(&settings.theme, theme_folder.as_deref()).or_else(|problem| {
@@ -242,17 +241,24 @@ impl Runtime {
                 signal_hook::low_level::raise(SIGTSTP)?;
                 self.retake()?;
             }
-            Effect::Edit { path, line } => {
-                terminal::release();
-                if let Err(problem) = self.while_away(editor::edit(&path, line)).await {
-                    self.state.complain(problem);
-                }
-                // A Ctrl-c in the editor was not meant for us.
-                self.signals.interrupt = signal(SignalKind::interrupt())?;
-                self.retake()?;
+            Effect::Edit { path, line } => self.lend(editor::edit(&path, line)).await?,
+            Effect::Run(own) => {
+                let kubeconfig = self.engine.kubeconfig.clone();
+                self.lend(program::run(&own, kubeconfig.as_deref())).await?;
             }
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    /// Gives the terminal to another program until it ends.
+    async fn lend(&mut self, program: impl Future<Output = Result<(), String>>) -> io::Result<()> {
+        terminal::release();
+        if let Err(problem) = self.while_away(program).await {
+            self.state.complain(problem);
+        }
+        // A Ctrl-c in that program was not meant for us.
+        self.signals.interrupt = signal(SignalKind::interrupt())?;
+        self.retake()
     }
 
     async fn attend(&mut self, login: LoginEvent) -> io::Result<()> {
@@ -300,7 +306,7 @@ impl Runtime {
     }
 
     fn send(&mut self, command: Command) {
-        let is_asked_for = !matches!(command, Command::Select(_));
+        let is_asked_for = !command.is_upkeep();
         if self.engine.commands.try_send(command).is_err() && is_asked_for {
             self.state
                 .complain("The engine is busy and did not take that. Try again.");

@@ -12,10 +12,14 @@ pub use row::{Piece, Row};
 pub use viewport::{Anchor, Spot, Viewport};
 pub use wrap::{cut, cut_start, width};
 
+use super::state::Item;
+
 pub enum Sheet<'a> {
     Rows(Vec<Row>),
     /// So many rows, made only as they come into view. None can be selected.
     Lazy(usize, Box<dyn Fn(usize) -> Row + 'a>),
+    /// A row for each entry, made only as it comes into view. One without an item cannot be selected.
+    List(Vec<Option<Item>>, Box<dyn Fn(usize) -> Row + 'a>),
 }
 
 impl Sheet<'_> {
@@ -23,6 +27,7 @@ impl Sheet<'_> {
         match self {
             Self::Rows(rows) => rows.len(),
             Self::Lazy(len, _) => *len,
+            Self::List(items, _) => items.len(),
         }
     }
 
@@ -30,15 +35,24 @@ impl Sheet<'_> {
         match self {
             Self::Rows(rows) => rows.get(index).map(Cow::Borrowed).unwrap_or_default(),
             Self::Lazy(len, row) if index < *len => Cow::Owned(row(index)),
-            Self::Lazy(..) => Cow::default(),
+            Self::List(items, row) if index < items.len() => Cow::Owned(row(index)),
+            Self::Lazy(..) | Self::List(..) => Cow::default(),
         }
     }
 
-    /// The rows that may hold items.
-    pub fn selectable(&self) -> &[Row] {
+    /// How many rows may hold items.
+    pub fn selectable(&self) -> usize {
         match self {
-            Self::Rows(rows) => rows,
-            Self::Lazy(..) => &[],
+            Self::Lazy(..) => 0,
+            _ => self.len(),
+        }
+    }
+
+    pub fn item(&self, index: usize) -> Option<&Item> {
+        match self {
+            Self::Rows(rows) => rows.get(index)?.item.as_ref(),
+            Self::List(items, _) => items.get(index)?.as_ref(),
+            Self::Lazy(..) => None,
         }
     }
 

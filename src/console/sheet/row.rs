@@ -87,6 +87,13 @@ impl Row {
         self
     }
 
+    /// Puts `lead` before it, and indents its further lines by as much.
+    pub fn after(mut self, lead: Self) -> Self {
+        self.hang += lead.width();
+        self.pieces.splice(..0, lead.pieces);
+        self
+    }
+
     pub fn right(mut self, role: Role, text: impl Into<String>) -> Self {
         self.right.push(Piece::new(role, Modifier::empty(), text));
         self.cut()

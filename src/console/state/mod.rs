@@ -1,5 +1,7 @@
 //! Everything that the console knows. Only `update` changes it, and `view` draws it.
 
+mod changes;
+mod clusters;
 mod files;
 mod log;
 mod offer;
@@ -8,6 +10,7 @@ mod pane;
 mod prompt;
 mod queue;
 mod subject;
+mod workloads;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -17,15 +20,17 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use ratatui::layout::Size;
 
+pub use changes::{ChangeList, Listed, change_item};
 pub use files::{DiffState, Lines};
 pub use log::Log;
 pub use page::{Content, Page, ReviewPage};
 pub use pane::{Cursor, Item, Pane, Tab};
 pub use prompt::{Prompt, Purpose};
-pub use queue::{Group, Live, Queue};
+pub use queue::{Group, Live, Placed, Queue, is_grave};
+pub use workloads::{Involved, Workloads};
 
 use super::keymap::Keymap;
-use crate::engine::{Notice, Status};
+use crate::engine::{Notice, Place, Status};
 use crate::incident::{Calibration, IncidentId, JournalEntry};
 use crate::lint::FileReport;
 
@@ -40,7 +45,10 @@ pub struct State {
     /// What `~` stands for in a typed path.
     pub home: Option<PathBuf>,
 
-    pub status: Status,
+    /// One for each context in the queue, and never none.
+    pub clusters: Vec<Status>,
+    pub workloads: Workloads,
+    pub changes: ChangeList,
     pub queue: Queue,
     pub journal: Vec<JournalEntry>,
     pub calibration: Calibration,
@@ -92,6 +100,8 @@ pub enum Write {
 pub struct Announced {
     pub title: String,
     pub selection: Option<IncidentId>,
+    pub survey: bool,
+    pub inspected: Option<Arc<Place>>,
     pub bell: Option<Timestamp>,
 }
 
@@ -103,7 +113,9 @@ impl State {
             keymap,
             themes: Vec::new(),
             home: None,
-            status: Status::default(),
+            clusters: vec![Status::default()],
+            workloads: Workloads::default(),
+            changes: ChangeList::default(),
             queue: Queue::default(),
             journal: Vec::new(),
             calibration: Calibration::default(),
@@ -126,7 +138,8 @@ impl State {
     /// The cluster's time, which differs from the wall's in a recording.
     pub fn now(&self) -> Timestamp {
         let wall = self.clock.wall;
-        wall.checked_add(self.status.clock_offset).unwrap_or(wall)
+        wall.checked_add(self.clusters[0].clock_offset)
+            .unwrap_or(wall)
     }
 
     pub fn is_too_small(&self) -> bool {

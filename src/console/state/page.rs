@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Lines, Log, State};
-use crate::engine::{Document, Link};
+use crate::engine::{Document, Link, Place};
 use crate::incident::{
-    ActionId, ActionState, Evidence, Incident, Intent, Review, Step, Target, Verdict,
+    ActionId, Evidence, Incident, Intent, ObjectChange, Review, Step, Target, Verdict,
 };
 use crate::text::Clean;
 
@@ -14,6 +14,8 @@ pub struct Page {
     /// The incident that it is about, as it was when the page opened.
     pub incident: Option<Arc<Incident>>,
     pub content: Content,
+    /// The context that it was opened in.
+    pub context: Option<String>,
     pub wrap: bool,
 }
 
@@ -21,12 +23,16 @@ pub enum Content {
     Step(Box<Step>, Option<Evidence>),
     Document(Document, Option<Result<(Clean, Lines), String>>),
     Log(Log),
+    /// The tool calls, unfolded.
+    Steps,
+    Map(Arc<Place>),
+    Change(Box<ObjectChange>),
     Timeline,
     /// A whole incident from the store.
     Record,
     Action(ActionId),
-    /// The actions that the operator can start on the incident's objects.
-    Choices,
+    /// The actions that the operator can start on these objects.
+    Choices(Vec<Target>),
     Review(ReviewPage),
     Fix(PathBuf, Option<Result<String, String>>),
     /// What was searched for, and what was found.
@@ -81,11 +87,10 @@ impl State {
         let overtaken = latest
             .filter(|latest| latest.version > review.action.version)
             .filter(|latest| match review.intent {
-                Intent::Apply => {
-                    !matches!(latest.state, ActionState::Proposed | ActionState::Denied)
-                }
+                Intent::Apply => !latest.can_approve(),
                 Intent::Undo => !latest.can_undo(),
             });
+        let status = self.status_of(&review.context);
         if review.ruling.verdict == Verdict::Deny {
             let denial = review
                 .ruling
@@ -100,9 +105,9 @@ impl State {
         } else if let Some(latest) = overtaken {
             let state = latest.state.to_string().replace('_', " ");
             Some(format!("Overtaken: this action is now {state}."))
-        } else if self.status.stopped {
+        } else if status.stopped {
             Some("Locked: acting is stopped, until :arm.".into())
-        } else if matches!(self.status.link, Link::Stale { .. } | Link::Failed(_)) {
+        } else if matches!(status.link, Link::Stale { .. } | Link::Failed(_)) {
             Some("Locked: the cluster's data is stale.".into())
         } else {
             None

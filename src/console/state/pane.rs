@@ -1,11 +1,12 @@
 //! The tabs and panes, and the operator's place in each.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 
 use crate::console::sheet::{Query, Spot};
-use crate::incident::{ActionId, ActionState, ActionType, Evidence, IncidentId, Target};
+use crate::engine::Place;
+use crate::incident::{ActionId, ActionState, ActionType, ChangeId, Evidence, IncidentId, Target};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tab {
@@ -14,18 +15,23 @@ pub enum Tab {
     Diff,
     Lint,
     Journal,
+    Workloads,
+    Changes,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Pane {
     Queue,
-    Steps,
-    Findings,
-    /// The rules' findings, beside a model's that disagree.
-    Rival,
-    Proposals,
+    Answer,
+    /// A model's tool calls and words, while it works.
+    Stream,
     Timeline,
-    Trends,
+    Charts,
+    Workloads,
+    Pods,
+    Map,
+    Changes,
+    Change,
     Risks,
     Diff,
     Files,
@@ -41,6 +47,14 @@ pub enum Pane {
 pub enum Item {
     Incident(IncidentId),
     Step(String),
+    /// The folded tool calls.
+    Steps,
+    Link(String),
+    Workload(Arc<Place>),
+    /// A pod, or an object on the map. The number tells apart two mentions of it.
+    Object(Target, usize),
+    Container(Target, String),
+    Change(ChangeId, Timestamp, Target),
     /// `owner` tells apart the same quote under two findings.
     Evidence {
         owner: String,
@@ -76,6 +90,8 @@ impl Tab {
             Self::Diff => Pane::Risks,
             Self::Lint => Pane::Files,
             Self::Journal => Pane::Journal,
+            Self::Workloads => Pane::Workloads,
+            Self::Changes => Pane::Changes,
         }
     }
 }
@@ -86,6 +102,8 @@ impl Pane {
             Self::Risks | Self::Diff => Tab::Diff,
             Self::Files | Self::Issues | Self::Source => Tab::Lint,
             Self::Journal => Tab::Journal,
+            Self::Workloads | Self::Pods | Self::Map => Tab::Workloads,
+            Self::Changes | Self::Change => Tab::Changes,
             _ => Tab::Incidents,
         }
     }
@@ -93,14 +111,9 @@ impl Pane {
     /// The panes that show what is selected in this one.
     pub(super) fn dependents(self) -> &'static [Self] {
         match self {
-            Self::Queue => &[
-                Self::Steps,
-                Self::Findings,
-                Self::Rival,
-                Self::Proposals,
-                Self::Timeline,
-                Self::Trends,
-            ],
+            Self::Queue => &[Self::Answer, Self::Stream, Self::Timeline, Self::Charts],
+            Self::Workloads => &[Self::Pods, Self::Map],
+            Self::Changes => &[Self::Change],
             Self::Risks => &[Self::Diff],
             Self::Files => &[Self::Issues, Self::Source],
             Self::Issues => &[Self::Source],

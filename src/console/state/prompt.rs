@@ -11,6 +11,10 @@ pub struct Prompt {
     /// It names its own target, so nothing that arrives meanwhile can redirect the text.
     pub purpose: Purpose,
     pub title: String,
+    /// The context that it was opened in.
+    pub context: Option<String>,
+    /// What the target of an action has now.
+    pub today: String,
     pub area: TextArea<'static>,
     /// Why the last Enter was not taken. The text stays, to be mended.
     pub problem: Option<String>,
@@ -28,6 +32,8 @@ pub enum Purpose {
     Refuse(ActionId),
     Ask(IncidentId),
     Snooze(IncidentId),
+    Note(IncidentId),
+    Close(IncidentId),
     Feedback(IncidentId, bool),
     Edit(ActionId, ActionType, Target),
     Arguments(ActionType, Target),
@@ -39,6 +45,8 @@ impl Prompt {
         let mut prompt = Self {
             purpose,
             title: title.into(),
+            context: None,
+            today: String::new(),
             area: TextArea::default(),
             problem: None,
             completions: Vec::new(),

@@ -7,8 +7,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::console::sheet::Query;
-use crate::engine::Work;
-use crate::incident::{Incident, IncidentId, IncidentState, Progress, Step, Usage};
+use crate::engine::{AlertChart, Work};
+use crate::incident::{
+    Effect, Incident, IncidentId, IncidentState, Progress, Severity, Step, Usage,
+};
 
 #[derive(Default)]
 pub struct Queue {
@@ -16,6 +18,10 @@ pub struct Queue {
     pub live: HashMap<IncidentId, Live>,
     /// Other incidents on the selected one's workload.
     pub earlier: Option<(IncidentId, Vec<Arc<Incident>>)>,
+    /// The selected one's alert.
+    pub chart: Option<(IncidentId, Result<AlertChart, String>)>,
+    /// Questions that wait for their answers.
+    pub asked: Vec<(IncidentId, String)>,
     /// When the first incident came.
     pub filled_at: Option<Timestamp>,
     /// The operator has pressed a key, so the selection is theirs.
@@ -29,6 +35,8 @@ pub struct Queue {
 /// An investigation as it streams in.
 pub struct Live {
     pub work: Work,
+    /// When this work began, by the wall clock.
+    pub began: Timestamp,
     /// Each step, and whether it has finished.
     pub steps: Vec<(Step, bool)>,
     pub text: String,
@@ -36,24 +44,28 @@ pub struct Live {
     pub spent: Option<(Usage, Usage)>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Group {
-    New,
+    Open,
     Chronic,
-    Snoozed,
-    Over,
+    #[strum(to_string = "Snoozed or silenced")]
+    Muted,
+    Ignored,
+    Closed,
 }
 
 pub struct Placed<'a> {
     pub incident: &'a Arc<Incident>,
     pub group: Group,
-    pub is_dependent: bool,
+    /// It has the same cause as the one above, in another cluster.
+    pub is_twin: bool,
 }
 
 impl Live {
-    pub fn new(work: Work) -> Self {
+    pub fn new(work: Work, began: Timestamp) -> Self {
         Self {
             work,
+            began,
             steps: Vec::new(),
             text: String::new(),
             spent: None,
@@ -94,38 +106,52 @@ impl Live {
 }
 
 impl Queue {
-    /// The incidents that match, by rank, with dependents under their cause.
+    /// The incidents that match, worst first. A victim has no line of its own.
     pub fn order(&self, now: Timestamp, query: &Query) -> Vec<Placed<'_>> {
-        let shown = |incident: &Incident| query.is_empty() || query.matches(&searchable(incident));
-        let mut placed: Vec<_> = (self.incidents.values())
-            .filter(|incident| shown(incident))
-            .map(|incident| {
+        let mut causes: Vec<_> = self
+            .causes()
+            .filter(|it| query.is_empty() || query.matches(&searchable(it)))
+            .collect();
+        causes.sort_by_cached_key(|incident| (group(incident, now), incident.rank(now)));
+        let mut leaders = HashMap::new();
+        let mut placed: Vec<_> = (causes.into_iter().enumerate())
+            .map(|(index, incident)| {
+                let group = group(incident, now);
+                let key = incident.cause_key().filter(|_| group != Group::Closed);
+                let leader = key.map_or(index, |key| {
+                    *leaders.entry((group as u8, key)).or_insert(index)
+                });
                 (
-                    Some(self.root(incident)).filter(|root| shown(root)),
-                    incident,
+                    leader,
+                    Placed {
+                        incident,
+                        group,
+                        is_twin: leader != index,
+                    },
                 )
             })
-            .map(|(root, incident)| (root.unwrap_or(incident), incident))
             .collect();
-        placed.sort_by_cached_key(|(root, incident)| {
-            (root.rank(now), root.id != incident.id, incident.rank(now))
-        });
-        (placed.into_iter())
-            .map(|(root, incident)| Placed {
-                incident,
-                group: group(root, now),
-                is_dependent: root.id != incident.id,
-            })
-            .collect()
+        placed.sort_by_key(|(leader, _)| *leader);
+        placed.into_iter().map(|(_, placed)| placed).collect()
     }
 
-    /// The open incident at the end of its chain of causes. One in a circle stands by itself.
-    fn root<'a>(&'a self, incident: &'a Incident) -> &'a Incident {
+    fn causes(&self) -> impl Iterator<Item = &Arc<Incident>> {
+        self.incidents
+            .values()
+            .filter(|incident| self.root(incident).id == incident.id)
+    }
+
+    /// The incident at the end of its chain of causes. One in a circle stands by itself.
+    pub fn root<'a>(&'a self, incident: &'a Incident) -> &'a Incident {
         const LONGEST_CHAIN: usize = 16;
         let mut root = incident;
         for _ in 0..LONGEST_CHAIN {
             match root.parent.and_then(|id| self.incidents.get(&id)) {
-                Some(parent) if !parent.state.is_over() && !root.state.is_over() => root = parent,
+                Some(parent)
+                    if !parent.state.is_over() || root.state.is_over() || parent.dismissed =>
+                {
+                    root = parent
+                }
                 _ => return root,
             }
         }
@@ -156,27 +182,30 @@ impl Queue {
         }
     }
 
-    pub fn open(&self) -> usize {
-        self.incidents
-            .values()
-            .filter(|i| !i.state.is_over())
-            .count()
+    pub fn count(&self, counted: impl Fn(&Incident) -> bool) -> usize {
+        self.causes().filter(|incident| counted(incident)).count()
     }
 
     pub fn awaiting(&self) -> usize {
-        let states = self.incidents.values().map(|incident| incident.state);
-        states
-            .filter(|state| *state == IncidentState::AwaitingApproval)
-            .count()
+        self.count(|incident| incident.state == IncidentState::AwaitingApproval)
     }
+}
+
+/// Users are hurt, and nobody has said that they know.
+pub fn is_grave(incident: &Incident) -> bool {
+    let signal = &incident.signal;
+    (signal.effect == Effect::Down || signal.severity() == Some(Severity::Critical))
+        && incident.parent.is_none()
+        && !(incident.state.is_over() || incident.state.is_muted())
 }
 
 fn group(incident: &Incident, now: Timestamp) -> Group {
     match incident.state {
-        state if state.is_over() => Group::Over,
-        state if state.is_muted() => Group::Snoozed,
+        state if state.is_over() => Group::Closed,
+        IncidentState::Ignored => Group::Ignored,
+        state if state.is_muted() => Group::Muted,
         _ if incident.is_chronic(now) => Group::Chronic,
-        _ => Group::New,
+        _ => Group::Open,
     }
 }
 
@@ -187,8 +216,23 @@ fn searchable(incident: &Incident) -> String {
     let primary = incident.standing().and_then(|standing| standing.primary());
     let category = primary.map(|f| f.category.to_string()).unwrap_or_default();
     let (namespace, name, kind) = (&target.namespace, &target.name, signal.kind);
+    let victims = signal
+        .dependents
+        .iter()
+        .map(|it| format!("{}/{} {} ", it.namespace, it.name, it.qualified()));
+    let alerts = signal
+        .alerts
+        .iter()
+        .map(|alert| format!("{} {} ", alert.name, crate::handover::headline(alert)));
+    let severity = signal
+        .severity()
+        .map(|it| it.to_string())
+        .unwrap_or_default();
     format!(
-        "{namespace}/{name} {} {kind} {state} {category}",
-        target.qualified()
+        "{namespace}/{name} {} {kind} {state} {category} {} {severity} {} {}",
+        target.qualified(),
+        signal.effect,
+        incident.context,
+        victims.chain(alerts).collect::<String>()
     )
 }

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::{Content, Item, Pane, State, Tab};
+use crate::engine::Document;
 use crate::incident::{Action, ActionState, Incident, IncidentId, JournalEntry, Target};
+
+const MOST_VICTIMS: usize = 10;
 
 impl State {
     pub fn selected_incident(&self) -> Option<&Arc<Incident>> {
@@ -50,13 +53,66 @@ impl State {
 
     /// The action that is waiting, or else a denied one, whose review says what would lift the denial.
     pub fn proposal(&self) -> Option<&Action> {
-        let undecided = [ActionState::Proposed, ActionState::Denied];
+        let undecided = [
+            ActionState::Proposed,
+            ActionState::Interrupted,
+            ActionState::Denied,
+        ];
         if let Some(pointed) = self.pointed_action() {
-            return undecided.contains(&pointed.state).then_some(pointed);
+            return (undecided.contains(&pointed.state) && pointed.can_approve())
+                .then_some(pointed);
         }
         let incident = self.subject()?;
-        let newest = |state| incident.current_actions().rfind(|a| a.state == state);
+        let newest = |state| {
+            incident
+                .current_actions()
+                .rfind(|a| a.state == state && a.can_approve())
+        };
         undecided.into_iter().find_map(newest)
+    }
+
+    /// A write that is under way, such as a drain, which can be stopped. Otherwise the proposal that waits.
+    pub fn refusable(&self) -> Option<&Action> {
+        let running = self
+            .subject()?
+            .current_actions()
+            .rfind(|a| a.state == ActionState::Executing);
+        running.or(self.proposal().filter(|a| a.state == ActionState::Proposed))
+    }
+
+    /// The object that the open page shows, so that `d`, `y` and `l` stay with it.
+    pub fn shown_object(&self) -> Option<&Target> {
+        match self.content()? {
+            Content::Document(
+                Document::Describe(t) | Document::Yaml(t) | Document::Events(t),
+                _,
+            ) => Some(t),
+            Content::Log(log) => Some(&log.request.target),
+            Content::Choices(objects) => objects.first(),
+            Content::Map(place) => Some(&place.target),
+            _ => None,
+        }
+    }
+
+    /// The pod, container or object on the map that the operator points at.
+    pub fn pointed_object(&self) -> Option<(&Target, Option<&str>)> {
+        match self.cursor(self.focus()).selected.as_ref()? {
+            Item::Object(target, _) => Some((target, None)),
+            Item::Container(pod, name) => Some((pod, Some(name))),
+            _ => None,
+        }
+    }
+
+    /// The object in front.
+    pub fn object(&self) -> Option<&Target> {
+        let of_tab = || match (self.content(), self.tab()) {
+            (None, Tab::Workloads) => Some(&self.workload()?.place.target),
+            _ => Some(&self.subject()?.signal.target),
+        };
+        (self.pointed_object().map(|(target, _)| target))
+            .or_else(|| self.shown_object())
+            .or_else(|| Some(&self.change()?.target))
+            .or_else(of_tab)
     }
 
     pub fn undoable(&self) -> Option<&Action> {
@@ -69,10 +125,21 @@ impl State {
             .max_by_key(|action| action.executed_at)
     }
 
-    /// The incident's target, its failing pods, and the dependencies that were traced.
+    /// The incident's target, its failing pods, its path and its victims. Without an incident, the object and its pods.
     pub fn objects(&self) -> Vec<Target> {
         let Some(incident) = self.subject() else {
-            return Vec::new();
+            let workload = self.workload().filter(|_| self.tab() == Tab::Workloads);
+            let pods = workload
+                .and_then(|row| self.pods_of(&row.place))
+                .map_or(&[][..], |(pods, _)| pods);
+            let mut objects: Vec<_> = workload
+                .map(|row| &row.place.target)
+                .into_iter()
+                .chain(pods.iter().map(|pod| &pod.target))
+                .cloned()
+                .collect();
+            objects.dedup();
+            return objects;
         };
         let target = &incident.signal.target;
         let pods = (incident.signal.pods.iter()).map(|pod| match pod.split_once('/') {
@@ -81,7 +148,18 @@ impl State {
         });
         let traced = incident.rules.iter().flat_map(|rules| rules.traced.clone());
         let mut objects = vec![target.clone()];
-        for object in pods.filter(|pod| !pod.namespace.is_empty()).chain(traced) {
+        for object in pods
+            .filter(|pod| !pod.namespace.is_empty())
+            .chain(traced)
+            .chain(
+                incident
+                    .signal
+                    .dependents
+                    .iter()
+                    .take(MOST_VICTIMS)
+                    .cloned(),
+            )
+        {
             if !objects.contains(&object) {
                 objects.push(object);
             }

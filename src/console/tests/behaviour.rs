@@ -63,7 +63,7 @@ fn a_refusal_keeps_the_action_that_it_was_opened_for() {
 #[test]
 fn a_key_with_nothing_to_work_on_says_why() {
     let mut console = Console::new();
-    console.types("u").shows("Nothing here can be rolled back");
+    console.types("u").shows("Nothing here can be undone");
     console.types("i").shows("Asking needs a model");
     assert_eq!(
         console.types("Ga").shows("No proposal is waiting").sent(),
@@ -116,7 +116,7 @@ fn every_line_of_the_findings_can_be_reached() {
         .shows("rival 29");
     console
         .types(&"k".repeat(50))
-        .shows("application 0.85")
+        .shows("Cause    The worker")
         .types("⏎")
         .shows("s3 get_logs");
 }
@@ -129,7 +129,7 @@ fn a_proposal_rings_once_and_shows_in_the_title() {
         .hears(arrival(outage()))
         .waits(60)
         .hears(arrival(outage()));
-    let title = Effect::Title("(3 awaiting approval) watchstand prod-eu".into());
+    let title = Effect::Title("(1 down, 3 awaiting approval) watchstand prod-eu".into());
     assert_eq!(console.effects, [Effect::Bell, title]);
 }
 
@@ -159,7 +159,13 @@ fn a_log_follows_until_it_is_scrolled_and_stops_when_left() {
         panic!()
     };
     let request = log.request.clone();
-    let lines = vec!["newer".into(); 100];
+    let lines = vec![
+        crate::engine::LogLine {
+            text: "newer".into(),
+            ..log.lines[0].clone()
+        };
+        100
+    ];
     console.hears(Answer::Log(
         request.clone(),
         Tail::Lines { lines, skipped: 0 },
@@ -173,13 +179,14 @@ fn a_log_follows_until_it_is_scrolled_and_stops_when_left() {
             .contains("newer")
     );
 
-    let proxy = crate::engine::TailRequest {
+    let previous = crate::engine::TailRequest {
+        target: Target::new("orders", "Pod", "worker-869d-7wn59"),
         container: Some("proxy".into()),
-        ..request
+        previous: true,
     };
     assert_eq!(
-        console.types("]").sent(),
-        [Command::StopTail, Command::Tail(proxy)]
+        console.types("]]p").sent(),
+        [Command::StopTail, Command::Tail(previous)]
     );
     assert_eq!(console.types("⎋").sent(), [Command::StopTail]);
 }
@@ -193,7 +200,10 @@ fn typed_commands_reach_the_engine() {
             Command::SwitchNamespaces(vec!["a".into(), "b".into()]),
         ),
         (":ns all⏎", Command::SwitchNamespaces(Vec::new())),
-        (":c⇥s⇥⏎", Command::SwitchContext("staging".into())),
+        (":ct⇥s⇥⏎", Command::SwitchContext("staging".into())),
+        ("#seen⏎", Command::Note(1, "seen".into())),
+        ("C⏎known⏎", Command::Close(1, "known".into())),
+        (":c staging⏎", Command::SwitchContext("staging".into())),
         (
             ":inv deploy/web⏎",
             object("storefront", "Deployment", "web"),
@@ -246,6 +256,9 @@ fn a_bad_command_keeps_its_text_and_a_good_one_can_be_recalled() {
         .shows(":thme dark");
     console.types("⌧theme dark⏎:↑⏎:q⏎");
     let theme = Effect::LoadTheme("dark".into());
+    console
+        .effects
+        .retain(|effect| !matches!(effect, Effect::Send(command) if command.is_upkeep()));
     assert_eq!(console.effects, [theme.clone(), theme, Effect::Quit]);
 }
 
@@ -280,8 +293,8 @@ fn a_fix_is_applied_only_after_its_preview() {
 #[test]
 fn the_mouse_selects_scrolls_and_changes_tabs() {
     let mut console = Console::new();
-    mouse(&mut console, Mouse::Click, 5, 6).shows("storefront/Deployment/web");
-    mouse(&mut console, Mouse::WheelUp, 5, 6).shows("orders/Deployment/worker");
+    mouse(&mut console, Mouse::Click, 5, 4).shows("storefront/Deployment/web");
+    mouse(&mut console, Mouse::WheelUp, 5, 4).shows("orders/Deployment/worker");
     mouse(&mut console, Mouse::Click, 48, 1).shows("approved by oncall");
 }
 
@@ -290,14 +303,75 @@ fn ascii_leaves_nothing_else_in_our_own_glyphs() {
     let mut console = Console::new();
     console.ascii = true;
     console
+        .hears(arrival(samples::plain(2, "storefront", "web", 9)))
         .hears(Event::Forget(5))
         .hears(samples::diff())
         .hears(samples::lint());
     console
         .hears(samples::calibration())
         .hears(arrival(samples::disputed()));
-    for keys in ["", "t", "⎋?", "B", "2", "3", "4", "1Gs"] {
+    for keys in ["", "t", "⎋?", "B", "2", "3", "4", "5", "6", "1Gs"] {
         let screen = console.types(keys).screen();
         assert!(screen.is_ascii(), "{screen}");
     }
+}
+
+#[test]
+fn a_new_grave_incident_rings_with_no_proposal_and_a_minor_one_does_not() {
+    let rings = |incident| {
+        Console::new()
+            .waits(60)
+            .hears(arrival(incident))
+            .effects
+            .contains(&Effect::Bell)
+    };
+    assert!(rings(Incident {
+        state: IncidentState::Diagnosed,
+        ..outage()
+    }));
+    assert!(!rings(Incident {
+        state: IncidentState::Ignored,
+        ..outage()
+    }));
+    assert!(!rings(samples::plain(9, "edge", "proxy", 2)));
+}
+
+#[test]
+fn a_victim_has_no_line_and_leads_to_its_cause() {
+    let mut console = Console::new();
+    assert_eq!(
+        console.hears(Answer::Focus(5)).types("A").sent(),
+        [Command::Acknowledge(2)]
+    );
+    assert_eq!(
+        console.types("g/eu-west⏎A").shows("1 of 4").sent(),
+        [Command::Acknowledge(2)]
+    );
+}
+
+#[test]
+fn a_denied_proposal_is_not_offered_for_approval() {
+    let mut incident = samples::worker();
+    (incident.state, incident.actions[0].state) = (
+        IncidentState::Diagnosed,
+        crate::incident::ActionState::Denied,
+    );
+    let screen = Console::new()
+        .hears(arrival(incident))
+        .shows("a why denied")
+        .screen();
+    assert!(!screen.contains("a approve"), "{screen}");
+}
+
+#[test]
+fn rules_that_do_not_know_do_not_disagree() {
+    let mut incident = samples::disputed();
+    incident.rules.as_mut().unwrap().findings[0].category = crate::incident::Category::Unknown;
+    assert!(
+        !Console::new()
+            .hears(arrival(incident))
+            .resized(160, 48)
+            .screen()
+            .contains("disagree")
+    );
 }

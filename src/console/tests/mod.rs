@@ -1,10 +1,13 @@
 //! Tests of the console as a whole, with no terminal and no engine.
 
 mod behaviour;
+mod browsing;
+mod clusters;
 mod random;
 mod reviews;
 mod samples;
 mod screens;
+mod shop;
 
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
@@ -88,10 +91,10 @@ impl Console {
         self
     }
 
-    /// What the engine has been asked for since the last look, but for following the selection.
+    /// What the engine has been asked for since the last look, but for keeping the screen current.
     fn sent(&mut self) -> Vec<Command> {
         let commands = self.effects.drain(..).filter_map(|effect| match effect {
-            Effect::Send(Command::Select(_)) => None,
+            Effect::Send(command) if command.is_upkeep() => None,
             Effect::Send(command) => Some(command),
             _ => None,
         });

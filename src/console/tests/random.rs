@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::Console;
 use super::samples::{self, arrival, reviewed};
+use super::{Console, shop};
 use crate::console::backend::{Answer, Command};
 use crate::console::keymap::{Key, TABLE};
 use crate::console::update::{Input, Mouse, Msg};
-use crate::engine::{Event, Tail, Work};
+use crate::engine::{Condition, Event, LogLine, Stream, Tail, Work};
 use crate::incident::{ActionId, Intent};
 use crate::text::Clean;
 
@@ -42,7 +42,27 @@ fn input(random: &mut Rng) -> Input {
 }
 
 fn unprompted(random: &mut Rng) -> Msg {
-    match random.u8(0..9) {
+    match random.u8(0..11) {
+        9 => Answer::Workloads(
+            [
+                shop::row("cart", Condition::Ready),
+                shop::row(AWKWARD, Condition::Failing),
+            ]
+            .into(),
+        )
+        .into(),
+        10 => {
+            let changes = crate::incident::Changes {
+                changes: vec![shop::change()],
+                ..Default::default()
+            };
+            Answer::Changes {
+                context: "prod-eu".into(),
+                changes,
+                inferred: true,
+            }
+            .into()
+        }
         0 => Event::Forget(random.i64(1..6)).into(),
         1 => Event::Working(1, random.choice([None, Some(Work::Model)]).unwrap()).into(),
         2 => Answer::Focus(random.i64(1..6)).into(),
@@ -69,7 +89,19 @@ fn answer(command: Command, random: &mut Rng) -> Option<Answer> {
         Command::Tail(request) => Answer::Log(
             request,
             Tail::Lines {
-                lines: vec![AWKWARD.repeat(9); 30],
+                lines: vec![
+                    LogLine {
+                        at: None,
+                        stream: Arc::new(Stream {
+                            pod: Default::default(),
+                            container: AWKWARD.into()
+                        }),
+                        text: AWKWARD.repeat(9),
+                        readable: Some(AWKWARD.into()),
+                        error: Some("".into())
+                    };
+                    30
+                ],
                 skipped: 2,
             },
         ),
@@ -96,7 +128,7 @@ fn nothing_panics_and_only_enter_on_a_drawn_review_commits() {
         let mut random = Rng::with_seed(seed);
         let mut console = Console::new();
         let (mut frame, mut answers) = (String::new(), Vec::new());
-        for _ in 0..1000 {
+        for _ in 0..2000 {
             let msg = match random.u8(0..20) {
                 0 if random.u8(0..8) == 0 => {
                     Msg::Resize((random.u16(0..90), random.u16(0..30)).into())

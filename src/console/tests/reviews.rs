@@ -150,7 +150,7 @@ fn nothing_that_arrives_changes_what_is_committed() {
 #[test]
 fn an_own_action_needs_its_arguments_and_a_reason() {
     let mut console = Console::new();
-    console.types("o/scale⏎⏎⏎").shows("needs `replicas`");
+    console.types("o/scale⏎⏎⏎").shows("needs `replicas`").sent();
     console.types("2⏎⏎").shows("needs a reason").types("load⏎");
     let target = Target::new("orders", "Deployment", "worker");
     let (kind, reason) = ("scale_workload".into(), "load".into());

@@ -18,7 +18,7 @@ pub fn ago(minutes: i64) -> Timestamp {
     "2026-03-04T03:12:00Z".parse::<Timestamp>().unwrap() - SignedDuration::from_mins(minutes)
 }
 
-fn parsed<T: serde::de::DeserializeOwned>(value: Value) -> T {
+pub fn parsed<T: serde::de::DeserializeOwned>(value: Value) -> T {
     serde_json::from_value(value).unwrap()
 }
 
@@ -93,12 +93,16 @@ pub fn incidents() -> Vec<Incident> {
         Change::ScaleWorkload(actions::ScaleWorkload { replicas: 3 }),
     )];
     let mut dependent = plain(5, "注文", "ゲートウェイ-cafe\u{301}-eu-west", 8);
+    scale
+        .signal
+        .dependents
+        .push(dependent.signal.target.clone());
     dependent.parent = Some(2);
     let mut chronic = plain(3, "media", "thumbnailer", 4000);
     chronic.acknowledged = true;
     let reason = "Set THUMBNAIL_WORKERS to a number in the manifest.";
     chronic.rules = Some(Investigation {
-        plan: Plan::idle(Inaction::NothingToDo, reason),
+        plan: Plan::idle(Inaction::NeedsAPerson, reason),
         ..rules()
     });
     vec![worker(), scale, chronic, resolved(), dependent]
@@ -189,7 +193,7 @@ pub fn worker() -> Incident {
 
 pub fn rules() -> Investigation {
     parsed(json!({
-        "investigator": RULES,
+        "investigator": RULES, "brief": "stale lock file on an emptyDir",
         "ruled_out": ["A bad rollout: revision 3 ran well for 44 minutes"],
         "findings": [{
             "id": "f1", "primary": true, "category": "application", "confidence": 0.85,
@@ -226,7 +230,7 @@ fn ruling(verdict: Verdict, message: &str) -> Ruling {
     ]}))
 }
 
-fn action(id: ActionId, incident: &Incident, change: Change) -> Action {
+pub fn action(id: ActionId, incident: &Incident, change: Change) -> Action {
     let workload = incident.signal.target.clone();
     let target = match change {
         Change::RestartPod(_) => Target::new(&workload.namespace, "Pod", &incident.signal.pods[0]),
@@ -366,7 +370,7 @@ pub fn lint() -> Answer {
         fix: None,
         ..faulty.clone()
     };
-    Answer::Lint(Arc::new(vec![own, faulty]))
+    Answer::Lint(Arc::new(vec![faulty, own]))
 }
 
 pub fn calibration() -> Event {

@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::Console;
 use super::samples::{self, arrival, review, reviewed};
+use super::{Console, clusters, shop};
 use crate::console::backend::{Answer, Command};
-use crate::engine::{Event, Link, Notice, Status, Tail, Work};
-use crate::incident::{FollowUp, Incident, Intent, Investigation, Progress, Quarantine, Usage};
+use crate::engine::{Event, Link, LogLine, Notice, Status, Stream, Tail, Work};
+use crate::incident::{
+    ActionType, Decision, FollowUp, Incident, IncidentKind, IncidentState, Intent, Investigation,
+    PausedSync, Progress, Quarantine, Target, Usage,
+};
 use crate::text::Clean;
 
 fn snapshot(name: &str, start: fn() -> Console, scene: fn(&mut Console) -> &mut Console) {
@@ -56,11 +59,15 @@ pub fn tailing(console: &mut Console, count: usize) -> &mut Console {
     let Some(Command::Tail(request)) = console.types("l").sent().pop() else {
         panic!("no tail was asked for");
     };
-    let containers = vec!["app".into(), "proxy".into()];
-    let opened = Tail::Opened {
-        pod: "worker-869d-7wn59".into(),
-        container: "app".into(),
-        containers,
+    let streams = ["app", "proxy"].map(|name| {
+        Arc::new(Stream {
+            pod: Target::new("orders", "Pod", "worker-869d-7wn59"),
+            container: name.into(),
+        })
+    });
+    let opened = Tail::Streams {
+        streams: streams.to_vec(),
+        notes: Vec::new(),
     };
     let mut lines: Vec<String> = (0..count)
         .map(|n| format!("INFO order {n} stored"))
@@ -69,6 +76,16 @@ pub fn tailing(console: &mut Console, count: usize) -> &mut Console {
         "{}, so this worker will not start until it is removed",
         samples::LOCK
     ));
+    let lines = lines
+        .into_iter()
+        .map(|text| LogLine {
+            at: None,
+            stream: streams[0].clone(),
+            text,
+            readable: None,
+            error: None,
+        })
+        .collect();
     (console.hears(Answer::Log(request.clone(), opened)))
         .hears(Answer::Log(request, Tail::Lines { lines, skipped: 0 }))
 }
@@ -152,6 +169,71 @@ fn past() -> Vec<Arc<Incident>> {
     ]
 }
 
+fn changed(console: &mut Console, change: fn(&mut Incident)) -> &mut Console {
+    let mut incident = Incident {
+        actions: Vec::new(),
+        state: IncidentState::Diagnosed,
+        ..shop::outage()
+    };
+    change(&mut incident);
+    console.types("k").hears(arrival(incident))
+}
+
+fn paused() -> Event {
+    let paused = vec![PausedSync {
+        sync: Target::new("argocd", "Application", "shop"),
+        since: samples::ago(4),
+        by: "oncall".into(),
+        action: 70,
+    }];
+    let warnings = vec!["Slack is failing: it answered 500.".into()];
+    Event::Status(Status {
+        paused,
+        warnings,
+        ..samples::status()
+    })
+}
+
+screens! { Console::shop;
+    outage: |c| c,
+    outage_in_full: |c| c.types("⏎"),
+    outage_partial: |c| changed(c, |it| it.partial = vec!["The ReplicaSets of shop could not be listed: 500.".into()]),
+    outage_silenced: |c| changed(c, |it| (it.state, it.silenced_until) = (IncidentState::Silenced, Some(samples::ago(-50)))),
+    outage_ignored: |c| changed(c, |it| (it.state, it.ignored) = (IncidentState::Ignored, Some("the shop is not live yet".into()))),
+    outage_closed_by_hand: |c| changed(c, |it| {
+        let decision = Decision { by: "oncall".into(), reason: "a load test".into(), ..Decision::default() };
+        (it.state, it.dismissed, it.dismissal) = (IncidentState::Closed, true, Some(decision));
+    }),
+    nothing_found: |c| changed(c, |it| {
+        it.signal = crate::incident::Signal { target: shop::deployment("site"), kind: IncidentKind::Requested, since: samples::ago(0), ..Default::default() };
+        let (checked, not_checked) = (vec!["its pods".into(), "its log".into()], vec!["its metrics: there is no Prometheus".into()]);
+        (it.diagnosed_through, it.rules) = (None, Some(Investigation { found_nothing: true, checked, not_checked, ..Investigation::default() }));
+    }),
+    investigating: |c| {
+        changed(c, |it| (it.state, it.rules, it.signal.message) = (IncidentState::Investigating, None, Clean::new("cart logs errors"))).hears(Event::Working(7, Some(Work::Rules)))
+    },
+    sync_paused: |c| c.hears(paused()),
+    steps: |c| c.types("⏎jjjjj⏎"),
+    change_of_an_incident: |c| c.types("⏎⏎"),
+    review_of_a_plan: |c| c.types("a").hears(reviewed(shop::review())),
+    note: |c| c.types("#The password is in the vault"),
+    closing: |c| c.types("C⏎"),
+    form: |c| {
+        let form = crate::actions::Form { line: "replicas=3".into(), today: "2 replicas".into() };
+        c.types("o/scale⏎⏎").hears(Answer::Form(ActionType::ScaleWorkload, shop::deployment("cache"), form))
+    },
+    workloads: |c| c.in_workloads(),
+    pods: |c| c.in_workloads().types("⏎"),
+    map: |c| c.in_workloads().types("M"),
+    changes: |c| c.in_changes(),
+    merged_log: |c| c.in_logs(),
+    log_errors: |c| c.in_logs().types("E"),
+}
+
+screens! { clusters::two;
+    two_clusters: |c| c.types("j"),
+}
+
 screens! { Console::empty;
     connecting: |c| c,
     loading: |c| c.hears(linked(Link::Loading)),
@@ -160,6 +242,8 @@ screens! { Console::empty;
     empty_journal: |c| c.types("4"),
     empty_diff: |c| c.types("2"),
     empty_lint: |c| c.types("3"),
+    empty_workloads: |c| c.types("5"),
+    empty_changes: |c| c.types("6"),
     no_feedback: |c| c.types("B"),
 }
 
@@ -169,7 +253,8 @@ screens! { Console::new;
     incident_with_no_action: |c| c.types("/thumb⏎"),
     incident_resolved: |c| c.types("G").hears(Event::Notice(Notice::Done("Wrote incident-4.md".into()))),
     queue_zoomed: |c| c.types("z"),
-    model_streaming: streaming,
+    model_streaming: |c| streaming(c).waits(7),
+    hint_queued: |c| streaming(c).types("iLook at the volume⏎"),
     model_disagrees: |c| c.hears(with_model()).hears(samples::calibration()).hears(arrival(samples::disputed())),
     model_failed_and_answered: |c| c.hears(with_model()).hears(arrival(answer())),
     production_in_trouble: troubled,

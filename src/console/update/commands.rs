@@ -4,12 +4,15 @@ use std::path::PathBuf;
 
 use strum::IntoEnumIterator;
 
-use super::{Effect, Effects, incident, keys, pages, send};
+use super::{Effect, Effects, keys, moving, object, pages, send};
 use crate::console::backend::{Command, DiffInput};
 use crate::console::keymap::{TYPED, Verb};
-use crate::console::state::{State, Tab};
+use crate::console::sheet::Query;
+use crate::console::state::{Pane, State, Tab};
 use crate::incident::{ActionType, Target};
 use crate::text;
+
+const MOST_COMPLETIONS: usize = 200;
 
 pub(super) fn run(state: &mut State, line: &str) -> Result<Effects, String> {
     let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
@@ -43,6 +46,18 @@ pub(super) fn run(state: &mut State, line: &str) -> Result<Effects, String> {
             on_tab(state, Tab::Incidents, send(Command::Investigate(target)))
         }
         "act" => act(state, rest)?,
+        "workloads" => {
+            let effects = keys::switch(state, Tab::Workloads);
+            moving::search(state, Pane::Workloads, Query::new(rest));
+            effects
+        }
+        "changes" => {
+            if !rest.is_empty() {
+                state.changes.within = text::parse_span(rest)
+                    .map_err(|_| "Write a duration such as 30m, 6h or 7d.")?;
+            }
+            keys::switch(state, Tab::Changes)
+        }
         "history" => pages::history(state, rest),
         "diff" => {
             let input = if rest.is_empty() {
@@ -75,7 +90,8 @@ fn named(word: &str) -> Result<(&'static str, &'static str), String> {
     let word = match &*word {
         "q!" | "qa" | "exit" => "quit",
         "namespace" | "namespaces" => "ns",
-        "context" | "contexts" => "ctx",
+        "c" | "context" | "contexts" => "ctx",
+        "deploy" | "deployments" | "po" | "pod" | "pods" | "sts" | "ds" => "workloads",
         word => word,
     };
     let starting: Vec<_> = TYPED
@@ -117,14 +133,10 @@ fn target(state: &State, text: &str) -> Result<Target, String> {
     };
     let parse = |namespace| Target::parse(&object, namespace).map_err(|error| error.to_string());
     let bare = parse("")?;
-    let selected = state
-        .selected_incident()
-        .map(|incident| &incident.signal.target);
-    let mut known = selected
-        .into_iter()
-        .chain(state.queue.incidents.values().map(|i| &i.signal.target));
+    let selected = state.object();
+    let mut known = selected.into_iter().chain(known_objects(state));
     let same = known.find(|known| (&known.kind, &known.name) == (&bare.kind, &bare.name));
-    let only = Some(&state.status.scope[..])
+    let only = Some(&state.status().scope[..])
         .filter(|scope| scope.len() == 1)
         .and_then(<[_]>::first);
     let implied = (same.map(|t| &t.namespace))
@@ -138,6 +150,25 @@ fn target(state: &State, text: &str) -> Result<Target, String> {
     )
 }
 
+/// In the cluster in front: the objects of incidents, then every workload.
+fn known_objects(state: &State) -> impl Iterator<Item = &Target> {
+    let (context, is_alone) = (state.context(), !state.has_several_clusters());
+    let incidents = state
+        .queue
+        .incidents
+        .values()
+        .filter(move |it| is_alone || it.context == context);
+    let workloads = state
+        .workloads
+        .rows
+        .iter()
+        .flat_map(|rows| rows.iter())
+        .filter(move |row| row.place.context == context);
+    incidents
+        .map(|it| &it.signal.target)
+        .chain(workloads.map(|row| &row.place.target))
+}
+
 fn act(state: &mut State, text: &str) -> Result<Effects, String> {
     let (kind, rest) = text.split_once(' ').unwrap_or((text, ""));
     let kind: ActionType = (kind.replace('-', "_").parse())
@@ -146,9 +177,13 @@ fn act(state: &mut State, text: &str) -> Result<Effects, String> {
         rest.split_whitespace().partition(|w| w.contains('='));
     let target = target(state, &object.join(" "))?;
     let arguments =
-        (!arguments.is_empty()).then(|| incident::checked_arguments(kind, &arguments.join(" ")));
-    incident::start_action(state, kind, target, arguments.transpose()?);
-    Ok(Vec::new())
+        (!arguments.is_empty()).then(|| object::checked_arguments(kind, &arguments.join(" ")));
+    Ok(object::start_action(
+        state,
+        kind,
+        target,
+        arguments.transpose()?,
+    ))
 }
 
 /// Whole lines that finish the last word of `line`.
@@ -158,7 +193,7 @@ pub(super) fn completions(state: &State, line: &str) -> Vec<String> {
     let command = words
         .first()
         .map(|word| named(word).map_or("", |(name, _)| name));
-    let status = &state.status;
+    let status = state.status();
     let mut candidates: Vec<String> = match (command, words.len()) {
         (None, _) => TYPED.iter().map(|(name, ..)| name.to_string()).collect(),
         (Some("ns"), _) => ["all".into()]
@@ -173,23 +208,39 @@ pub(super) fn completions(state: &State, line: &str) -> Vec<String> {
             .map(|q| q.workload.qualified())
             .collect(),
         (Some("act"), 1) => ActionType::iter().map(|kind| kind.to_string()).collect(),
-        (Some("investigate"), 1) | (Some("act"), 2) => state
-            .queue
-            .incidents
-            .values()
-            .map(|i| i.signal.target.qualified())
+        (Some("investigate"), 1) | (Some("act"), 2) => {
+            known_objects(state).map(Target::qualified).collect()
+        }
+        (Some("workloads"), 1) => known_objects(state)
+            .map(|it| format!("{}/{}", it.namespace, it.name))
             .collect(),
+        (Some("act"), 3..) => {
+            let kind = words[1].replace('-', "_").parse::<ActionType>();
+            kind.iter()
+                .flat_map(|kind| kind.arguments())
+                .map(|it| format!("{}=", it.name))
+                .collect()
+        }
         _ => Vec::new(),
     };
     let last = last.to_lowercase();
-    let starts = |candidate: &String| candidate.to_lowercase().starts_with(&last);
-    if candidates.iter().any(starts) {
-        candidates.retain(starts);
+    // `deploy/we` finds `shop/Deployment/web`, part by part.
+    let has_parts = |candidate: &String| {
+        let candidate = candidate.to_lowercase();
+        let mut parts = candidate.split('/');
+        last.split('/')
+            .all(|typed| parts.any(|part| part.starts_with(typed)))
+    };
+    if candidates.iter().any(has_parts) {
+        candidates.retain(has_parts);
     } else {
         candidates.retain(|candidate| candidate.to_lowercase().contains(&last));
     }
+    let mut met = std::collections::HashSet::new();
     candidates
         .into_iter()
+        .filter(|candidate| met.insert(candidate.clone()))
+        .take(MOST_COMPLETIONS)
         .map(|candidate| format!("{head}{candidate}"))
         .collect()
 }

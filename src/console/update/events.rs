@@ -5,20 +5,32 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use super::{Effect, Effects, pages};
+use super::{Effect, Effects, object, pages, prompt};
 use crate::console::backend::Answer;
 use crate::console::sheet::{Query, Spot};
-use crate::console::state::{Content, Item, Lines, Live, Pane, Queue, State, Tab, Write};
-use crate::engine::{Event, Notice, Tail, TailRequest, Work};
+use crate::console::state::{
+    ChangeList, Content, Item, Lines, Live, Pane, Purpose, Queue, State, Tab, Workloads, Write,
+    change_item, is_grave,
+};
+use crate::engine::{Event, Link, Notice, Status, Tail, TailRequest, Work};
 use crate::incident::{Incident, IncidentId, IncidentState, Review};
 use crate::lint::FileReport;
 
-/// A storm of proposals rings once.
+/// A storm rings once.
 const BETWEEN_BELLS: SignedDuration = SignedDuration::from_secs(5);
 
 pub(super) fn event(state: &mut State, event: Event) -> Effects {
     match event {
-        Event::Status(status) => state.status = status,
+        Event::Status(status) => {
+            // A cluster that has only now answered is not in the list of changes yet.
+            if matches!(
+                state.status_of(&status.context).link,
+                Link::Connecting | Link::Failed(_)
+            ) {
+                state.changes.due = Some(true);
+            }
+            state.take_status(status);
+        }
         Event::Reset => reset(state),
         Event::Incident(incident) => return arrive(state, incident),
         Event::Forget(id) => forget(state, id),
@@ -34,7 +46,7 @@ pub(super) fn event(state: &mut State, event: Event) -> Effects {
             }
             state.journal = entries;
         }
-        Event::History(_) => {}
+        Event::History(_) => state.changes.due = state.changes.due.or(Some(false)),
         Event::Calibration(calibration) => state.calibration = calibration,
         Event::Notice(notice) => {
             // A failure is left on the screen to be read.
@@ -74,6 +86,54 @@ pub(super) fn answer(state: &mut State, answer: Answer) {
             }
         }
         Answer::Log(request, tail) => log(state, &request, tail),
+        Answer::Asked(id, question) => {
+            let asked = &mut state.queue.asked;
+            if let Some(at) = asked.iter().position(|it| (it.0, &it.1) == (id, &question)) {
+                asked.remove(at);
+            }
+        }
+        Answer::Form(kind, target, form) => {
+            let purpose = Purpose::Arguments(kind, target);
+            if let Some(open) = state.prompt.as_mut().filter(|it| it.purpose == purpose) {
+                // What the operator has begun to type stays.
+                if open.text() == object::blank_form(kind) && !form.line.is_empty() {
+                    open.set_text(&form.line);
+                }
+                open.today = form.today;
+            }
+        }
+        Answer::Chart(id, chart) => state.queue.chart = Some((id, chart)),
+        Answer::Workloads(rows) => {
+            state.workloads.rows = Some(rows);
+            prompt::refresh_completions(state);
+        }
+        Answer::ErrorRatios(context, namespace, ratios) => {
+            state
+                .workloads
+                .error_ratios
+                .insert((context, namespace), ratios);
+        }
+        Answer::Pods(place, pods, change) => state.workloads.pods = Some((place, pods, change)),
+        Answer::Map(place, map) => state.workloads.map = Some((place, map)),
+        Answer::Changes {
+            context,
+            mut changes,
+            inferred,
+        } => {
+            // A change that arrives must not slip under a key that was meant for another.
+            if !state.changes.is_inferring {
+                state.select(
+                    Pane::Changes,
+                    state.selected_change().map(|(_, it)| change_item(it)),
+                );
+            }
+            let known = state.changes.by_context.entry(context).or_default();
+            if !inferred {
+                changes.unread = std::mem::take(&mut known.unread);
+            }
+            *known = changes;
+            state.changes.is_inferring &= !inferred;
+        }
         Answer::Diff { source, report } => {
             if state.diff.source != source {
                 state
@@ -102,7 +162,14 @@ fn reset(state: &mut State) {
     pages::close_all(state);
     state.queue = Queue::default();
     state.journal.clear();
-    state.announced.selection = None;
+    state.clusters = vec![Status::default()];
+    state.workloads = Workloads::default();
+    state.changes = ChangeList {
+        within: state.changes.within,
+        ..ChangeList::default()
+    };
+    let announced = &mut state.announced;
+    (announced.selection, announced.survey, announced.inspected) = (None, false, None);
     state.select(Pane::Queue, None);
     state.cursors.remove(&Pane::Queue);
     state.prompt.take_if(|prompt| !prompt.is_one_line());
@@ -110,8 +177,13 @@ fn reset(state: &mut State) {
 
 fn arrive(state: &mut State, incident: Arc<Incident>) -> Effects {
     let (id, wall) = (incident.id, state.clock.wall);
-    let awaits = |incident: &Incident| incident.state == IncidentState::AwaitingApproval;
-    let is_awaiting = awaits(&incident);
+    let calls = |incident: &Incident| {
+        [
+            incident.state == IncidentState::AwaitingApproval,
+            is_grave(incident),
+        ]
+    };
+    let now = calls(&incident);
     let before = state.queue.incidents.insert(id, incident);
     state.queue.filled_at.get_or_insert(wall);
     state.queue.leaving.take_if(|leaving| *leaving == id);
@@ -119,7 +191,13 @@ fn arrive(state: &mut State, incident: Arc<Incident>) -> Effects {
 
     let has_just_rung =
         (state.announced.bell).is_some_and(|at| wall.duration_since(at) < BETWEEN_BELLS);
-    if is_awaiting && !before.is_some_and(|before| awaits(&before)) && !has_just_rung {
+    let before = before.as_deref().map(calls).unwrap_or_default();
+    if now
+        .into_iter()
+        .zip(before)
+        .any(|(now, before)| now && !before)
+        && !has_just_rung
+    {
         state.announced.bell = Some(wall);
         return vec![Effect::Bell];
     }
@@ -140,9 +218,14 @@ fn forget(state: &mut State, id: IncidentId) {
 }
 
 fn working(state: &mut State, id: IncidentId, work: Option<Work>) {
-    let live = &mut state.queue.live;
+    let (live, wall) = (&mut state.queue.live, state.clock.wall);
     match work {
-        Some(work) => live.entry(id).or_insert_with(|| Live::new(work)).work = work,
+        Some(work) => {
+            let known = live.entry(id).or_insert_with(|| Live::new(work, wall));
+            if known.work != work {
+                (known.work, known.began) = (work, wall);
+            }
+        }
         None => drop(live.remove(&id)),
     }
 }
@@ -201,8 +284,10 @@ fn log(state: &mut State, request: &TailRequest, tail: Tail) {
     let dropped = log.take(tail);
     // Keep the lines that the operator is reading in place.
     let cursor = state.cursors.entry(Pane::Page(depth)).or_default();
-    let was_shown = |line: &&String| !log.only_matches || cursor.query.matches(line);
-    let gone = dropped.iter().filter(was_shown).count();
+    let gone = dropped
+        .iter()
+        .filter(|line| !log.only_errors && log.shows(line, &cursor.query))
+        .count();
     cursor.top = (cursor.top).map(|top| Spot {
         row: top.row.saturating_sub(gone),
         ..top

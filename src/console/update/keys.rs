@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Effect, Effects, Input, incident, moving, pages, prompt, review, send};
+use super::{Effect, Effects, Input, incident, moving, object, pages, prompt, review, send};
 use crate::console::backend::{Command, DiffInput};
 use crate::console::keymap::{Key, Scope, Verb};
 use crate::console::sheet::Query;
@@ -52,6 +52,11 @@ fn press(state: &mut State, key: Key) -> Effects {
         return Vec::new();
     }
     let Some((scope, verb)) = verb(state, key) else {
+        match object::own_command(state, key).filter(|_| state.in_force(Scope::Object)) {
+            Some(Ok(effect)) => return vec![effect],
+            Some(Err(why)) => state.complain(why),
+            None => {}
+        }
         // Where pastes are not bracketed, letters that mean nothing give one away before its Enter.
         state.guard.drawn = false;
         return Vec::new();
@@ -62,6 +67,9 @@ fn press(state: &mut State, key: Key) -> Effects {
             Vec::new()
         }
         None if scope == Scope::Incident => incident::run(state, verb),
+        None if matches!(scope, Scope::Object | Scope::Browsing | Scope::Changes) => {
+            object::run(state, verb)
+        }
         None => run(state, verb),
     }
 }
@@ -89,6 +97,9 @@ pub(super) fn load_diff(state: &mut State, input: DiffInput) -> Effects {
 
 pub(super) fn switch(state: &mut State, tab: Tab) -> Effects {
     (state.pane, state.zoomed) = (tab.first_pane(), false);
+    if tab == Tab::Changes {
+        state.changes.due = Some(true);
+    }
     pages::close_all(state)
 }
 
@@ -105,6 +116,16 @@ pub(super) fn run(state: &mut State, verb: Verb) -> Effects {
         Verb::DiffTab => return switch(state, Tab::Diff),
         Verb::LintTab => return switch(state, Tab::Lint),
         Verb::JournalTab => return switch(state, Tab::Journal),
+        Verb::WorkloadsTab => return switch(state, Tab::Workloads),
+        Verb::ChangesTab => return switch(state, Tab::Changes),
+        Verb::CopyLastingFix => {
+            let fix = state
+                .review_page()
+                .and_then(|page| page.review()?.lasting_fix.clone());
+            return fix
+                .map(|fix| copy(state, "the lasting fix", fix))
+                .unwrap_or_default();
+        }
         Verb::History => return pages::history(state, ""),
         Verb::Help => return pages::toggle(state, Content::Help),
         Verb::Reliability => return pages::toggle(state, Content::Reliability),
@@ -118,9 +139,9 @@ pub(super) fn run(state: &mut State, verb: Verb) -> Effects {
                 .map(|input| load_diff(state, input))
                 .unwrap_or_default();
         }
-        Verb::Fix | Verb::OpenEditor => return mend(state, verb).unwrap_or_default(),
-        Verb::Stop if state.status.stopped => {
-            state.say("Acting is already stopped. Type :arm to allow it again.")
+        Verb::Fix | Verb::OpenEditor => return fix_or_edit(state, verb).unwrap_or_default(),
+        Verb::Stop if state.clusters.iter().all(|status| status.stopped) => {
+            state.say("Acting is already stopped. Type :arm to enable it again.")
         }
         Verb::Stop => return send(Command::SetStopped(true)),
         Verb::Command => prompt::open_command_line(state),
@@ -134,11 +155,15 @@ pub(super) fn run(state: &mut State, verb: Verb) -> Effects {
                 .into_iter()
                 .for_each(|page| page.wrap ^= true);
         }
-        Verb::OnlyMatches => {
+        Verb::OnlyMatches | Verb::OnlyErrors | Verb::RawLines => {
             let cursor = state.cursor_mut(state.focus());
             (cursor.top, cursor.hit) = (None, None);
             if let Some(Content::Log(log)) = state.content_mut() {
-                log.only_matches ^= true;
+                *match verb {
+                    Verb::OnlyMatches => &mut log.only_matches,
+                    Verb::OnlyErrors => &mut log.only_errors,
+                    _ => &mut log.raw,
+                } ^= true;
             }
         }
         _ => moving::run(state, verb),
@@ -169,7 +194,7 @@ fn back(state: &mut State) -> Effects {
     Vec::new()
 }
 
-fn mend(state: &mut State, verb: Verb) -> Option<Effects> {
+fn fix_or_edit(state: &mut State, verb: Verb) -> Option<Effects> {
     let file = state.file()?;
     let path = file
         .location
@@ -199,6 +224,11 @@ fn copy_selected(state: &mut State) -> Effects {
             .risk()
             .map(|(_, risk)| ("the suggestion", risk.suggestion.clone())),
         (_, Some(Item::File(path))) => Some(("the path", path.clone())),
+        (_, Some(Item::Link(address))) => Some(("the link", address.clone())),
+        (_, Some(Item::Workload(place))) => Some(("the name", place.target.qualified())),
+        (_, Some(Item::Object(target, _) | Item::Container(target, _))) => {
+            Some(("the name", target.name.clone()))
+        }
         (_, Some(Item::Incident(id))) => (state.known_incident(*id))
             .map(|incident| ("the name", incident.signal.target.qualified())),
         _ => None,
@@ -216,7 +246,9 @@ pub(super) fn copy(state: &mut State, what: &str, text: String) -> Effects {
 /// The pane that Enter leads to from a list.
 pub(super) fn detail_of(pane: Pane) -> Option<Pane> {
     match pane {
-        Pane::Queue => Some(Pane::Findings),
+        Pane::Queue => Some(Pane::Answer),
+        Pane::Workloads => Some(Pane::Pods),
+        Pane::Changes => Some(Pane::Change),
         Pane::Risks => Some(Pane::Diff),
         Pane::Files => Some(Pane::Issues),
         Pane::Issues => Some(Pane::Source),

@@ -5,6 +5,7 @@ mod events;
 mod incident;
 mod keys;
 mod moving;
+mod object;
 mod pages;
 mod prompt;
 mod review;
@@ -16,7 +17,7 @@ use jiff::{SignedDuration, Timestamp};
 use ratatui::layout::{Position, Size};
 
 use super::keymap::Key;
-use super::state::{Item, Pane, State};
+use super::state::{Item, Pane, Purpose, State, Tab, is_grave};
 use super::view;
 use crate::console::backend::{Answer, Command};
 use crate::engine::{Event, Notice};
@@ -58,10 +59,18 @@ pub enum Effect {
     Bell,
     Title(String),
     Edit { path: PathBuf, line: usize },
+    Run(Program),
     LoadTheme(String),
     Redraw,
     Suspend,
     Quit,
+}
+
+/// A command of the user's own, filled in.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Program {
+    pub words: Vec<String>,
+    pub wait: bool,
 }
 
 type Effects = Vec<Effect>;
@@ -72,7 +81,11 @@ fn send(command: Command) -> Effects {
 
 pub fn update(state: &mut State, msg: Msg) -> Effects {
     let effects = match msg {
-        Msg::Input(input) => keys::input(state, input),
+        Msg::Input(input) => {
+            let context = state.context().to_owned();
+            let effects = keys::input(state, input);
+            within(state, &context, effects)
+        }
         Msg::Engine(event) => events::event(state, *event),
         Msg::Answer(answer) => {
             events::answer(state, *answer);
@@ -95,11 +108,30 @@ pub fn update(state: &mut State, msg: Msg) -> Effects {
         }
     };
     settle_selection(state);
+    settle_workload(state);
     if !view::panes(state).contains(&state.pane) {
         state.pane = state.tab().first_pane();
     }
     state.guard.drawn &= state.shows_commitment();
     effects
+}
+
+/// Whatever a key opens or sends belongs to the cluster that was in front when it was pressed.
+fn within(state: &mut State, context: &str, effects: Effects) -> Effects {
+    let opened = state.pages.last_mut().map(|page| &mut page.context);
+    for own in opened
+        .into_iter()
+        .chain(state.prompt.as_mut().map(|prompt| &mut prompt.context))
+    {
+        own.get_or_insert_with(|| context.into());
+    }
+    let placed = |effect| match effect {
+        Effect::Send(command) if state.has_several_clusters() && command.needs_context() => {
+            Effect::Send(Command::In(context.into(), command.into()))
+        }
+        other => other,
+    };
+    effects.into_iter().map(placed).collect()
 }
 
 /// How long the screen stays right if nothing happens.
@@ -122,9 +154,24 @@ fn settle_selection(state: &mut State) {
     if is_filling || state.selected_incident().is_none() {
         select_top(state);
     }
+    if let Some(selected) = state.selected_incident() {
+        let cause = state.queue.root(selected).id;
+        state.select(Pane::Queue, Some(Item::Incident(cause)));
+    }
     let selected = state.selected_incident().map(|incident| incident.id);
     if let Some(left) = state.queue.leaving.take_if(|id| Some(*id) != selected) {
         state.queue.incidents.remove(&left);
+    }
+}
+
+fn settle_workload(state: &mut State) {
+    if state.tab() == Tab::Workloads {
+        let (listed, selected) = (state.workloads(), state.workload());
+        let kept = selected.filter(|row| listed.iter().any(|other| std::ptr::eq(*other, *row)));
+        let item = kept
+            .or(listed.first().copied())
+            .map(|row| Item::Workload(row.place.clone()));
+        state.select(Pane::Workloads, item);
     }
 }
 
@@ -141,13 +188,7 @@ fn select_top(state: &mut State) {
 /// Once a frame, however many keys and events went into it.
 fn announce(state: &mut State) -> Effects {
     let mut effects = Vec::new();
-    let title = match state.queue.awaiting() {
-        0 => format!("watchstand {}", state.status.context),
-        count => format!(
-            "({count} awaiting approval) watchstand {}",
-            state.status.context
-        ),
-    };
+    let title = title(state);
     if state.announced.title != title {
         state.announced.title.clone_from(&title);
         effects.push(Effect::Title(title));
@@ -156,5 +197,48 @@ fn announce(state: &mut State) -> Effects {
     if std::mem::replace(&mut state.announced.selection, selection) != selection {
         effects.extend(selection.map(|id| Effect::Send(Command::Select(id))));
     }
+    // The command line completes the workloads' names.
+    let is_typing = state
+        .prompt
+        .as_ref()
+        .is_some_and(|it| it.purpose == Purpose::Command);
+    let survey = state.tab() == Tab::Workloads || is_typing;
+    if std::mem::replace(&mut state.announced.survey, survey) != survey {
+        effects.push(Effect::Send(Command::Survey(survey)));
+    }
+    let inspected = state.inspected();
+    if state.announced.inspected != inspected {
+        state.announced.inspected.clone_from(&inspected);
+        effects.push(Effect::Send(Command::Inspect(inspected)));
+    }
+    let is_shown = state.tab() == Tab::Changes;
+    if let Some(infer) = state.changes.due.take_if(|_| is_shown) {
+        state.changes.is_inferring |= infer;
+        effects.push(Effect::Send(Command::Changes {
+            within: state.changes.within,
+            infer,
+        }));
+    }
     effects
+}
+
+fn title(state: &State) -> String {
+    let counts = [
+        (state.queue.count(is_grave), "down"),
+        (state.queue.awaiting(), "awaiting approval"),
+    ];
+    let counts: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{count} {what}"))
+        .collect();
+    let contexts: Vec<_> = state
+        .clusters
+        .iter()
+        .map(|status| status.context.as_str())
+        .collect();
+    match counts.is_empty() {
+        true => format!("watchstand {}", contexts.join(", ")),
+        false => format!("({}) watchstand {}", counts.join(", "), contexts.join(", ")),
+    }
 }

@@ -231,7 +231,7 @@ fn find(state: &mut State, pane: Pane, start: usize, forward: bool) -> bool {
             place(
                 panel,
                 top,
-                panel.sheet.row(row).item.clone().or(panel.selected.clone()),
+                panel.sheet.item(row).cloned().or(panel.selected.clone()),
             )
         });
     }

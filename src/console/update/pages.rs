@@ -3,9 +3,11 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use super::{Effects, incident, keys, moving, review, send};
+use super::{Effects, keys, moving, object, review, send};
 use crate::console::backend::Command;
-use crate::console::state::{Content, Item, Log, Page, Pane, State};
+use crate::console::keymap::Verb;
+use crate::console::sheet::Query;
+use crate::console::state::{Content, Item, Log, Page, Pane, State, Tab};
 use crate::console::view;
 use crate::engine::{Document, TailRequest};
 use crate::incident::{Incident, Target};
@@ -30,6 +32,7 @@ pub(super) fn open(state: &mut State, incident: Option<Arc<Incident>>, content: 
     state.pages.push(Page {
         incident,
         content,
+        context: None,
         wrap: true,
     });
     state.guard.drawn = false;
@@ -88,37 +91,26 @@ pub(super) fn history(state: &mut State, text: &str) -> Effects {
     send(Command::Search(text.into()))
 }
 
-/// The object that the open page shows, so that `d`, `y` and `l` stay with it.
-pub(super) fn shown_object(state: &State) -> Option<&Target> {
-    match state.content()? {
-        Content::Document(Document::Describe(t) | Document::Yaml(t) | Document::Events(t), _) => {
-            Some(t)
-        }
-        Content::Log(log) => Some(&log.request.target),
-        _ => None,
-    }
-}
-
 pub(super) fn next_object(state: &mut State) -> Effects {
     fn after<T: PartialEq + Clone>(all: &[T], current: &T) -> Option<T> {
         let next = all.iter().skip_while(|one| *one != current).nth(1);
         next.or(all.first()).cloned()
     }
-    let next = shown_object(state).and_then(|shown| after(&state.objects(), shown));
+    let pane = state.focus();
+    if let Some(Content::Log(log)) = state.content_mut() {
+        let mut streams = log.streams.iter().flatten();
+        log.only = match &log.only {
+            Some(only) => streams.skip_while(|stream| *stream != only).nth(1).cloned(),
+            None => streams.next().cloned(),
+        };
+        let cursor = state.cursor_mut(pane);
+        (cursor.top, cursor.hit) = (None, None);
+        return Vec::new();
+    }
+    let next = state
+        .shown_object()
+        .and_then(|shown| after(&state.objects(), shown));
     match (state.content(), next) {
-        (Some(Content::Log(log)), _) => {
-            let container = log
-                .source
-                .as_ref()
-                .and_then(|(_, shown)| after(&log.containers, shown));
-            tail(
-                state,
-                TailRequest {
-                    container,
-                    ..log.request.clone()
-                },
-            )
-        }
         (Some(Content::Document(Document::Describe(_), _)), Some(next)) => {
             fetch(state, Document::Describe(next))
         }
@@ -145,8 +137,32 @@ pub(super) fn open_selected(state: &mut State) -> Effects {
     let subject = state.subject().cloned();
     let content = match (selected, &subject) {
         (Some(Item::Choice(kind, target)), _) => {
-            incident::start_action(state, kind, target, None);
-            return close(state);
+            return [
+                object::start_action(state, kind, target, None),
+                close(state),
+            ]
+            .concat();
+        }
+        (Some(Item::Object(pod, _) | Item::Container(pod, _)), _) if pod.kind == "Pod" => {
+            return object::logs(state, pod, false);
+        }
+        (Some(Item::Object(target, _)), _) => return go_to(state, target),
+        (Some(Item::Link(address)), _) => return keys::copy(state, "the link", address),
+        (Some(Item::Steps), Some(_)) => {
+            open(state, subject, Content::Steps);
+            moving::run(state, Verb::Top);
+            return Vec::new();
+        }
+        (Some(Item::Change(..)), _) => {
+            let of_workload = || state.pods_of(&state.workload()?.place)?.1;
+            let change = subject
+                .as_deref()
+                .map_or_else(of_workload, crate::handover::change)
+                .cloned();
+            change
+                .into_iter()
+                .for_each(|change| open(state, None, Content::Change(change.into())));
+            return Vec::new();
         }
         (Some(Item::Incident(id)), _) => {
             open(state, state.known_incident(id).cloned(), Content::Record);
@@ -170,4 +186,20 @@ pub(super) fn open_selected(state: &mut State) -> Effects {
         Err(why) => state.complain(why),
     }
     Vec::new()
+}
+
+/// From the map: a workload is selected in its list, and anything else is described.
+fn go_to(state: &mut State, target: Target) -> Effects {
+    let context = state.context();
+    let mut listed = state.workloads.rows.iter().flat_map(|rows| rows.iter());
+    let row = listed.find(|row| row.place.target == target && row.place.context == context);
+    let Some(place) = row
+        .map(|row| row.place.clone())
+        .filter(|_| state.tab() == Tab::Workloads)
+    else {
+        return fetch(state, Document::Describe(target));
+    };
+    state.cursor_mut(Pane::Workloads).query = Query::default();
+    state.select(Pane::Workloads, Some(Item::Workload(place)));
+    keys::switch(state, Tab::Workloads)
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tui_textarea::{Input as Edit, Key as EditKey};
 
-use super::{Effects, commands, incident, moving, review, send};
+use super::{Effects, commands, moving, object, review, send};
 use crate::console::backend::Command;
 use crate::console::keymap::{Key, Verb};
 use crate::console::sheet::Query;
@@ -116,6 +116,20 @@ fn edited(state: &mut State) {
     }
 }
 
+/// Names that have just come complete the line too, unless Tab is going through the earlier ones.
+pub(super) fn refresh_completions(state: &mut State) {
+    let open = state
+        .prompt
+        .as_ref()
+        .filter(|it| it.purpose == Purpose::Command && it.completed.is_none());
+    if let Some((completions, prompt)) = open
+        .map(|it| commands::completions(state, &it.text()))
+        .zip(state.prompt.as_mut())
+    {
+        prompt.completions = completions;
+    }
+}
+
 fn cancel(state: &mut State) {
     if let Some(Purpose::Search(pane)) = state.prompt.take().map(|prompt| prompt.purpose) {
         moving::search(state, pane, Query::default());
@@ -138,7 +152,7 @@ fn complete(state: &mut State, forward: bool) {
     };
     prompt.completed = Some(index);
     prompt.set_text(&prompt.completions[index].clone());
-    if count == 1 {
+    if count == 1 && !prompt.text().ends_with('=') {
         paste(state, " ");
     }
 }
@@ -175,7 +189,7 @@ fn submit(state: &mut State) -> Effects {
 fn accept(state: &mut State, purpose: Purpose, text: String) -> Result<Effects, String> {
     Ok(match purpose {
         Purpose::Search(_) => Vec::new(),
-        Purpose::Command | Purpose::Ask(_) if text.is_empty() => Vec::new(),
+        Purpose::Command | Purpose::Ask(_) | Purpose::Note(_) if text.is_empty() => Vec::new(),
         Purpose::Command => {
             let effects = commands::run(state, &text)?;
             let history = &mut state.command_history;
@@ -189,12 +203,18 @@ fn accept(state: &mut State, purpose: Purpose, text: String) -> Result<Effects, 
             reason: text,
         }),
         Purpose::Ask(incident) => {
-            state.cursors.remove(&Pane::Findings);
+            state.cursors.remove(&Pane::Answer);
+            state.queue.asked.push((incident, text.clone()));
             send(Command::Ask {
                 incident,
                 question: text,
             })
         }
+        Purpose::Note(incident) => send(Command::Note(incident, text)),
+        Purpose::Close(_) if text.is_empty() => {
+            return Err("It is still failing, so say why it can be closed.".into());
+        }
+        Purpose::Close(incident) => send(Command::Close(incident, text)),
         Purpose::Snooze(incident) => send(Command::Snooze(incident, snooze(state, &text)?)),
         Purpose::Feedback(incident, right) => send(Command::Feedback {
             incident,
@@ -202,13 +222,12 @@ fn accept(state: &mut State, purpose: Purpose, text: String) -> Result<Effects, 
             note: text,
         }),
         Purpose::Edit(action, kind, target) => {
-            let arguments = incident::checked_arguments(kind, &text)?;
+            let arguments = object::checked_arguments(kind, &text)?;
             review::open_new(state, target, Command::Edit { action, arguments })
         }
         Purpose::Arguments(kind, target) => {
-            let arguments = incident::checked_arguments(kind, &text)?;
-            incident::start_action(state, kind, target, Some(arguments));
-            Vec::new()
+            let arguments = object::checked_arguments(kind, &text)?;
+            object::start_action(state, kind, target, Some(arguments))
         }
         Purpose::Reason(..) if text.is_empty() => {
             return Err("Your own action needs a reason, which stands in for findings.".into());

@@ -1,124 +1,127 @@
 //! Proposals and what became of them, or why there is none.
 
-use super::panel::Panel;
+use super::answer::Brevity;
 use super::{review, words};
+use crate::console::keymap::Verb;
 use crate::console::sheet::Row;
-use crate::console::state::{Item, Pane, State};
+use crate::console::state::{Item, State};
 use crate::console::theme::Role;
-use crate::incident::{Action, ActionState, Check, Incident, Origin, Verdict};
+use crate::incident::{Action, ActionState, Check, Inaction, Incident, Origin, Verdict};
 
-pub fn panel<'a>(state: &'a State, incident: &'a Incident) -> Panel<'a> {
-    let is_waiting = incident
-        .current_actions()
-        .any(|action| action.state == ActionState::Proposed);
-    let title = if is_waiting { "Proposed" } else { "Action" };
-    Panel::of_rows(state, Pane::Proposals, title, rows(state, incident))
-}
-
-pub fn rows(state: &State, incident: &Incident) -> Vec<Row> {
+/// The fix and what became of it, or why there is none.
+pub fn rows(state: &State, incident: &Incident, brevity: Brevity) -> Vec<Row> {
     let mut current: Vec<&Action> = incident.current_actions().rev().collect();
-    current.sort_by_key(|action| match action.state {
+    let order = |action: &&Action| match action.state {
         ActionState::Proposed => 0,
-        ActionState::Expired | ActionState::Refused => 2,
+        ActionState::Refused => 2,
         _ => 1,
-    });
+    };
+    current.retain(|action| action.state != ActionState::Expired);
+    current.sort_by_key(order);
+    let most = if brevity > Brevity::Cut {
+        1
+    } else {
+        usize::MAX
+    };
     let mut rows: Vec<Row> = current
         .iter()
+        .take(most)
         .flat_map(|action| summary(state, action))
         .collect();
+    let found = incident.standing().filter(|found| !found.found_nothing);
+    if let Some(plan) = found
+        .map(|it| &it.plan)
+        .filter(|_| current.is_empty() && !incident.state.is_over())
+    {
+        let (role, why) = match plan.inaction {
+            Some(Inaction::NeedsAPerson) => (Role::Warning, "Needs a person".into()),
+            Some(inaction) => (Role::Text, words::capital(&inaction.to_string())),
+            None => (Role::Text, "Nothing is proposed".into()),
+        };
+        // A reason that only repeats the cause is left out.
+        let cause = found
+            .and_then(|it| it.primary())
+            .map_or("", |it| &it.hypothesis);
+        let reason = plan
+            .reason
+            .strip_prefix(cause)
+            .unwrap_or(&plan.reason)
+            .trim();
+        rows.push(Row::blank().bold(role, format!("{why}. ")).text(reason));
+    }
     let plans = incident
         .model
         .iter()
         .chain(&incident.rules)
         .map(|side| &side.plan);
-    for rejected in plans.flat_map(|plan| &plan.rejected) {
-        rows.push(
-            Row::lead(Role::Danger, "✗ ").struck(format!("{} {}", rejected.kind, rejected.target)),
-        );
-        rows.push(
-            Row::lead(Role::Text, "  ")
-                .then(Role::Danger, format!("rejected: {}", rejected.reason)),
-        );
-    }
-    match incident.standing().map(|standing| &standing.plan) {
-        None if rows.is_empty() => rows.push(Row::new(Role::Muted, "A plan follows the findings.")),
-        Some(plan)
-            if current
-                .iter()
-                .all(|action| action.state == ActionState::Expired) =>
-        {
-            let why = plan
-                .inaction
-                .map_or("nothing is proposed".into(), |inaction| {
-                    inaction.to_string()
-                });
-            let mut letters = why.chars();
-            let why: String = letters
-                .next()
-                .into_iter()
-                .flat_map(char::to_uppercase)
-                .chain(letters)
-                .collect();
-            rows.insert(
-                0,
-                Row::blank()
-                    .bold(Role::Text, format!("{why}. "))
-                    .text(&plan.reason),
-            );
-        }
-        _ => {}
-    }
+    rows.extend(
+        plans
+            .flat_map(|plan| &plan.rejected)
+            .take(most)
+            .map(|rejected| {
+                Row::lead(Role::Danger, "✗ ")
+                    .then(Role::Danger, "rejected ")
+                    .struck(format!("{} {}", rejected.kind, rejected.target))
+                    .then(Role::Danger, format!(" {}", rejected.reason))
+                    .cut_if(brevity > Brevity::Whole)
+            }),
+    );
+    rows
+}
+
+/// What was written before it last came back.
+pub fn tried_before(state: &State, incident: &Incident) -> Vec<Row> {
     let before = incident
         .actions
         .iter()
         .rev()
         .filter(|action| action.proposed_at < incident.opened_at);
-    let tried = before.filter(|action| action.executed_at.is_some());
-    words::section(
-        &mut rows,
-        "Tried before",
-        tried.flat_map(|action| summary(state, action)),
-    );
-    rows
+    before
+        .filter(|action| action.executed_at.is_some())
+        .flat_map(|action| summary(state, action))
+        .collect()
 }
 
 fn summary(state: &State, action: &Action) -> Vec<Row> {
     let badge = words::action_badge(action.state);
+    let first = Row::lead(badge.role, format!("{} ", badge.glyph)).bold(Role::Text, action.title());
     let indented = || Row::lead(Role::Text, "  ");
-    let is_waiting = action.state == ActionState::Proposed;
-    let word = match action.ruling.verdict {
-        Verdict::NeedsApproval if is_waiting => "needs approval".into(),
-        _ => badge.word,
-    };
-    let mut first = (Row::lead(badge.role, format!("{} ", badge.glyph)))
-        .bold(Role::Text, action.title())
-        .muted(" · ")
-        .then(badge.role, word);
-    if is_waiting && action.proposal.change.kind().spec().undo.is_none() {
-        first = first.muted(" · cannot be undone");
-    }
-    let mut rows = vec![first];
+    let mut rows = vec![match action.state {
+        ActionState::Proposed => {
+            let undo = match action.kind().spec().undo {
+                Some(_) => Row::new(Role::Muted, " Can be undone."),
+                None => Row::new(Role::Warning, " Cannot be undone."),
+            };
+            // A space that does not break keeps the key with its word.
+            first
+                .text(".")
+                .join(undo)
+                .bold(
+                    Role::Accent,
+                    format!(" {}", state.keymap.key(Verb::Approve)),
+                )
+                .text("\u{a0}reviews")
+        }
+        _ => first.muted(" · ").then(badge.role, badge.word),
+    }];
     let denials = action
         .ruling
         .reasons()
         .filter(|gate| gate.verdict == Verdict::Deny);
-    if action.state == ActionState::Denied {
-        rows.extend(denials.map(|gate| indented().then(Role::Danger, &gate.message)));
-    } else if let Some(check) = action
-        .checks
-        .last()
-        .filter(|_| action.state != ActionState::RolledBack)
-    {
-        rows.push(indented().join(check_row(state, check)).indent(4));
-    } else if !is_waiting && !action.outcome.is_empty() {
-        rows.push(indented().text(&action.outcome));
-    }
-    if (is_waiting || action.executed_at.is_some()) && action.state != ActionState::RolledBack {
-        rows.push(
+    match (action.state, action.checks.last()) {
+        (ActionState::Proposed, _) => {}
+        (ActionState::Denied, _) => {
+            rows.extend(denials.map(|gate| indented().then(Role::Danger, &gate.message)))
+        }
+        (ActionState::Verifying, None) => rows.push(
             indented()
                 .muted("Expect: ")
                 .text(&action.proposal.predicted_effect),
-        );
+        ),
+        (ActionState::Verifying | ActionState::Verified | ActionState::Failed, Some(check)) => {
+            rows.push(indented().join(check_row(state, check)))
+        }
+        _ => rows.extend((!action.outcome.is_empty()).then(|| indented().text(&action.outcome))),
     }
     rows.into_iter()
         .map(|row| row.item(Item::Action(action.id)))
@@ -171,6 +174,7 @@ pub fn details(state: &State, action: &Action) -> Vec<Row> {
     }
     rows.push(field("Expect").text(&action.proposal.predicted_effect));
     rows.push(field("Undo").join(review::undo(action)));
+    words::section(&mut rows, "Steps", review::steps(action));
     words::section(
         &mut rows,
         "Checks",

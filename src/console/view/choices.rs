@@ -1,4 +1,4 @@
-//! The actions that the operator can start on an incident's objects.
+//! The actions that the operator can start on some objects.
 
 use strum::IntoEnumIterator;
 
@@ -6,17 +6,20 @@ use super::words;
 use crate::console::sheet::Row;
 use crate::console::state::{Item, State};
 use crate::console::theme::Role;
-use crate::incident::ActionType;
+use crate::incident::{ActionType, Target};
 
-pub fn rows(state: &State) -> Vec<Row> {
+pub fn rows(state: &State, objects: &[Target]) -> Vec<Row> {
     let query = &state.cursor(state.focus()).query;
     let has_alerts = state
         .subject()
         .is_some_and(|incident| !incident.signal.alerts.is_empty());
     let mut rows = Vec::new();
-    for (index, target) in state.objects().into_iter().enumerate() {
+    for (index, target) in objects.iter().enumerate() {
         let fits = |kind: &ActionType| match kind.spec().kinds {
-            [] => has_alerts && index == 0,
+            // A change is reverted from its line in Changes, where its id need not be typed.
+            _ if *kind == ActionType::RevertChange => false,
+            [] if *kind == ActionType::SilenceAlert => has_alerts && index == 0,
+            [] => false,
             kinds => kinds.contains(&&*target.kind),
         };
         let choices = ActionType::iter().filter(fits).map(|kind| {
@@ -37,6 +40,12 @@ pub fn rows(state: &State) -> Vec<Row> {
             target.qualified(),
             choices.filter(|row| query.matches(&row.plain())),
         );
+    }
+    if let ([], [object, ..], true) = (&rows[..], objects, query.is_empty()) {
+        rows.push(Row::new(
+            Role::Text,
+            format!("No action applies to {}.", object.qualified()),
+        ));
     }
     rows.push(Row::blank());
     rows.push(Row::new(Role::Muted, "Yours passes the same policy, review and journal as a proposal. For any other object, such as a node: :act TYPE KIND/NAME"));

@@ -19,14 +19,25 @@ pub fn panels(state: &State, area: Rect) -> Vec<Panel<'_>> {
         return vec![Panel::of_rows(state, Pane::Risks, "Diff risk", nothing(state)).at(area)];
     };
     let is_stacked = area.width < SIDE_BY_SIDE;
-    let (risks, diff) = (
-        risks(state, report, is_stacked && !state.zoomed),
-        diff(state, report),
-    );
+    let (width, diff) = ((area.width / 5 * 2).max(48), diff(state, report));
+    let (columns, lines) = match (state.zoomed, is_stacked) {
+        (true, _) => (area.width, area.height.saturating_sub(2)),
+        (false, true) => (
+            area.width,
+            area.height
+                .saturating_sub(3 + diff.wanted(area.width, area.height / 3)),
+        ),
+        (false, false) => (width, area.height.saturating_sub(2)),
+    };
+    // Nothing is cut while there is room for all of it.
+    let whole = Some(report)
+        .filter(|it| it.risks.len() <= usize::from(lines))
+        .map(|it| risks(state, it, false, true));
+    let whole = whole.filter(|panel| panel.wanted(columns, lines + 1) <= lines);
+    let risks = whole.unwrap_or_else(|| risks(state, report, is_stacked && !state.zoomed, false));
     if is_stacked {
         return stack(area, vec![(risks, area.height), (diff, area.height / 3)], 1);
     }
-    let width = (area.width / 5 * 2).max(48);
     vec![
         risks.at(Rect { width, ..area }),
         diff.at(Rect {
@@ -65,7 +76,7 @@ fn badge(level: Level) -> words::Badge {
     })
 }
 
-fn risks<'a>(state: &'a State, report: &'a Report, is_tight: bool) -> Panel<'a> {
+fn risks<'a>(state: &'a State, report: &'a Report, is_tight: bool, has_room: bool) -> Panel<'a> {
     let is_folded = is_tight && state.risk().is_some();
     let is_on_summary = is_folded && state.cursor(Pane::Risks).selected == Some(Item::Summary);
     let mut summary = Row::new(Role::Text, &report.summary).cut_if(is_folded && !is_on_summary);
@@ -87,7 +98,7 @@ fn risks<'a>(state: &'a State, report: &'a Report, is_tight: bool) -> Panel<'a> 
     for (index, risk) in state.risks() {
         any = true;
         rows.extend(
-            risk_rows(risk, selected == Some(index))
+            risk_rows(risk, selected == Some(index), has_room)
                 .into_iter()
                 .map(|row| row.item(Item::Risk(index))),
         );
@@ -115,8 +126,8 @@ fn risks<'a>(state: &'a State, report: &'a Report, is_tight: bool) -> Panel<'a> 
     panel.listed()
 }
 
-/// Only the selected risk is spelt out, so that the list can be taken in at a glance.
-fn risk_rows(risk: &Risk, is_selected: bool) -> Vec<Row> {
+/// Only the selected risk has its suggestion, so that the list can be taken in at a glance.
+fn risk_rows(risk: &Risk, is_selected: bool, has_room: bool) -> Vec<Row> {
     let badge = badge(risk.level);
     let (role, waived) = if risk.waived.is_some() {
         (Role::Muted, " waived")
@@ -133,8 +144,10 @@ fn risk_rows(risk: &Risk, is_selected: bool) -> Vec<Row> {
         .muted(format!(" · {}{by}", risk.category));
     let indented = || Row::lead(Role::Text, "   ");
     let mut rows = vec![
-        first.indent(3).cut_if(!is_selected),
-        indented().text(&risk.description).cut_if(!is_selected),
+        first.indent(3).cut_if(!is_selected && !has_room),
+        indented()
+            .text(&risk.description)
+            .cut_if(!is_selected && !has_room),
     ];
     if is_selected {
         rows.push(

@@ -1,10 +1,10 @@
-//! Long texts: a step's result, describe, YAML, events, prompts and logs.
+//! Long texts: a step's result, describe, YAML, events and prompts.
 
 use super::panel::Panel;
 use super::{chart, steps, words};
-use crate::console::keymap::Verb;
+
 use crate::console::sheet::{Anchor, Row, Sheet, Spot};
-use crate::console::state::{Lines, Log, State};
+use crate::console::state::{Lines, State};
 use crate::console::theme::Role;
 use crate::engine::Document;
 use crate::incident::{Evidence, Step};
@@ -21,7 +21,13 @@ pub fn step<'a>(
 ) -> Panel<'a> {
     let mut rows = Vec::new();
     for series in &step.series {
-        rows.extend(chart::rows(state, series, columns.min(100), CHART_LINES));
+        rows.extend(chart::rows(
+            state,
+            series,
+            columns.min(100),
+            CHART_LINES,
+            &chart::Marks::default(),
+        ));
         rows.push(Row::blank());
     }
     let quote = evidence
@@ -124,8 +130,12 @@ fn prose(line: &str) -> Row {
     }
 }
 
-/// By the first level that the start of the line names.
 fn by_severity(line: &str) -> Row {
+    Row::new(severity(line), line).indent(2)
+}
+
+/// By the first level that the start of the line names.
+pub fn severity(line: &str) -> Role {
     let head = &line[..line.floor_char_boundary(96)];
     let level = |word: &str| {
         let is_one_of = |names: &[&str]| names.iter().any(|name| word.eq_ignore_ascii_case(name));
@@ -140,75 +150,5 @@ fn by_severity(line: &str) -> Row {
     let role = head
         .split(|c: char| !c.is_ascii_alphabetic())
         .find_map(level);
-    Row::new(role.unwrap_or_default(), line).indent(2)
-}
-
-pub fn log<'a>(state: &'a State, log: &'a Log, wrap: bool) -> Panel<'a> {
-    let cursor = state.cursor(state.focus());
-    let matching: Option<Vec<&String>> = (log.only_matches).then(|| {
-        log.lines
-            .iter()
-            .filter(|line| cursor.query.matches(line))
-            .collect()
-    });
-    let sheet = match (&log.source, log.lines.len()) {
-        (_, 0) if log.ended.is_some() => {
-            let other = if log.request.previous {
-                "current"
-            } else {
-                "previous"
-            };
-            let next = format!(
-                "{} shows the {other} run's log.",
-                state.keymap.key(Verb::PreviousLogs)
-            );
-            Sheet::Rows(words::message(Role::Muted, "No lines.", next))
-        }
-        (None, 0) => Sheet::Rows(words::message(Role::Accent, "Opening the log…", "")),
-        (Some(_), 0) => Sheet::Rows(words::message(
-            Role::Muted,
-            "No lines yet.",
-            "They appear here as they are written.",
-        )),
-        (_, all) => Sheet::Lazy(
-            matching.as_ref().map_or(all, Vec::len),
-            Box::new(move |index| {
-                let line = matching
-                    .as_ref()
-                    .map_or(&log.lines[index], |matching| matching[index]);
-                by_severity(line).cut_if(!wrap)
-            }),
-        ),
-    };
-    let source = match &log.source {
-        Some((pod, container)) => format!("{pod} · {container}"),
-        None => log.request.target.to_string(),
-    };
-    let (role, motion) = match (&log.ended, cursor.top) {
-        (Some(_), _) => (Role::Muted, String::new()),
-        (None, None) => (Role::Good, "following".into()),
-        (None, Some(_)) => (
-            Role::Warning,
-            format!("{} follows", state.keymap.key(Verb::Bottom)),
-        ),
-    };
-    let title = if log.request.previous {
-        "Previous log"
-    } else {
-        "Log"
-    };
-    let mut panel = Panel::new(state, state.focus(), title, sheet)
-        .noting(Role::Text, source)
-        .noting(role, motion)
-        .noting(
-            Role::Warning,
-            if log.only_matches { "only matches" } else { "" },
-        )
-        .anchored(Anchor::End);
-    panel.pinned.extend(
-        log.ended
-            .iter()
-            .map(|reason| Row::lead(Role::Muted, "■ ").text(reason)),
-    );
-    panel
+    role.unwrap_or_default()
 }

@@ -9,6 +9,7 @@ use crate::console::sheet::{Row, width};
 use crate::console::state::{Content, Item, Pane, State};
 use crate::console::theme::Role;
 use crate::engine::{Document, Notice};
+use crate::incident::ActionState;
 
 const NOTICE_LINES: usize = 5;
 
@@ -96,15 +97,25 @@ fn rank(state: &State, entry: &Entry) -> u8 {
     match (entry.verb, entry.scope) {
         (Verb::Search | Verb::Command | Verb::Help, _) => 0,
         (Verb::Approve | Verb::Refuse | Verb::RollBack | Verb::Cancel, _) if is_page => 3,
+        (Verb::Investigate, _) if is_page => 3,
+        (Verb::Investigate | Verb::Revert | Verb::CopyLastingFix | Verb::OnlyErrors, _) => 1,
         (
             Verb::Approve | Verb::Refuse | Verb::RollBack | Verb::Cancel | Verb::Open | Verb::Back,
             _,
         ) => 1,
         (_, Scope::Logs | Scope::Diff | Scope::Lint) | (Verb::NextMatch | Verb::Down, _) => 2,
-        (Verb::Copy, _) if state.focus() != Pane::Queue => 2,
+        (Verb::Copy, _)
+            if !matches!(
+                state.focus(),
+                Pane::Queue | Pane::Workloads | Pane::Pods | Pane::Changes
+            ) =>
+        {
+            2
+        }
         (Verb::PreviousLogs, _) if matches!(state.content(), Some(Content::Log(_))) => 1,
-        (Verb::Ask | Verb::Logs | Verb::Describe | Verb::NextPane, _) => 3,
-        (Verb::Timeline | Verb::Zoom, _) => 4,
+        (Verb::Ask | Verb::Logs, _) => 2,
+        (Verb::Describe, _) => 3,
+        (Verb::Timeline | Verb::Zoom | Verb::NextPane, _) => 4,
         _ => 5,
     }
 }
@@ -114,31 +125,42 @@ fn label(state: &State, entry: &Entry) -> Option<&'static str> {
     let (focus, content) = (state.focus(), state.content());
     let is_list = matches!(
         focus,
-        Pane::Queue | Pane::Risks | Pane::Files | Pane::Issues | Pane::Journal
-    ) || matches!(content, Some(Content::History(..) | Content::Choices));
+        Pane::Queue
+            | Pane::Risks
+            | Pane::Files
+            | Pane::Issues
+            | Pane::Journal
+            | Pane::Workloads
+            | Pane::Changes
+    ) || matches!(content, Some(Content::History(..) | Content::Choices(_)));
     let is_typing = state.name_to_type().is_some();
     let has_query = !state.cursor(focus).query.is_empty();
     let is_alone = content.is_some() || super::panes(state).len() == 1;
     Some(match (entry.verb, content) {
         (Verb::Open, _) => return enter_label(state),
+        (Verb::Approve, _) if state.proposal()?.state == ActionState::Denied => "why denied",
+        (Verb::Refuse, _) if state.refusable()?.state == ActionState::Executing => "stop",
+        (Verb::OnlyErrors, Some(Content::Log(log))) if log.only_errors => "all lines",
+        (Verb::RawLines, Some(Content::Log(log))) if log.raw => "readable",
         (Verb::Back, Some(Content::Review(_) | Content::Fix(..))) => "leave",
         (Verb::Back, _) if has_query => "clear",
         (Verb::Back, None) if !state.zoomed && focus == state.tab().first_pane() => return None,
         (Verb::Down, Some(Content::Review(_))) if !is_typing => "scroll",
         (Verb::PageDown, _) if is_typing => "scroll",
-        (Verb::Copy | Verb::NextMatch, _) if is_typing => return None,
+        (Verb::Copy | Verb::CopyLastingFix | Verb::NextMatch, _) if is_typing => return None,
         (Verb::Copy, Some(Content::Review(_))) => "copy command",
         (Verb::Copy, None) if is_alone && focus != Pane::Journal => return None,
         (Verb::NextPane | Verb::Zoom, _) if is_alone => return None,
         (Verb::NextMatch, _) if is_list => return None,
         (Verb::Search, _) if is_list => "filter",
-        (Verb::NextObject, Some(Content::Log(_))) => "container",
+        (Verb::NextObject, Some(Content::Log(_))) => "next pod",
         (Verb::NextObject, _) => "next object",
         (Verb::PreviousLogs, Some(Content::Log(log))) if log.request.previous => "current",
         (Verb::Logs, Some(Content::Log(_)))
         | (Verb::Describe, Some(Content::Document(Document::Describe(_), _)))
         | (Verb::Yaml, Some(Content::Document(Document::Yaml(_), _)))
         | (Verb::Events, Some(Content::Document(Document::Events(_), _)))
+        | (Verb::Map, Some(Content::Map(_)))
         | (Verb::Timeline, Some(Content::Timeline)) => return None,
         _ => Some(entry.label).filter(|label| !label.is_empty())?,
     })
@@ -149,9 +171,11 @@ fn enter_label(state: &State) -> Option<&'static str> {
         (Some(Content::Review(_) | Content::Fix(..)), _) => {
             state.shows_commitment().then_some("commit")
         }
-        (Some(Content::Choices), _) => Some("choose"),
+        (Some(Content::Choices(_)), _) => Some("choose"),
         (Some(Content::History(_, found)), _) => found.iter().flatten().next().map(|_| "open"),
-        (_, Pane::Queue) => state.selected_incident().map(|_| "findings"),
+        (_, Pane::Queue) => state.selected_incident().map(|_| "details"),
+        (_, Pane::Workloads) => state.workload().map(|_| "pods"),
+        (_, Pane::Changes) => state.selected_change().map(|_| "details"),
         (_, Pane::Journal) => state.subject().map(|_| "details"),
         (_, Pane::Risks) => state.diff_report().map(|_| "diff"),
         (_, Pane::Files) => state.file().map(|_| "issues"),
@@ -159,6 +183,9 @@ fn enter_label(state: &State) -> Option<&'static str> {
         (_, focus) => match state.cursor(focus).selected.as_ref()? {
             Item::Evidence { .. } => Some("open evidence"),
             Item::Action(_) => Some("details"),
+            Item::Steps => Some("show"),
+            Item::Link(_) => Some("copy link"),
+            Item::Object(pod, _) | Item::Container(pod, _) if pod.kind == "Pod" => Some("logs"),
             _ => Some("open"),
         },
     }

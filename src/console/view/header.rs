@@ -8,15 +8,17 @@ use crate::console::keymap::Verb;
 use crate::console::sheet::{Row, cut_start, width};
 use crate::console::state::{State, Tab};
 use crate::console::theme::Role;
-use crate::engine::Link;
+use crate::engine::{Link, Status};
 use crate::policy::Mode;
 use crate::text;
 
-const TABS: [(Tab, Verb, &str); 4] = [
+const TABS: [(Tab, Verb, &str); 6] = [
     (Tab::Incidents, Verb::IncidentsTab, "Incidents"),
     (Tab::Diff, Verb::DiffTab, "Diff risk"),
     (Tab::Lint, Verb::LintTab, "Prompt lint"),
     (Tab::Journal, Verb::JournalTab, "Journal"),
+    (Tab::Workloads, Verb::WorkloadsTab, "Workloads"),
+    (Tab::Changes, Verb::ChangesTab, "Changes"),
 ];
 
 pub fn height(state: &State) -> u16 {
@@ -25,7 +27,7 @@ pub fn height(state: &State) -> u16 {
 
 pub fn draw(state: &State, canvas: &mut Canvas) {
     let line = |y| Rect::new(0, y, state.size.width - 1, 1);
-    let banner = state.status.production.then_some(Role::Banner);
+    let banner = state.status().production.then_some(Role::Banner);
     canvas.clear(
         Rect::new(0, 0, state.size.width, 1),
         banner.unwrap_or_default(),
@@ -49,7 +51,14 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
 }
 
 fn link(state: &State) -> (Role, String) {
-    match &state.status.link {
+    let is_seen = |status: &&Status| matches!(status.link, Link::Live | Link::Recording);
+    let (seen, all) = (
+        state.clusters.iter().filter(is_seen).count(),
+        state.clusters.len(),
+    );
+    match &state.status().link {
+        _ if all > 1 && seen < all => (Role::Warning, format!("▲ {seen} of {all} live")),
+        _ if all > 1 => (Role::Good, format!("● {all} live")),
         Link::Connecting => (Role::Muted, "○ connecting".into()),
         Link::Loading => (Role::Accent, "○ loading".into()),
         Link::Live => (Role::Good, "● live".into()),
@@ -64,8 +73,12 @@ fn link(state: &State) -> (Role, String) {
 
 /// Where it is narrow, what matters least goes first, and the context is cut last, at its start: its end names the cluster.
 fn situation(state: &State) -> Row {
-    let status = &state.status;
+    let status = state.status();
     let (link_role, link) = link(state);
+    let awaiting = match state.queue.awaiting() {
+        0 => String::new(),
+        count => format!(" · {count} awaiting you"),
+    };
     let name = if status.production {
         " PRODUCTION  "
     } else {
@@ -73,22 +86,22 @@ fn situation(state: &State) -> Row {
     };
     let scope = match &status.scope[..] {
         [] => (0, Role::Text, "all namespaces".into()),
-        [only] => (2, Role::Accent, format!("ns {only}")),
-        several => (2, Role::Accent, text::count(several.len(), "namespace")),
+        [only] => (3, Role::Accent, format!("ns {only}")),
+        several => (3, Role::Accent, text::count(several.len(), "namespace")),
     };
     let mode = match status.mode {
-        _ if status.stopped => (3, Role::Danger, "STOPPED".into()),
-        Mode::Auto => (3, Role::Warning, "mode auto".into()),
-        mode => (3, Role::Text, format!("mode {mode}")),
+        _ if status.stopped => (4, Role::Danger, "STOPPED".into()),
+        Mode::Auto => (4, Role::Warning, "mode auto".into()),
+        mode => (4, Role::Text, mode.to_string()),
     };
     let model = (
         1,
         Role::Text,
-        status.model.clone().unwrap_or("rules only".into()),
+        status.model.clone().unwrap_or("rules".into()),
     );
     let mut parts = vec![
         scope,
-        (3, Role::Text, text::count(status.pods, "pod")),
+        (2, Role::Text, text::count(status.pods, "pod")),
         mode,
         model,
     ];
@@ -96,10 +109,11 @@ fn situation(state: &State) -> Row {
         parts.clear();
     }
 
-    let room = usize::from(state.size.width).saturating_sub(width(name) + width(&link) + 2);
+    let room = usize::from(state.size.width)
+        .saturating_sub(width(name) + width(&link) + width(&awaiting) + 2);
     let used =
         |parts: &[(u8, Role, String)]| parts.iter().map(|part| width(&part.2) + 3).sum::<usize>();
-    for (least, context) in [(0, usize::MAX), (1, usize::MAX), (2, 16)] {
+    for (least, context) in [(0, usize::MAX), (1, usize::MAX), (2, usize::MAX), (3, 12)] {
         if used(&parts) + width(&status.context).min(context) > room {
             parts.retain(|part| part.0 > least);
         }
@@ -113,6 +127,7 @@ fn situation(state: &State) -> Row {
             row.muted(" · ").then(role, text)
         })
         .right(link_role, link)
+        .right(Role::Warning, awaiting)
 }
 
 fn labels(state: &State) -> impl Iterator<Item = (Tab, String)> {
@@ -121,25 +136,18 @@ fn labels(state: &State) -> impl Iterator<Item = (Tab, String)> {
 }
 
 fn tabs(state: &State) -> Row {
-    let row = labels(state).fold(Row::blank(), |row, (tab, label)| {
-        if tab == state.tab() {
-            row.bold(Role::Selection, label)
-        } else {
-            row.muted(label)
-        }
-        .text(" ")
+    let row = labels(state).fold(Row::blank(), |row, (tab, label)| match tab == state.tab() {
+        true => row.bold(Role::Selection, label),
+        false => row.muted(label),
     });
-    match state.queue.awaiting() {
-        0 => row.cut(),
-        count => row.right(Role::Warning, format!("! {count} awaiting you")),
-    }
+    row.cut()
 }
 
 pub fn tab_at(state: &State, at: Position) -> Option<Tab> {
     let mut end = 0;
     let mut tabs = labels(state).filter(|_| at.y == 1);
     tabs.find_map(|(tab, label)| {
-        end += width(&label) + 1;
+        end += width(&label);
         (usize::from(at.x) < end).then_some(tab)
     })
 }

@@ -28,6 +28,13 @@ pub fn rows(state: &State, columns: usize) -> Vec<Row> {
         });
         words::section(&mut rows, group[0].0.scope.title(), lines);
     }
+    let own = state.keymap.own.iter().map(|own| {
+        Row::blank()
+            .bold(Role::Text, format!("  {:17} ", own.key.to_string()))
+            .hang()
+            .text(&own.name)
+    });
+    words::section(&mut rows, "Your own commands", own);
     let typed = TYPED.iter().map(|(name, arguments, help)| {
         let usage = Row::blank()
             .bold(Role::Text, format!("  :{name} "))

@@ -10,7 +10,7 @@ use crate::console::keymap::Verb;
 use crate::console::sheet::{Anchor, Row, Sheet, Spot};
 use crate::console::state::{Item, Lines, Pane, State};
 use crate::console::theme::Role;
-use crate::lint::{FileReport, Verdict};
+use crate::lint::{Engine, FileReport, Verdict};
 
 pub fn panels(state: &State, area: Rect) -> Vec<Panel<'_>> {
     let Some(file) = state.file() else {
@@ -117,9 +117,15 @@ fn issues<'a>(state: &'a State, file: &'a FileReport) -> Panel<'a> {
         file.variables.join(", ")
     };
     let route = file.route.to_string().replace('_', " ");
+    // This is of the text alone. With a variable missing, a render throws all the same.
+    let syntax = match file.engine {
+        Engine::Clean => "valid",
+        Engine::Damaged => "garbles the text",
+        Engine::Throws => "invalid",
+    };
     let facts = format!(
-        "Engine: {} · route: {route} · role: {} · variables: {variables}",
-        file.engine, file.role
+        "Syntax: {syntax} · route: {route} · role: {} · variables: {variables}",
+        file.role
     );
     rows.push(Row::new(Role::Muted, facts));
     rows.extend(file.call_sites.iter().map(|site| {

@@ -1,6 +1,9 @@
 //! Draws the state. Each pane's file only says what its rows are.
 
 mod actions;
+mod alerts;
+mod answer;
+mod changes;
 mod chart;
 mod choices;
 mod diff;
@@ -12,10 +15,13 @@ mod help;
 mod incident;
 mod journal;
 mod lint;
+mod log;
+mod map;
 mod pages;
 mod paint;
 mod panel;
 mod past;
+mod pods;
 mod prompt;
 mod queue;
 mod reliability;
@@ -24,6 +30,7 @@ mod steps;
 mod timeline;
 mod warnings;
 mod words;
+mod workloads;
 
 use std::time::Duration;
 
@@ -38,7 +45,7 @@ use self::paint::Canvas;
 use super::sheet::Row;
 use super::state::{MIN_SIZE, Pane, State, Tab};
 use super::theme::{self, Role, Theme};
-use crate::engine::{Link, Work};
+use crate::engine::Link;
 
 /// How long a spinner shows each of its frames.
 pub const FRAME: Duration = Duration::from_millis(125);
@@ -84,6 +91,8 @@ pub fn panels(state: &State) -> Vec<Panel<'_>> {
         Tab::Diff => diff::panels(state, area),
         Tab::Lint => lint::panels(state, area),
         Tab::Journal => vec![journal::panel(state).at(area)],
+        Tab::Workloads => workloads::panels(state, area),
+        Tab::Changes => changes::panels(state, area),
     };
     if state.zoomed {
         panels.retain(|panel| panel.pane == state.pane);
@@ -101,10 +110,15 @@ pub fn panes(state: &State) -> &'static [Pane] {
     use Pane::*;
     match (state.tab(), state.selected_incident()) {
         (Tab::Incidents, None) => &[Queue],
-        (Tab::Incidents, Some(one)) if one.is_disputed() => {
-            &[Queue, Steps, Findings, Rival, Proposals]
+        (Tab::Incidents, Some(one)) if incident::is_streaming(state, one) => {
+            &[Queue, Answer, Stream]
         }
-        (Tab::Incidents, Some(_)) => &[Queue, Steps, Findings, Proposals],
+        (Tab::Incidents, Some(_)) => &[Queue, Answer],
+        (Tab::Workloads, _) if state.workload().is_none() => &[Workloads],
+        (Tab::Workloads, _) if state.size.width < workloads::TWO_COLUMNS => &[Workloads, Pods],
+        (Tab::Workloads, _) => &[Workloads, Pods, Map],
+        (Tab::Changes, _) if state.selected_change().is_some() => &[Changes, Change],
+        (Tab::Changes, _) => &[Changes],
         (Tab::Diff, _) if state.diff_report().is_some() => &[Risks, Diff],
         (Tab::Diff, _) => &[Risks],
         (Tab::Lint, _) if state.file().is_some() => &[Files, Issues, Source],
@@ -122,7 +136,7 @@ pub fn is_animated(state: &State) -> bool {
     let live = state
         .selected_incident()
         .and_then(|one| state.queue.live.get(&one.id));
-    shows_incidents(state) && live.is_some_and(|live| live.work != Work::Queued)
+    shows_incidents(state) && live.is_some()
 }
 
 /// Whether an age on the screen is still counted in seconds.
@@ -133,6 +147,17 @@ pub fn counts_seconds(state: &State) -> bool {
         .incidents
         .values()
         .map(|incident| incident.signal.since);
-    matches!(state.status.link, Link::Stale { since, .. } if is_young(since))
+    state
+        .clusters
+        .iter()
+        .any(|it| matches!(it.link, Link::Stale { since, .. } if is_young(since)))
+        || (state.tab() == Tab::Workloads
+            && state
+                .workloads
+                .rows
+                .iter()
+                .flat_map(|rows| rows.iter())
+                .filter_map(|row| row.changed)
+                .any(is_young))
         || (shows_incidents(state) && starts.any(is_young))
 }

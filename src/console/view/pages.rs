@@ -2,7 +2,8 @@
 
 use super::panel::Panel;
 use super::{
-    actions, choices, document, help, lint, past, reliability, review, timeline, warnings, words,
+    actions, changes, choices, document, help, incident, lint, log, map, past, reliability, review,
+    steps, timeline, warnings,
 };
 use crate::console::state::{Content, Page, State};
 use crate::console::theme::Role;
@@ -16,10 +17,21 @@ pub fn panel<'a>(state: &'a State, page: &'a Page, columns: usize) -> Panel<'a> 
     match &page.content {
         Content::Step(step, evidence) => document::step(state, step, evidence.as_ref(), columns),
         Content::Document(asked, body) => document::fetched(state, asked, body.as_ref(), page.wrap),
-        Content::Log(log) => document::log(state, log, page.wrap),
+        Content::Log(log) => log::panel(state, log, page.wrap),
         Content::Review(review) => review::panel(state, review),
         Content::Fix(path, preview) => lint::fix(state, path, preview.as_ref()),
-        Content::Choices => of_rows("Your own action", choices::rows(state)).listed(),
+        Content::Choices(objects) => {
+            of_rows("Your own action", choices::rows(state, objects)).listed()
+        }
+        Content::Steps => {
+            let rows = incident.map(|one| steps::rows(state, one, columns));
+            of_rows("Steps", rows.unwrap_or_default()).noting(Role::Text, name)
+        }
+        Content::Map(place) => {
+            of_rows("Map", map::rows(state, place)).noting(Role::Text, place.target.qualified())
+        }
+        Content::Change(change) => of_rows("Change", changes::details(state, change))
+            .noting(Role::Text, change.target.qualified()),
         Content::History(text, found) => {
             of_rows("Past incidents", past::list(state, found.as_deref()))
                 .noting(Role::Text, text)
@@ -34,8 +46,11 @@ pub fn panel<'a>(state: &'a State, page: &'a Page, columns: usize) -> Panel<'a> 
         }
         Content::Record => {
             let rows = incident.map(|one| past::record(state, one, columns));
-            let badge = words::incident_badge(incident.map(|one| one.state).unwrap_or_default());
-            of_rows(&name, rows.unwrap_or_default()).noting(badge.role, badge.text())
+            let panel = of_rows(&name, rows.unwrap_or_default());
+            match incident {
+                Some(one) => incident::titled(state, one, panel),
+                None => panel,
+            }
         }
         Content::Action(id) => {
             let action =

@@ -120,7 +120,10 @@ impl Canvas<'_> {
             .filter(|_| selected.is_empty())
             .or(selected.clone().next());
 
-        let mut places = (area.y + 1..).take(view.lines).peekable();
+        self.rows(text_at(area.y + 1, 1), panel.heading.as_slice(), None);
+        let mut places = (area.y + 1 + panel.heading_height()..)
+            .take(view.lines)
+            .peekable();
         for index in top.row..panel.sheet.len() {
             if places.peek().is_none() {
                 break;
@@ -177,7 +180,7 @@ impl Canvas<'_> {
             .min(lines - length);
         let thumb = Rect::new(
             panel.area.right() - 1,
-            panel.area.y + 1 + start as u16,
+            panel.area.y + 1 + panel.heading_height() + start as u16,
             1,
             length as u16,
         );

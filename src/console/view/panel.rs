@@ -19,6 +19,8 @@ pub struct Panel<'a> {
     /// It always has a selection in view, and `/` filters it.
     pub is_list: bool,
     pub anchor: Anchor,
+    /// A line that stays at the top.
+    pub heading: Option<Row>,
     /// Rows that stay at the bottom while the rest scrolls.
     pub pinned: Vec<Row>,
 }
@@ -40,6 +42,7 @@ impl<'a> Panel<'a> {
             selected: cursor.selected.clone(),
             is_list: false,
             anchor: Anchor::Start,
+            heading: None,
             pinned: Vec::new(),
         }
     }
@@ -70,7 +73,7 @@ impl<'a> Panel<'a> {
             .as_ref()
             .is_some_and(|item| self.rows_of(item).is_some());
         if !is_there {
-            self.selected = self.items().first().copied().cloned();
+            self.selected = self.first_item().cloned();
         }
         Self {
             is_list: true,
@@ -91,6 +94,10 @@ impl<'a> Panel<'a> {
             .max(1) as u16
     }
 
+    pub fn heading_height(&self) -> u16 {
+        self.heading.is_some().into()
+    }
+
     /// With the rule above them.
     pub fn pinned_height(&self) -> u16 {
         let columns = columns_in(self.area.width);
@@ -105,7 +112,7 @@ impl<'a> Panel<'a> {
             lines: self
                 .area
                 .height
-                .saturating_sub(2 + self.pinned_height())
+                .saturating_sub(2 + self.heading_height() + self.pinned_height())
                 .into(),
         }
     }
@@ -117,37 +124,45 @@ impl<'a> Panel<'a> {
         let selected = self.selected.as_ref().filter(|_| self.is_list);
         match selected.and_then(|item| self.rows_of(item)) {
             // The headings above the first item come into view with it.
-            Some(rows) if self.items().first() == selected.as_ref() => {
-                view.revealing(Spot::default(), &rows)
-            }
+            Some(rows) if self.first_item() == selected => view.revealing(Spot::default(), &rows),
             Some(rows) => view.revealing(top, &rows),
             None => top,
         }
     }
 
     pub fn items(&self) -> Vec<&Item> {
-        items_of(self.sheet.selectable())
+        self.items_of(0..self.sheet.selectable())
     }
 
     pub fn items_in_view(&self, top: Spot) -> Vec<&Item> {
-        let rows = self.sheet.selectable();
         let below = self.viewport().below(top);
-        let end = below.map_or(rows.len(), |spot| spot.row + usize::from(spot.part > 0));
-        items_of(rows.get(top.row..end).unwrap_or_default())
+        let end = below.map_or(self.sheet.len(), |spot| {
+            spot.row + usize::from(spot.part > 0)
+        });
+        self.items_of(top.row..end)
+    }
+
+    fn items_of(&self, rows: Range<usize>) -> Vec<&Item> {
+        let mut items: Vec<_> = rows.filter_map(|row| self.sheet.item(row)).collect();
+        items.dedup();
+        items
+    }
+
+    fn first_item(&self) -> Option<&Item> {
+        (0..self.sheet.selectable()).find_map(|row| self.sheet.item(row))
     }
 
     pub fn rows_of(&self, item: &Item) -> Option<Range<usize>> {
-        let rows = self.sheet.selectable();
-        let holds = |row: &Row| row.item.as_ref() == Some(item);
-        let start = rows.iter().position(holds)?;
-        Some(start..start + rows[start..].iter().take_while(|row| holds(row)).count())
+        let holds = |row: &usize| self.sheet.item(*row) == Some(item);
+        let start = (0..self.sheet.selectable()).find(holds)?;
+        Some(start..start + (start..).take_while(holds).count())
     }
 
     pub fn item_at(&self, at: Position) -> Option<Item> {
         let view = self.viewport();
-        let line = at.y.checked_sub(self.area.y + 1)?;
+        let line = at.y.checked_sub(self.area.y + 1 + self.heading_height())?;
         let spot = view.spots(self.top()).take(view.lines).nth(line.into())?;
-        self.sheet.row(spot.row).item.clone()
+        self.sheet.item(spot.row).cloned()
     }
 
     /// What it is, and the text: the selection, the whole pane if that fits, or else what is in view.
@@ -185,10 +200,46 @@ impl<'a> Panel<'a> {
     }
 }
 
-fn items_of(rows: &[Row]) -> Vec<&Item> {
-    let mut items: Vec<_> = rows.iter().filter_map(|row| row.item.as_ref()).collect();
-    items.dedup();
-    items
+/// A list above, with room for `lines`, and what is selected in it below. They share the line between them.
+pub fn split(area: Rect, lines: usize) -> (Rect, Rect) {
+    let lines = lines.clamp(1, usize::from(area.height.saturating_sub(4)).max(1)) as u16;
+    let below = Rect {
+        y: area.y + lines + 1,
+        height: area.height.saturating_sub(lines + 1),
+        ..area
+    };
+    (
+        Rect {
+            height: lines + 2,
+            ..area
+        }
+        .intersection(area),
+        below,
+    )
+}
+
+/// Side by side, sharing the border between them.
+pub fn halves(area: Rect, left: u16) -> (Rect, Rect) {
+    (
+        Rect {
+            width: left + 1,
+            ..area
+        },
+        Rect {
+            x: area.x + left,
+            width: area.width - left,
+            ..area
+        },
+    )
+}
+
+/// How many lines a list gets above its detail: up to two fifths, and few while the detail has the keys.
+pub fn list_lines(area: Rect, rows: usize, has_focus: bool) -> usize {
+    rows.min(usize::from(if has_focus {
+        area.height * 2 / 5
+    } else {
+        area.height / 6
+    }))
 }
 
 /// Stacks panels in `area`. Each has a least height and gets what it wants if there is room; the one at `elastic` takes what is left over.
@@ -214,7 +265,7 @@ pub fn stack<'a>(area: Rect, panels: Vec<(Panel<'a>, u16)>, elastic: usize) -> V
 }
 
 /// Shares out `room` lines: first each one's least, then in turn from `elastic` on, and the rest to it.
-pub fn share(room: u16, wanted: &[u16], least: &[u16], elastic: usize) -> Vec<u16> {
+fn share(room: u16, wanted: &[u16], least: &[u16], elastic: usize) -> Vec<u16> {
     let mut heights = vec![0; wanted.len()];
     let mut left = room;
     for level in 1..=least.iter().copied().max().unwrap_or(0) {

@@ -59,6 +59,8 @@ pub fn draw(state: &State, prompt: &Prompt, area: Rect, canvas: &mut Canvas) {
         Purpose::Refuse(_) => "refuse",
         Purpose::Ask(_) => "ask",
         Purpose::Snooze(_) => "snooze",
+        Purpose::Note(_) => "add",
+        Purpose::Close(_) => "close",
         Purpose::Feedback(..) => "record",
         Purpose::Arguments(..) => "next",
         _ => "review",
@@ -84,6 +86,10 @@ fn advice(prompt: &Prompt, columns: usize) -> Option<Row> {
         Purpose::Refuse(_) => "A reason is optional. With one, a model plans again.".into(),
         Purpose::Ask(_) => "A question or a hint. The answer is held to its evidence.".into(),
         Purpose::Snooze(_) => "For 30m or 2h, or until 09:00. Empty means 1h.".into(),
+        Purpose::Note(_) => "It goes on the timeline and in the handover.".into(),
+        Purpose::Close(_) => {
+            "It is still failing. Your reason goes on the timeline and in the handover.".into()
+        }
         Purpose::Feedback(..) => "A note is optional.".into(),
         Purpose::Reason(..) => {
             "Your reason goes in the journal. Nothing changes before the review.".into()
@@ -97,7 +103,8 @@ fn advice(prompt: &Prompt, columns: usize) -> Option<Row> {
                     format!("[{name}=…]")
                 }
             });
-            names.collect::<Vec<_>>().join(" ")
+            let today = (!prompt.today.is_empty()).then(|| format!("Now: {}\n", prompt.today));
+            today.unwrap_or_default() + &names.collect::<Vec<_>>().join(" ")
         }
     };
     Some(Row::new(Role::Muted, text))

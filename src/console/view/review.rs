@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 
 use super::panel::Panel;
 use super::{actions, words};
+use crate::actions::{Purpose, StepState};
+use crate::console::keymap::Verb;
 use crate::console::sheet::Row;
 use crate::console::state::{ReviewPage, State};
 use crate::console::theme::Role;
@@ -41,7 +43,7 @@ pub fn panel<'a>(state: &'a State, page: &'a ReviewPage) -> Panel<'a> {
 fn rows(state: &State, review: &Review) -> Vec<Row> {
     let Review { action, ruling, .. } = review;
     let field = |name: &str| Row::lead(Role::Muted, format!("{name:9}"));
-    let production = if state.status.production {
+    let production = if state.status().production {
         " PRODUCTION "
     } else {
         ""
@@ -54,6 +56,10 @@ fn rows(state: &State, review: &Review) -> Vec<Row> {
             .text(" ")
             .then(Role::Banner, production),
     ];
+    let plan = steps(action)
+        .into_iter()
+        .zip(["Steps"].into_iter().chain(std::iter::repeat("")));
+    rows.extend(plan.map(|(row, label)| row.after(field(label))));
     if review.intent == Intent::Apply {
         rows.push(field("Expect").text(&action.proposal.predicted_effect));
         rows.push(field("Undo").join(undo(action)));
@@ -73,6 +79,15 @@ fn rows(state: &State, review: &Review) -> Vec<Row> {
     if review.risks.is_empty() {
         rows.push(field("Risks").text("none found in the change"));
     }
+    if review.lasting_fix.is_some() {
+        let key = state.keymap.key(Verb::CopyLastingFix);
+        rows.push(
+            field("Lasts")
+                .then(Role::Warning, "until the next deploy. ")
+                .bold(Role::Accent, key)
+                .text(" copies the lasting fix, shown below."),
+        );
+    }
     if action.origin != Origin::Rules {
         rows.push(field("From").text(actions::origin(action)));
     }
@@ -83,6 +98,22 @@ fn rows(state: &State, review: &Review) -> Vec<Row> {
         review.risks.iter().flat_map(words::risk_rows),
     );
     words::section(&mut rows, "Change", words::diff_rows(&review.diff));
+    let lasting = review.lasting_fix.iter().flat_map(|fix| fix.lines());
+    words::section(
+        &mut rows,
+        "The lasting fix",
+        lasting.map(|line| {
+            Row::new(
+                if line.starts_with('#') {
+                    Role::Muted
+                } else {
+                    Role::Text
+                },
+                line,
+            )
+            .indent(2)
+        }),
+    );
     words::section(
         &mut rows,
         "The same with kubectl",
@@ -98,6 +129,42 @@ fn rows(state: &State, review: &Review) -> Vec<Row> {
         gates(ruling),
     );
     rows
+}
+
+/// The steps of a plan that has several, in the order in which they are written.
+pub fn steps(action: &Action) -> Vec<Row> {
+    let steps = action.steps().iter().filter(|_| action.steps().len() > 1);
+    let rows = steps.map(|step| {
+        let why = match step.purpose {
+            Purpose::Pause => ", so that GitOps does not revert the fix",
+            Purpose::Refresh => ", so that its pods read the value",
+            Purpose::Prepare | Purpose::Fix => "",
+        };
+        let done = match step.state {
+            StepState::Pending => "",
+            StepState::Written => " · written",
+            StepState::Undone => " · undone",
+            StepState::Dropped => " · left out",
+        };
+        Row::lead(Role::Muted, format!("{}. ", step.number + 1))
+            .text(step.change.title(&step.target))
+            .muted(why)
+            .then(Role::Info, done)
+    });
+    rows.collect()
+}
+
+/// A gate that asks for a person, in a few words.
+fn concern(gate: &Gate, review: &Review) -> String {
+    match (gate.code.as_str(), &review.action.origin) {
+        ("origin", Origin::Operator { .. }) => "you proposed it".into(),
+        ("origin", Origin::Model { .. }) => "a model proposed it".into(),
+        ("origin", Origin::Mcp { .. }) => "an MCP client proposed it".into(),
+        ("risk_tier", _) => format!("{} risk", review.ruling.tier),
+        ("irreversible", _) => "it cannot be undone".into(),
+        ("another_owner", _) => "another tool owns it".into(),
+        (code, _) => format!("see {code}"),
+    }
 }
 
 pub fn undo(action: &Action) -> Row {
@@ -138,25 +205,29 @@ fn decision(state: &State, page: &ReviewPage, review: &Review) -> Vec<Row> {
         .ruling
         .reasons()
         .filter(|gate| gate.code != "mode")
-        .map(|gate| gate.code.replace('_', " "));
-    let risks = (!review.risks.is_empty()).then(|| text::count(review.risks.len(), "risk"));
+        .map(|gate| concern(gate, review));
+    let risks =
+        (!review.risks.is_empty()).then(|| text::count(review.risks.len(), "risk") + " listed");
     let dry_run = review.dry_run.is_err().then(|| "the dry run failed".into());
-    let concerns: Vec<String> = dry_run.into_iter().chain(risks).chain(concerns).collect();
+    let concerns: Vec<String> = dry_run.into_iter().chain(concerns).chain(risks).collect();
     let mut rows = Vec::from_iter((!concerns.is_empty()).then(|| {
-        Row::lead(Role::Warning, "! ").then(Role::Warning, format!("Mind: {}", concerns.join(", ")))
+        Row::lead(Role::Warning, "! ").then(
+            Role::Warning,
+            format!("Needs approval: {}", concerns.join(", ")),
+        )
     }));
 
     let does = match review.intent {
-        _ if state.status.mode == Mode::DryRun => "only tries this (mode dry-run) on",
+        _ if state.status().mode == Mode::DryRun => "only tries this (mode dry-run) on",
         Intent::Apply => "applies this to",
         Intent::Undo => "undoes this on",
     };
-    let place = if state.status.link == Link::Recording {
+    let place = if state.status().link == Link::Recording {
         "the recording"
     } else {
         &review.context
     };
-    let role = if state.status.production {
+    let role = if state.status().production {
         Role::Danger
     } else {
         Role::Text

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use super::panel::Panel;
 use super::words;
-use crate::console::sheet::{Row, cut, width};
-use crate::console::state::{Item, Live, State};
+use crate::console::sheet::{Anchor, Row, cut, width};
+use crate::console::state::{Item, Pane, State};
 use crate::console::theme::Role;
 use crate::engine::Work;
 use crate::incident::{Incident, Step, Usage};
@@ -12,6 +13,67 @@ use crate::text;
 
 /// From this many columns on, a step shows its arguments beside its result.
 const ROOMY: usize = 72;
+
+/// The one line that is left of them when the work has ended.
+pub fn folded(state: &State, incident: &Incident) -> Option<Row> {
+    let steps = &incident.steps;
+    if steps.is_empty() || super::incident::is_streaming(state, incident) {
+        return None;
+    }
+    let mut row = words::field("Steps").muted(text::count(steps.len(), "tool call"));
+    let failed = steps.iter().filter(|step| step.failed).count();
+    if failed > 0 {
+        row = row.then(Role::Warning, format!(", {failed} failed"));
+    }
+    if let Some(millis) = incident
+        .rules
+        .as_ref()
+        .map(|rules| rules.usage.millis)
+        .filter(|it| *it > 0 && incident.model.is_none())
+    {
+        row = row.muted(format!(" in {:.1} s", (millis as f64 / 1000.0).max(0.1)));
+    }
+    if let Some(model) = &incident.model {
+        row = row.muted(format!(" · {}: {}", model.investigator, spent(model.usage)));
+    }
+    Some(row.cut().item(Item::Steps))
+}
+
+/// The tool calls and a model's words as they come, under a clock that runs.
+pub fn stream<'a>(state: &'a State, incident: &'a Incident, columns: usize) -> Panel<'a> {
+    let mut rows = rows(state, incident, columns);
+    let model = state.status().model.as_deref().unwrap_or("the model");
+    let (mut title, mut progress) = (String::new(), String::new());
+    if let Some(live) = state.queue.live.get(&incident.id) {
+        let said = Some(live.text.trim()).filter(|text| !text.is_empty());
+        rows.extend(said.map(|text| Row::lead(Role::Info, "› ").then(Role::Info, text)));
+        let millis = state
+            .clock
+            .wall
+            .duration_since(live.began)
+            .as_millis()
+            .max(0) as u64;
+        let spinner = words::spinner(state);
+        (title, progress) = match (live.work, live.spent) {
+            (Work::Rules, _) => (format!("{spinner} Investigating"), seconds(millis)),
+            (Work::Queued, _) => (format!("Waiting for a turn with {model}"), seconds(millis)),
+            (Work::Model, None) => (format!("{spinner} {model}"), seconds(millis)),
+            (Work::Model, Some((used, budget))) => (
+                format!("{spinner} {model}"),
+                against(
+                    Usage {
+                        millis: millis.max(used.millis),
+                        ..used
+                    },
+                    budget,
+                ),
+            ),
+        };
+    }
+    Panel::of_rows(state, Pane::Stream, title, rows)
+        .noting(Role::Accent, progress)
+        .anchored(Anchor::End)
+}
 
 pub fn rows(state: &State, incident: &Incident, columns: usize) -> Vec<Row> {
     let steps = state.queue.steps(incident);
@@ -25,7 +87,7 @@ pub fn rows(state: &State, incident: &Incident, columns: usize) -> Vec<Row> {
     let id_width = widest(|step| step.id.clone());
     let tool_width = widest(|step| step.tool.clone()).min(20);
     let subject_width = widest(subject).min(columns / 3);
-    let mut rows: Vec<Row> = (steps.iter())
+    (steps.iter())
         .map(|(step, finished)| {
             let row = match (finished, step.failed) {
                 (false, _) => Row::new(Role::Accent, words::spinner(state)),
@@ -45,20 +107,7 @@ pub fn rows(state: &State, incident: &Incident, columns: usize) -> Vec<Row> {
             };
             row.cut().item(Item::Step(step.id.clone()))
         })
-        .collect();
-    match (state.queue.live.get(&incident.id), &incident.model) {
-        (Some(live), _) => rows.extend(progress(state, live, steps.is_empty())),
-        (None, Some(model)) => rows.push(
-            Row::new(
-                Role::Muted,
-                format!("{} used {}", model.investigator, spent(model.usage)),
-            )
-            .cut(),
-        ),
-        (None, None) if steps.is_empty() => rows.push(Row::new(Role::Muted, "No steps yet.")),
-        (None, None) => {}
-    }
-    rows
+        .collect()
 }
 
 /// The arguments' values, without the namespace, which the title has.
@@ -80,21 +129,6 @@ pub fn subject(step: &Step) -> String {
         .chain(arguments.filter_map(word))
         .collect();
     words.join(" ").trim().into()
-}
-
-fn progress(state: &State, live: &Live, is_first: bool) -> Vec<Row> {
-    let model = state.status.model.as_deref().unwrap_or("the model");
-    let spinner = Row::lead(Role::Accent, format!("{} ", words::spinner(state)));
-    let status = match (live.work, live.spent) {
-        (Work::Rules, _) if is_first => spinner.muted("The rules are investigating…"),
-        (Work::Rules, _) => return Vec::new(),
-        (Work::Queued, _) => Row::new(Role::Muted, format!("… Waiting for a turn with {model}")),
-        (Work::Model, None) => spinner.muted(format!("Asking {model}…")),
-        (Work::Model, Some((used, budget))) => spinner.then(Role::Accent, against(used, budget)),
-    };
-    let text = Some(live.text.trim()).filter(|text| !text.is_empty());
-    let text = text.map(|text| Row::lead(Role::Info, "› ").then(Role::Info, text));
-    text.into_iter().chain([status.cut()]).collect()
 }
 
 fn tokens(count: u64) -> String {

@@ -6,8 +6,7 @@ use crate::console::state::State;
 use crate::console::theme::Role;
 use crate::incident::{Incident, MomentKind};
 
-const CHART_COLUMNS: usize = 72;
-const CHART_LINES: usize = 4;
+const CHART_COLUMNS: usize = 100;
 
 pub fn moments(state: &State, incident: &Incident) -> Vec<Row> {
     let moments = incident.timeline();
@@ -36,25 +35,17 @@ pub fn moments(state: &State, incident: &Incident) -> Vec<Row> {
     rows.collect()
 }
 
-/// All its charts, as tall as `lines` allow.
-pub fn trends(state: &State, incident: &Incident, columns: usize, lines: usize) -> Vec<Row> {
-    let each = (lines / incident.trends.len().max(1))
-        .saturating_sub(2)
-        .clamp(1, CHART_LINES);
-    let columns = columns.min(CHART_COLUMNS);
-    incident
-        .trends
-        .iter()
-        .flat_map(|series| chart::rows(state, series, columns, each))
-        .collect()
-}
-
 pub fn page(state: &State, incident: &Incident, columns: usize) -> Vec<Row> {
     let mut rows = moments(state, incident);
     words::section(
         &mut rows,
         "Trends",
-        trends(state, incident, columns, usize::from(state.size.height / 2)),
+        chart::all(
+            state,
+            incident,
+            columns.min(CHART_COLUMNS),
+            usize::from(state.size.height / 2),
+        ),
     );
     let earlier = state.queue.earlier(incident.id).iter();
     words::section(

@@ -1,16 +1,31 @@
-//! What is stale, stopped, forbidden or quarantined: a line under the header, and a page with all of it.
+//! What is stale, stopped, forbidden, paused or quarantined: a line under the header, and a page with all of it.
 
 use super::words;
 use crate::console::sheet::Row;
 use crate::console::state::State;
 use crate::console::theme::Role;
-use crate::engine::Link;
+use crate::engine::{Link, Status};
 use crate::text;
 
 /// The gravest first.
 pub fn all(state: &State) -> Vec<(Role, String)> {
-    let status = &state.status;
+    let mut all: Vec<(Role, String)> = Vec::new();
+    for status in &state.clusters {
+        let named = |(role, text)| match state.has_several_clusters() {
+            true => (role, format!("{}: {text}", status.context)),
+            false => (role, text),
+        };
+        all.extend(of_cluster(state, status).into_iter().map(named));
+    }
+    all.sort_by_key(|(role, _)| *role != Role::Danger);
+    all
+}
+
+fn of_cluster(state: &State, status: &Status) -> Vec<(Role, String)> {
     let mut all = Vec::new();
+    if let (Link::Failed(cause), true) = (&status.link, state.has_several_clusters()) {
+        all.push((Role::Danger, format!("No cluster. {cause}")));
+    }
     if let Link::Stale { cause, .. } = &status.link {
         all.push((
             Role::Danger,
@@ -18,11 +33,20 @@ pub fn all(state: &State) -> Vec<(Role, String)> {
         ));
     }
     if status.stopped {
+        let by = status
+            .stopped_by
+            .as_ref()
+            .map(|who| format!(" by {who}"))
+            .unwrap_or_default();
         all.push((
             Role::Danger,
-            "All acting is stopped. Type :arm to allow it again.".into(),
+            format!("All acting is stopped{by}. Type :arm to enable it again."),
         ));
     }
+    all.extend(status.paused.iter().map(|paused| {
+        let (name, since) = (paused.sync.qualified(), words::time(state, paused.since));
+        (Role::Warning, format!("Sync of {name} is paused since {since}, by {}; :act resume_sync {name} resumes it.", paused.by))
+    }));
     all.extend(status.quarantines.iter().map(|quarantine| {
         let (name, until) = (
             quarantine.workload.qualified(),
@@ -45,8 +69,7 @@ pub fn all(state: &State) -> Vec<(Role, String)> {
     all
 }
 
-pub fn page(state: &State) -> Vec<Row> {
-    let status = &state.status;
+fn facts(state: &State, status: &Status) -> Vec<Row> {
     let scope = if status.scope.is_empty() {
         "all".into()
     } else {
@@ -75,6 +98,7 @@ pub fn page(state: &State) -> Vec<Row> {
         ),
         ("Namespaces", scope),
         ("Data", link),
+        ("Logs", status.logs.to_string()),
         ("Mode", status.mode.to_string()),
         (
             "Model",
@@ -84,9 +108,18 @@ pub fn page(state: &State) -> Vec<Row> {
                 .unwrap_or("none, so the rules alone investigate".into()),
         ),
     ];
-    let mut rows: Vec<Row> = facts
+    facts
         .map(|(name, value)| Row::lead(Role::Muted, format!("{name:12}")).text(value))
-        .into();
+        .into()
+}
+
+pub fn page(state: &State) -> Vec<Row> {
+    let each: Vec<_> = state
+        .clusters
+        .iter()
+        .map(|status| facts(state, status))
+        .collect();
+    let mut rows = each.join(&Row::blank());
     let mut warnings: Vec<Row> = all(state)
         .into_iter()
         .map(|(role, text)| Row::lead(role, "▲ ").text(text))

@@ -6,7 +6,7 @@ use super::FRAME;
 use crate::console::sheet::Row;
 use crate::console::state::State;
 use crate::console::theme::{self, Role};
-use crate::incident::{ActionState, Incident, IncidentState, PreviewRisk, Target, Tier, Verdict};
+use crate::incident::{ActionState, IncidentState, PreviewRisk, Target, Tier, Verdict};
 use crate::text;
 
 pub struct Badge {
@@ -57,7 +57,10 @@ pub fn action_badge(state: ActionState) -> Badge {
         ActionState::Verified => ("✓", Role::Good),
         ActionState::RolledBack => ("↶", Role::Info),
     };
-    Badge::new(glyph, state, role)
+    match state {
+        ActionState::RolledBack => Badge::new(glyph, "undone", role),
+        _ => Badge::new(glyph, state, role),
+    }
 }
 
 pub fn verdict_badge(verdict: Verdict) -> Badge {
@@ -96,10 +99,55 @@ pub fn short_name(target: &Target) -> String {
     format!("{scope}/{}", target.name)
 }
 
-/// The primary finding, or the symptom while there is none.
-pub fn cause(incident: &Incident) -> &str {
-    let primary = incident.standing().and_then(|standing| standing.primary());
-    primary.map_or(&incident.signal.message, |finding| &finding.hypothesis)
+/// As short as is still plain, beside an object in the namespace `home`.
+pub fn neighbour(target: &Target, home: &str) -> String {
+    let is_usual = matches!(&*target.kind, "Deployment" | "StatefulSet");
+    match (
+        is_usual,
+        target.namespace == home || target.namespace.is_empty(),
+    ) {
+        (true, true) => target.name.clone(),
+        (true, false) => short_name(target),
+        (false, true) => target.to_string(),
+        (false, false) => target.qualified(),
+    }
+}
+
+pub fn capital(text: &str) -> String {
+    let mut letters = text.chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
+}
+
+/// The width of the column of labels.
+pub const LABEL: usize = 9;
+
+/// Starts a row with its label.
+pub fn field(label: &str) -> Row {
+    Row::blank()
+        .bold(Role::Accent, format!("{label:LABEL$}"))
+        .hang()
+}
+
+/// The rows beside the column of labels, the first with this one.
+pub fn labelled(label: &str, rows: impl IntoIterator<Item = Row>) -> Vec<Row> {
+    let labels = [label].into_iter().chain(std::iter::repeat(""));
+    rows.into_iter()
+        .zip(labels)
+        .map(|(row, label)| row.after(field(label)))
+        .collect()
+}
+
+/// A heading within a list.
+pub fn rule(text: String, columns: usize) -> Row {
+    let rule = "╌".repeat(columns.saturating_sub(text.chars().count() + 1));
+    Row::new(Role::Muted, text + " ")
+        .then(Role::Border, rule)
+        .cut()
 }
 
 pub fn age(state: &State, since: Timestamp) -> String {

@@ -21,7 +21,7 @@ fn approving_the_restart_cures_a_stale_lock_and_the_incident_resolves() {
         .shows("restart_pod")
         .shows("a approve")
         .commit("a");
-    terminal.shows("✓ Check passed").shows("  resolved");
+    terminal.shows("✓ Check passed").shows("State    Resolved");
 
     until("the stuck pod has gone", || {
         holds(!pods().contains(&stuck), pods())
@@ -63,8 +63,8 @@ fn approving_the_rollback_cures_a_bad_image_and_u_puts_it_back_after_a_restart()
     terminal
         .shows("● live")
         .choose(&namespace.name, "web")
-        .shows("u roll back")
+        .shows("u undo")
         .commit("u");
     until("the bad image is back", || holds(image() == bad, image()));
-    terminal.press("4").shows("↶ rolled back");
+    terminal.press("4").shows("↶ undone");
 }
