@@ -15,7 +15,7 @@ pub fn postmortem(incident: &Incident, now: Timestamp) -> String {
         "Incident {}: {}, {}",
         incident.id,
         words(signal.target.qualified()),
-        words(summary::brief(incident))
+        words(summary::brief(incident).trim_end_matches('.'))
     );
     let timeline = incident
         .timeline()

@@ -19,6 +19,8 @@ fn the_demo_goes_from_evidence_to_approval_and_back() {
         .writes("awaiting approval) watchstand");
     terminal
         .press(ENTER)
+        .shows("▶Change")
+        .press("j")
         .shows("open evidence")
         .press(ENTER)
         .shows("✓ Quoted:");
@@ -137,7 +139,7 @@ fn an_approval_that_the_server_turns_down_is_on_the_timeline() {
     let home = Home::new();
     let mut terminal = demo(&home);
     terminal
-        .choose("accounts", "api")
+        .choose("accounts", "db")
         .shows("a approve")
         .press("e")
         .shows("Enter review");

@@ -213,7 +213,7 @@ screens! { Console::shop;
         changed(c, |it| (it.state, it.rules, it.signal.message) = (IncidentState::Investigating, None, Clean::new("cart logs errors"))).hears(Event::Working(7, Some(Work::Rules)))
     },
     sync_paused: |c| c.hears(paused()),
-    steps: |c| c.types("⏎jjjjj⏎"),
+    steps: |c| c.types("⏎G⏎"),
     change_of_an_incident: |c| c.types("⏎⏎"),
     review_of_a_plan: |c| c.types("a").hears(reviewed(shop::review())),
     note: |c| c.types("#The password is in the vault"),

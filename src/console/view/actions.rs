@@ -2,7 +2,7 @@
 
 use super::answer::Brevity;
 use super::{review, words};
-use crate::console::keymap::Verb;
+
 use crate::console::sheet::Row;
 use crate::console::state::{Item, State};
 use crate::console::theme::Role;
@@ -87,21 +87,10 @@ fn summary(state: &State, action: &Action) -> Vec<Row> {
     let first = Row::lead(badge.role, format!("{} ", badge.glyph)).bold(Role::Text, action.title());
     let indented = || Row::lead(Role::Text, "  ");
     let mut rows = vec![match action.state {
-        ActionState::Proposed => {
-            let undo = match action.kind().spec().undo {
-                Some(_) => Row::new(Role::Muted, " Can be undone."),
-                None => Row::new(Role::Warning, " Cannot be undone."),
-            };
-            // A space that does not break keeps the key with its word.
-            first
-                .text(".")
-                .join(undo)
-                .bold(
-                    Role::Accent,
-                    format!(" {}", state.keymap.key(Verb::Approve)),
-                )
-                .text("\u{a0}reviews")
-        }
+        ActionState::Proposed => match action.kind().spec().undo {
+            Some(_) => first.muted(" · can be undone"),
+            None => first.muted(" · ").then(Role::Warning, "cannot be undone"),
+        },
         _ => first.muted(" · ").then(badge.role, badge.word),
     }];
     let denials = action

@@ -46,6 +46,7 @@ pub fn rows(state: &State, incident: &Incident, room: Room) -> Vec<Row> {
     let mut rows = longer
         .find(fits)
         .unwrap_or_else(|| lead(state, incident, room, Brevity::Least));
+    rows.extend(steps::folded(state, incident));
     let background = background(state, incident);
     rows.extend((!background.is_empty()).then(Row::blank));
     rows.extend(background);
@@ -109,7 +110,7 @@ fn lead(state: &State, incident: &Incident, room: Room, brevity: Brevity) -> Vec
             ),
         ));
     }
-    rows.extend(steps::folded(state, incident));
+
     rows
 }
 

@@ -40,7 +40,7 @@ pub fn of_alert(state: &State, incident: &Incident, columns: usize, lines: usize
         .queue
         .chart
         .as_ref()
-        .filter(|(id, _)| *id == incident.id)
+        .filter(|(id, _)| *id == incident.id && !incident.signal.alerts.is_empty())
     {
         None => Vec::new(),
         Some((_, Err(why))) => vec![Row::new(Role::Warning, format!("No chart: {why}")).cut()],

@@ -22,7 +22,11 @@ const TABS: [(Tab, Verb, &str); 6] = [
 ];
 
 pub fn height(state: &State) -> u16 {
-    2 + u16::from(!warnings::all(state).is_empty())
+    2 + warnings::all(state).len().min(most_warnings(state)) as u16
+}
+
+fn most_warnings(state: &State) -> usize {
+    if state.size.height < 32 { 1 } else { 3 }
 }
 
 pub fn draw(state: &State, canvas: &mut Canvas) {
@@ -36,17 +40,16 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
     canvas.rows(line(1), &[tabs(state)], None);
 
     let warnings = warnings::all(state);
-    if let Some((role, first)) = warnings.first() {
-        let key = state.keymap.key(Verb::Warnings);
-        let more = match warnings.len() - 1 {
+    let shown = warnings.len().min(most_warnings(state));
+    let key = state.keymap.key(Verb::Warnings);
+    for (index, (role, warning)) in warnings.iter().take(shown).enumerate() {
+        let more = match warnings.len() - shown {
+            _ if index + 1 < shown => String::new(),
             0 => format!("{key} details"),
             others => format!("{key} for {others} more"),
         };
-        canvas.rows(
-            line(2),
-            &[Row::new(*role, format!(" ▲ {first}")).right(Role::Muted, more)],
-            None,
-        );
+        let row = Row::new(*role, format!(" ▲ {warning}")).right(Role::Muted, more);
+        canvas.rows(line(2 + index as u16), &[row], None);
     }
 }
 

@@ -14,6 +14,7 @@ use crate::{handover, text};
 
 /// From this width on, the charts and the timeline stand beside the answer.
 const TWO_COLUMNS: u16 = 130;
+const TALL: u16 = 30;
 
 pub fn panels(state: &State, area: Rect) -> Vec<Panel<'_>> {
     if state.queue.incidents.is_empty() {
@@ -25,7 +26,19 @@ pub fn panels(state: &State, area: Rect) -> Vec<Panel<'_>> {
     };
     let is_streaming = is_streaming(state, incident);
     let has_room = state.pane == Pane::Queue && !is_streaming;
-    let (above, mut below) = split(area, list_lines(area, queue.sheet.len(), has_room));
+    // On a small screen, what is closed or muted takes no room from the answer.
+    let loud = state
+        .queue
+        .count(|it| !(it.state.is_over() || it.state.is_muted()));
+    let wanted = if area.height < TALL {
+        (loud + 1).max(3)
+    } else {
+        usize::MAX
+    };
+    let (above, mut below) = split(
+        area,
+        list_lines(area, queue.sheet.len().min(wanted), has_room),
+    );
     let mut panels = vec![queue.at(above)];
 
     let is_wide = area.width >= TWO_COLUMNS && !state.zoomed;

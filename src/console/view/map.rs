@@ -20,7 +20,7 @@ pub fn rows(state: &State, place: &Place) -> Vec<Row> {
         match involved.get(&place.context, target) {
             Some(incident) if incident.signal.target == *target => row
                 .bold(Role::Danger, format!("✗ {name}"))
-                .then(Role::Danger, format!(" {}", handover::brief(incident))),
+                .then(Role::Danger, format!(": {}", handover::brief(incident))),
             Some(_) => row.then(Role::Warning, format!("▲ {name} affected")),
             None if path.contains(&target) => {
                 row.then(Role::Warning, format!("▲ {name} on the failing path"))

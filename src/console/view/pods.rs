@@ -59,8 +59,12 @@ pub fn rows(state: &State, place: &Place, is_whole: bool) -> Vec<Row> {
         .get(&place.context, &place.target)
         .map(|incident| {
             let cause = Some(&incident.signal.target).filter(|cause| **cause != place.target);
-            let cause = cause
-                .map(|cause| format!("{}: ", words::neighbour(cause, &place.target.namespace)));
+            let cause = cause.map(|cause| {
+                format!(
+                    "because of {}: ",
+                    words::neighbour(cause, &place.target.namespace)
+                )
+            });
             Row::new(
                 Role::Danger,
                 cause.unwrap_or_default() + handover::brief(incident),

@@ -82,10 +82,10 @@ fn rows(state: &State, review: &Review) -> Vec<Row> {
     if review.lasting_fix.is_some() {
         let key = state.keymap.key(Verb::CopyLastingFix);
         rows.push(
-            field("Lasts")
-                .then(Role::Warning, "until the next deploy. ")
+            field("Source")
+                .then(Role::Warning, "Helm or GitOps will revert this. ")
                 .bold(Role::Accent, key)
-                .text(" copies the lasting fix, shown below."),
+                .text(" copies the lasting fix."),
         );
     }
     if action.origin != Origin::Rules {

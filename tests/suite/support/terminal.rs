@@ -135,7 +135,7 @@ impl Terminal {
     pub fn choose(&mut self, namespace: &str, name: &str) -> &mut Self {
         let name = format!("{namespace}/Deployment/{name}");
         self.shows("? help").press(&format!("/{name}\r"));
-        self.shows("Esc clear").shows(&format!("┌ {name}"))
+        self.shows("Esc clear").shows(&format!("├ {name}"))
     }
 
     /// Opens a review with `key`, commits it, and waits until it has closed.
