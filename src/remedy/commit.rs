@@ -183,9 +183,8 @@ impl Commit<'_> {
     async fn attempt(&mut self, id: ActionId) -> Try {
         let (remedy, intent) = (self.remedy, self.intent);
         let mut action = remedy.store.action(id)?;
-        if let Some(settled) = recover::settle(remedy, &action).await? {
-            action = tidy::finish(remedy, settled).await?;
-        }
+        action = recover::settle(remedy, &action).await?.unwrap_or(action);
+        action = tidy::finish(remedy, action).await?;
         if self.written.is_some() && due(action.steps(), intent).is_empty() {
             return Ok(Some(Decided::new(action, true)));
         }
