@@ -8,7 +8,7 @@ pub const SPEC: ActionSpec = ActionSpec {
     kinds: TEMPLATED,
     undo: Some("restore the recorded image"),
     tier: Tier::Medium,
-    class: Class::Edit,
+    class: Class::Release,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -54,7 +54,9 @@ pub enum Class {
     Rollback,
     /// Sets an amount, which a person may reach in several tries.
     Resize,
-    /// Writes a value of the proposer's choice. It always needs a person.
+    /// Runs another image.
+    Release,
+    /// Writes values of the proposer's choice. It always needs a person, who may correct it.
     Edit,
     /// Lets something run again.
     Restore,

@@ -1,7 +1,10 @@
 //! Incidents on objects that the operator names, healthy or not.
 
+use serde_json::json;
+
 use super::session::Session;
 use super::{Error, lifecycle};
+use crate::actions::Reads;
 use crate::cluster::Reader;
 use crate::incident::{Effect, Incident, IncidentId, IncidentKind, Signal, Target};
 use crate::text::{self, Clean, Json};
@@ -28,6 +31,10 @@ pub async fn signal(session: &Session, reader: &Reader, target: &Target) -> Resu
         .get(&target.api_kind(), namespace, &target.name)
         .await
     {
+        // Its deletion can still be reverted.
+        Err(error) if error.is_not_found() && was_deleted(session, target) => {
+            json!({"kind": target.api_kind(), "metadata": {"namespace": namespace, "name": target.name}})
+        }
         Err(error) if error.is_not_found() => return Err(absent(session, target).await),
         found => found?,
     };
@@ -77,6 +84,11 @@ pub fn may_investigate(incident: &Incident) -> Result<(), Error> {
         "incident {} is {}, so its evidence stays as it is; {way_out}",
         incident.id, incident.state
     )))
+}
+
+fn was_deleted(session: &Session, target: &Target) -> bool {
+    let latest = session.store.latest_change(target).ok().flatten();
+    !Reads::of(target).pods && latest.is_some_and(|change| change.is_deletion())
 }
 
 async fn absent(session: &Session, target: &Target) -> Error {

@@ -9,10 +9,10 @@ use tokio::time::{Instant, sleep};
 use super::assess::{Assessment, Occasion, assess, cleaned};
 use super::execute::{self, Ready};
 use super::propose::objections;
+use super::standing::{interruption, unavailable};
 use super::turns::Turns;
 use super::writer::{Failure, FailureKind};
-use super::{Error, Remedy, pauses, preview, recover, tidy};
-use crate::actions::StepState;
+use super::{Error, Remedy, pauses, preview, recover, sending, tidy};
 use crate::actions::common::step::due;
 use crate::incident::{Action, ActionId, ActionState, Decision, Intent, Ruling, Verdict};
 use crate::policy::{self, Approver, Mode};
@@ -73,7 +73,7 @@ impl Remedy {
 
     /// It first stops a write that is still going on, such as a drain.
     pub async fn undo(&self, id: ActionId, approver: Approver) -> Result<Decided, Error> {
-        if self.settings.mode >= Mode::Approve && execute::halt(self, id)?.is_some() {
+        if self.settings.mode >= Mode::Approve && sending::halt(self, id)?.is_some() {
             while recover::is_alive(self, &self.store.action(id)?) {
                 sleep(TURN_POLL).await;
             }
@@ -127,28 +127,6 @@ async fn take_turn(remedy: &Remedy) -> Result<(MutexGuard<'_, ()>, Turn), Error>
         sleep(TURN_POLL).await;
     }
     Err(Error::Busy(TURN_PATIENCE))
-}
-
-/// Why the action's state rules this out, if it does.
-pub fn unavailable(action: &Action, intent: Intent) -> Option<String> {
-    let (id, state) = (action.id, action.state);
-    match intent {
-        Intent::Apply if action.can_approve() => None,
-        Intent::Undo if action.can_undo() => {
-            let is_empty = due(action.steps(), intent).is_empty();
-            is_empty.then(|| format!("Action {id} wrote nothing that can be put back."))
-        }
-        Intent::Undo if action.kind().spec().undo.is_none() => {
-            Some(format!("{} cannot be undone.", action.kind()))
-        }
-        Intent::Undo if action.executed_at.is_none() => Some(format!(
-            "Action {id} is {state}: it was never written, so there is nothing to undo."
-        )),
-        _ => Some(format!(
-            "Action {id} is already {state}. {}",
-            action.outcome
-        )),
-    }
 }
 
 impl Commit<'_> {
@@ -341,31 +319,4 @@ impl Commit<'_> {
             false,
         ))
     }
-}
-
-/// How far a plan got, why it stopped, and the ways on.
-pub fn interruption(action: &Action, why: &str) -> String {
-    let count = |state| {
-        action
-            .steps()
-            .iter()
-            .filter(|step| step.state == state)
-            .count()
-    };
-    let (written, undone, id) = (
-        count(StepState::Written),
-        count(StepState::Undone),
-        action.id,
-    );
-    let why = why.trim_end_matches('.');
-    if undone > 0 {
-        return format!(
-            "Stopped with {undone} of {} steps undone: {why}. `watchstand rollback {id}` undoes the rest.",
-            undone + written
-        );
-    }
-    let all = written + count(StepState::Pending);
-    format!(
-        "Stopped with {written} of {all} steps written: {why}. `watchstand approve {id}` writes the rest, and `watchstand rollback {id}` undoes what it can."
-    )
 }

@@ -19,6 +19,8 @@ mod preview;
 mod propose;
 mod reading;
 mod recover;
+mod sending;
+mod standing;
 mod subject;
 mod symptoms;
 #[cfg(test)]

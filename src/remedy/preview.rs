@@ -3,7 +3,7 @@
 use futures::future::join_all;
 
 use super::assess::{Assessed, Occasion, assess};
-use super::commit::unavailable;
+use super::standing::unavailable;
 use super::writer::silence_comment;
 use super::{Error, Remedy, reading};
 use crate::actions::common::{diff, impact};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::assess::{Assessment, Occasion, assess, recent_actions};
-use super::{Chore, Error, Remedy, execute, grounds, planning, unless_raced};
+use super::{Chore, Error, Remedy, grounds, planning, sending, unless_raced};
 use crate::actions::Purpose;
 use crate::incident::{
     Action, ActionId, ActionState, Decision, Incident, Origin, Proposal, Quarantine, Ruling,
@@ -122,7 +122,7 @@ impl Remedy {
 
     /// It also stops a write that is still going on, such as a drain.
     pub fn refuse(&self, id: ActionId, reason: &str) -> Result<Action, Error> {
-        if let Some(halted) = execute::halt(self, id)? {
+        if let Some(halted) = sending::halt(self, id)? {
             return Ok(halted);
         }
         let mut action = self.store.action(id)?;
@@ -185,7 +185,7 @@ impl Remedy {
         }
         let mut counted = recent_actions(self)?;
         counted.retain(|action| {
-            action.workload == *workload && action.executed_at.is_some() && !action.record.pardoned
+            action.workload == *workload && action.sendingd_at.is_some() && !action.record.pardoned
         });
         for mut action in counted {
             action.record.pardoned = true;

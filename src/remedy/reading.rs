@@ -7,10 +7,12 @@ use futures::future::join_all;
 use serde_json::Value;
 
 use super::{Remedy, unread};
+use crate::actions::common::state::uid;
 use crate::actions::{Intent, Pod, Reads, Recorded, StepRecord, TargetState};
 use crate::cluster::{Error, Reader, Selector};
 use crate::incident::{Action, Target};
 use crate::k8s::{self, Owner};
+use crate::text::Json;
 
 pub async fn get(reader: &Reader, target: &Target) -> Result<Value, Error> {
     reader
@@ -41,7 +43,32 @@ pub fn judged(reader: &Reader, pods: &[Value]) -> Result<Vec<Pod>, String> {
 }
 
 pub async fn pods_of(reader: &Reader, workload: &Value) -> Result<Vec<Pod>, String> {
-    judged(reader, &reader.pods_of(workload).await.map_err(unread)?)
+    let (between, labels) = match workload.text("/kind") {
+        "CronJob" => ("Job", "job-name".to_owned()),
+        "Rollout" => (
+            "ReplicaSet",
+            k8s::selector::text(workload.at("/spec/selector")),
+        ),
+        _ => return judged(reader, &reader.pods_of(workload).await.map_err(unread)?),
+    };
+    // Two lists side by side, where a walk up from each pod would take a round trip for each of its controllers.
+    let (namespace, selector) = (
+        workload.text("/metadata/namespace"),
+        Selector::labels(labels),
+    );
+    let pods = async {
+        reader
+            .list("Pod", Some(namespace), &selector)
+            .await
+            .map_err(unread)
+    };
+    let (mut pods, mut children) = tokio::try_join!(pods, list(reader, between, namespace))?;
+    let is_under = |object: &Value, parent: &Value| {
+        Owner::of(object).is_some_and(|it| *it.uid == *uid(parent))
+    };
+    children.retain(|child| is_under(child, workload));
+    pods.retain(|pod| children.iter().any(|child| is_under(pod, child)));
+    judged(reader, &pods)
 }
 
 pub async fn of_step(

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 
-use super::commit::interruption;
 use super::reading::get_if_there;
+use super::standing::interruption;
 use super::{Chore, Error, Remedy, unless_raced, unread};
 use crate::actions::common::state::{is_leaving, uid};
 use crate::actions::common::step::due;

@@ -90,7 +90,7 @@ pub fn risks(
     write: &Write,
 ) -> Vec<PreviewRisk> {
     let mut risks = Vec::new();
-    if matches!(write, Write::Patch(_) | Write::Delete(_))
+    if matches!(write, Write::Patch(_) | Write::Delete(Some(_)))
         || (state.object.is_null() && matches!(write, Write::Create(_)))
     {
         let mut report = diff::compare_objects(&state.object, &write.result(&state.object));

@@ -59,7 +59,7 @@ pub fn cooldown(request: &Request) -> Answer {
         .filter(|seen| seen.kind == kind)
         .map(|seen| (seen.at, seen.by.as_str()));
     // The evidence gate sees to it that there is a reason.
-    let may_repeat = kind.spec().class == Class::Resize
+    let may_repeat = matches!(kind.spec().class, Class::Resize | Class::Edit)
         && matches!(request.action.origin, Origin::Operator { .. });
     let latest = here
         .chain(elsewhere)

@@ -167,13 +167,15 @@ fn policy_undoes_only_its_own_failed_action_and_never_a_rollback() {
 }
 
 #[test]
-fn a_person_may_repeat_a_resize_within_the_cooldown_and_nothing_else() {
+fn a_person_may_repeat_a_resize_or_an_edit_within_the_cooldown_and_nothing_else() {
     let own = || Origin::Operator {
         reason: "still short".into(),
     };
     for (kind, origin, allowed) in [
         (ActionType::ScaleWorkload, own(), true),
         (ActionType::SetResources, own(), true),
+        (ActionType::EditFields, own(), true),
+        (ActionType::SetImage, own(), false),
         (ActionType::RolloutRestart, own(), false),
         (ActionType::SetResources, Origin::Rules, false),
     ] {

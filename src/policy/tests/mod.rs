@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use strum::IntoEnumIterator;
 
 use super::*;
+use crate::actions::Class;
 use crate::actions::common::impact::{Budget, Disruption, Impact};
 use crate::incident::{ActionState, ActionType, Change, Decision, Origin, Proposal, Target};
 
@@ -128,9 +129,9 @@ impl World {
         self.history.push_mut(earlier)
     }
 
-    /// Only a person may repeat a resize.
+    /// Only a person may repeat a resize or an edit.
     fn forgo_repeating(&mut self) {
-        if self.action.kind().spec().class == crate::actions::Class::Resize {
+        if matches!(self.action.kind().spec().class, Class::Resize | Class::Edit) {
             self.action.origin = Origin::Rules;
         }
     }
