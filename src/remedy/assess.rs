@@ -41,7 +41,7 @@ pub struct Assessment {
     pub intent: Intent,
     /// In the order of writing.
     pub steps: Vec<Assessed>,
-    /// The numbers of the pauses that are left out.
+    /// The numbers of the steps that are left out.
     pub dropped: Vec<usize>,
     history: Vec<Action>,
 }
@@ -67,8 +67,8 @@ impl Assessment {
         self.steps.iter().find_map(|step| step.void.as_deref())
     }
 
-    /// A fix that may not pause its sync, or whose pause is over, goes ahead without that step.
-    fn drop_pauses(&mut self, action: &Action, settings: &Settings) {
+    /// A fix goes ahead without a pause that is not allowed, and an undo without one that is over, or a restart of what is gone.
+    fn drop_optional_steps(&mut self, action: &Action, settings: &Settings) {
         let is_pause = |it: &Assessed| it.step.purpose == Purpose::Pause;
         let bars = |request: Request| {
             let ruling = policy::judge(&[request]);
@@ -86,7 +86,9 @@ impl Assessment {
             .find_map(bars);
         let is_dropped = |it: &Assessed| match self.intent {
             Intent::Apply => is_pause(it) && barred.is_some(),
-            Intent::Undo => is_pause(it) && it.void.is_some(),
+            Intent::Undo => {
+                (is_pause(it) || it.step.purpose == Purpose::Refresh) && it.void.is_some()
+            }
         };
         self.dropped = self
             .steps
@@ -163,7 +165,7 @@ pub async fn assess(
         dropped: Vec::new(),
         history: recent_actions(remedy)?,
     };
-    assessment.drop_pauses(action, &remedy.settings);
+    assessment.drop_optional_steps(action, &remedy.settings);
     Ok(assessment)
 }
 

@@ -12,7 +12,7 @@ use super::propose::objections;
 use super::standing::{interruption, unavailable};
 use super::turns::Turns;
 use super::writer::{Failure, FailureKind};
-use super::{Error, Remedy, pauses, preview, recover, sending, tidy};
+use super::{Error, Remedy, grounds, pauses, preview, recover, sending, tidy};
 use crate::actions::common::step::due;
 use crate::incident::{Action, ActionId, ActionState, Decision, Intent, Ruling, Verdict};
 use crate::policy::{self, Approver, Mode};
@@ -202,6 +202,7 @@ impl Commit<'_> {
             action.ruling = ruling;
             if action.is_open() {
                 action.state = ActionState::Proposed;
+                grounds::update_symptoms(remedy, &mut action);
             }
         }
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::actions::{Purpose, StepRecord};
+use super::Remedy;
+use crate::actions::{Class, Purpose, StepRecord};
 use crate::cluster::Reader;
 use crate::graph::Graph;
 use crate::incident::{Action, Grounds, Incident, Origin, Target};
@@ -84,4 +85,23 @@ pub async fn widen_reach(reader: &Reader, incident: &Incident, action: &mut Acti
             joined.is_none()
         });
     }
+}
+
+/// An alert or a victim may have joined the incident since the proposal. A silence keeps the alerts that were reviewed.
+pub fn update_symptoms(remedy: &Remedy, action: &mut Action) {
+    let stored = remedy.store.incident(action.incident).ok();
+    let Some(incident) = stored.filter(|_| action.proposal.change.class() != Class::Control) else {
+        return;
+    };
+    let (latest, grounds) = (of(&incident, &action.origin), &mut action.record.grounds);
+    if !latest.symptoms.is_empty() {
+        grounds.symptoms = latest.symptoms;
+    }
+    grounds.alerts.retain(|old| {
+        latest
+            .alerts
+            .iter()
+            .all(|new| new.fingerprint != old.fingerprint)
+    });
+    grounds.alerts.extend(latest.alerts);
 }

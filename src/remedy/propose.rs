@@ -185,7 +185,7 @@ impl Remedy {
         }
         let mut counted = recent_actions(self)?;
         counted.retain(|action| {
-            action.workload == *workload && action.sendingd_at.is_some() && !action.record.pardoned
+            action.workload == *workload && action.executed_at.is_some() && !action.record.pardoned
         });
         for mut action in counted {
             action.record.pardoned = true;

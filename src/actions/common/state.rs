@@ -81,6 +81,9 @@ pub struct TargetState {
 impl TargetState {
     /// The top controller. An operator's own resource stands in only where no built-in one is below it.
     pub fn workload(&self) -> &Value {
+        if self.target.kind != "Pod" && !CONTROLLERS.contains(&self.target.kind.as_str()) {
+            return &self.object;
+        }
         let mut family = std::iter::once(&self.object).chain(&self.owners);
         let built_in = family.rfind(|object| CONTROLLERS.contains(&object.text("/kind")));
         built_in.or(self.owners.last()).unwrap_or(&self.object)
