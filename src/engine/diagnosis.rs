@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::observation::Neighbours;
+use super::runtime::ClusterRuntime;
 use super::session::Session;
 use super::work::AtWork;
 use super::{Error, Event, Work, lifecycle};
@@ -14,18 +16,33 @@ use crate::incident::{
 };
 use crate::tools::Toolbox;
 
-/// An alert is compared with this many other failures in its namespace.
+/// An alert or an error is compared with this many other failures in its namespace.
 const MOST_NEIGHBOURS: usize = 200;
 
-/// `own` is what the target shows itself, and `victim` the best of those that blame it.
-pub async fn run(
-    session: &Session,
-    tools: Toolbox,
-    id: IncidentId,
-    own: Option<Signal>,
-    victim: Option<Arc<Incident>>,
-    neighbours: Arc<[Signal]>,
-) -> Result<(), Error> {
+pub struct Job {
+    pub id: IncidentId,
+    pub tools: Toolbox,
+    /// What the target shows itself.
+    pub own: Option<Signal>,
+    /// The best of those that blame it.
+    pub victim: Option<Arc<Incident>>,
+    pub neighbours: Arc<[Signal]>,
+    /// Only a better or different diagnosis then replaces the one that stands, so that the model is not asked again for nothing.
+    pub is_retry: bool,
+}
+
+pub async fn run(runtime: &ClusterRuntime, job: Job) -> Result<(), Error> {
+    let (
+        session,
+        Job {
+            id,
+            tools,
+            own,
+            victim,
+            neighbours,
+            is_retry,
+        },
+    ) = (&runtime.session, job);
     let at_work = AtWork::on(session, id);
     let _turn = session.rules_turns.acquire().await;
     at_work.say(Work::Rules);
@@ -33,7 +50,7 @@ pub async fn run(
     let of_own = async {
         let own = own?;
         let mut case = case(session, &incident, sharpened(&incident, own));
-        if case.signal.kind == IncidentKind::Alert {
+        if Neighbours::matter_to(&case.signal) {
             let others = neighbours
                 .iter()
                 .filter(|other| other.target != case.signal.target);
@@ -45,7 +62,9 @@ pub async fn run(
             notebook.steps(),
         ))
     };
-    let (of_own, risks) = tokio::join!(
+    let ahead = tools.head_start(&runtime.sources().watch.cache(), &incident.signal.target);
+    let ((), of_own, risks) = tokio::join!(
+        ahead,
         of_own,
         revision_risks(tools.reader(), &incident.signal.target)
     );
@@ -72,8 +91,9 @@ pub async fn run(
         }
         incident.partial.clone_from(&found.partial);
         let is_kept = incident.investigated == basis
-            && lifecycle::current_diagnosis(incident)
-                .is_some_and(|standing| is_blinder(&found, standing));
+            && lifecycle::current_diagnosis(incident).is_some_and(|standing| {
+                is_blinder(&found, standing) || (is_retry && !says_more(&found, standing))
+            });
         incident.investigated.clone_from(&basis);
         if is_kept {
             return;
@@ -127,11 +147,12 @@ fn strength(found: &Investigation) -> (bool, bool, u32) {
     )
 }
 
-/// Whether a victim's account of the root is better than the root's own. A fault in its status that is explained goes deeper than any.
+/// Whether a victim's account of the root is better than the root's own.
+/// A fault in its status that is explained goes deeper than any, and so does blame that it passes on.
 fn beats(theirs: &Investigation, own: &Investigation, kind: IncidentKind) -> bool {
     let is_at_fault = kind.specificity() > IncidentKind::Alert.specificity()
         && confidence(own) >= ACTING_CONFIDENCE;
-    !is_at_fault && strength(theirs) > strength(own)
+    !is_at_fault && own.root.is_none() && strength(theirs) > strength(own)
 }
 
 /// Whether `found` could read less than `standing` did, and has nothing better to show for it.
@@ -139,6 +160,13 @@ fn is_blinder(found: &Investigation, standing: &Investigation) -> bool {
     found.partial.len() > standing.partial.len()
         && !standing.found_nothing
         && strength(found) <= strength(standing)
+}
+
+fn says_more(found: &Investigation, standing: &Investigation) -> bool {
+    strength(found) > strength(standing)
+        || found.partial.len() < standing.partial.len()
+        || (found.partial.len() == standing.partial.len()
+            && (&found.cause, &found.root) != (&standing.cause, &standing.root))
 }
 
 /// Of the victims whose own diagnosis names the root, the one that explains it best. Among equals, the one that already does.

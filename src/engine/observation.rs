@@ -46,14 +46,17 @@ pub enum Absence {
     Unknown,
 }
 
-/// The signals of each namespace in which something shows only an alert, the most specific first.
+/// The signals of each namespace in which they matter, the most specific first.
 pub struct Neighbours(HashMap<String, Arc<[Signal]>>);
 
 impl Neighbours {
+    /// An alert or an error may be only the echo of another failure.
+    pub fn matter_to(signal: &Signal) -> bool {
+        matches!(signal.kind, IncidentKind::Alert | IncidentKind::LogErrors)
+    }
+
     pub fn of(signals: &BTreeMap<Target, Signal>) -> Self {
-        let alerting = signals
-            .values()
-            .filter(|signal| signal.kind == IncidentKind::Alert);
+        let alerting = signals.values().filter(|signal| Self::matter_to(signal));
         let mut by_namespace: HashMap<_, _> = alerting
             .map(|signal| (signal.target.namespace.clone(), Vec::new()))
             .collect();

@@ -57,11 +57,23 @@ pub async fn propose_plan(
         return Ok(());
     }
     let grounds = evidence(&incident);
+    let reader = match origin {
+        Origin::Rules => session.pass_reader.lock().clone(),
+        _ => session.cluster.reader(),
+    };
     let on_same_grounds = || {
         incident
             .actions
             .iter()
-            .filter(|action| incident.grounds.get(&action.id) == Some(&grounds))
+            // One with none was made a moment ago, by another process that is about to note them.
+            .filter(|action| {
+                incident
+                    .grounds
+                    .get(&action.id)
+                    .map_or(action.is_open() && action.origin == origin, |own| {
+                        *own == grounds
+                    })
+            })
     };
     let mut kept: Vec<ActionId> = Vec::new();
     for proposal in &plan.proposals {
@@ -81,6 +93,7 @@ pub async fn propose_plan(
             None => {
                 session
                     .remedy
+                    .reading(&reader)
                     .propose(&incident, proposal.clone(), origin.clone())
                     .await?
             }
@@ -150,7 +163,7 @@ pub async fn propose_own(
             &requested::signal(session, &session.cluster.reader(), &target).await?,
         ),
     };
-    propose_for_operator(session, id, change, target, reason).await
+    propose_for_operator(session, id, Proposal::new(change, target), reason).await
 }
 
 /// Another program's proposal. One on a victim goes to the incident of its cause.
@@ -222,8 +235,11 @@ pub async fn edit(session: &Session, id: ActionId, arguments: &Value) -> Result<
         Origin::Operator { reason } => reason.clone(),
         other => format!("edited from action {id}, proposed by {}", other.name()),
     };
-    let new =
-        propose_for_operator(session, old.incident, change, old.proposal.target, &reason).await?;
+    let edited = Proposal {
+        then: old.proposal.then,
+        ..Proposal::new(change, old.proposal.target)
+    };
+    let new = propose_for_operator(session, old.incident, edited, &reason).await?;
     session
         .remedy
         .withdraw(id, &format!("Replaced by action {}.", new.id))?;
@@ -233,17 +249,9 @@ pub async fn edit(session: &Session, id: ActionId, arguments: &Value) -> Result<
 async fn propose_for_operator(
     session: &Session,
     id: IncidentId,
-    change: Change,
-    target: Target,
+    proposal: Proposal,
     reason: &str,
 ) -> Result<Action, Error> {
-    let proposal = Proposal {
-        change,
-        target,
-        predicted_effect: String::new(),
-        evidence_finding_ids: Vec::new(),
-        then: Vec::new(),
-    };
     let origin = Origin::Operator {
         reason: text::clean(reason.trim()),
     };

@@ -20,6 +20,9 @@ use crate::incident::{Incident, IncidentId, IncidentKind, Signal, Target};
 /// How long an investigation of a healthy object stays open.
 const REQUEST_LIFE: SignedDuration = SignedDuration::from_hours(1);
 
+/// The longest that a suspect's log or an alert goes unread, with room to spare.
+const SLOWEST_SOURCE: SignedDuration = SignedDuration::from_secs(45);
+
 /// The objects that a pass is about. A cause and its victims are in or out together.
 pub type Focus<'a> = &'a (dyn Fn(&Target) -> bool + Sync);
 
@@ -27,7 +30,8 @@ pub struct Reconciler {
     pub schedule: Schedule,
     /// How long a symptom must be gone before its incident closes.
     patience: Duration,
-    gone_since: HashMap<IncidentId, Instant>,
+    close_at: HashMap<IncidentId, Instant>,
+    last_seen: HashSet<IncidentId>,
 }
 
 pub struct Pass {
@@ -55,7 +59,8 @@ impl Reconciler {
         Self {
             schedule,
             patience,
-            gone_since: HashMap::new(),
+            close_at: HashMap::new(),
+            last_seen: HashSet::new(),
         }
     }
 
@@ -109,7 +114,7 @@ impl Reconciler {
             reading,
         };
 
-        let mut gone_since = HashMap::new();
+        let mut close_at = HashMap::new();
         for incident in session.incidents.all() {
             let signal = &incident.signal;
             let is_in_focus = focus(&signal.target) || signal.dependents.iter().any(focus);
@@ -154,19 +159,27 @@ impl Reconciler {
                     close(session, incident.id, Ending::Regrouped);
                 }
                 (None, Absence::Gone) => {
-                    let since = self
-                        .gone_since
-                        .get(&incident.id)
-                        .copied()
-                        .unwrap_or_else(Instant::now);
-                    gone_since.insert(incident.id, since);
-                    if since.elapsed() >= self.patience {
+                    // Another process may have seen what our slower sources have yet to.
+                    let is_unconfirmed = !self.patience.is_zero()
+                        && !self.last_seen.contains(&incident.id)
+                        && now.duration_since(incident.opened_at) < SLOWEST_SOURCE;
+                    let due = self.close_at.get(&incident.id).copied().unwrap_or_else(|| {
+                        Instant::now()
+                            + if is_unconfirmed {
+                                SLOWEST_SOURCE.unsigned_abs()
+                            } else {
+                                self.patience
+                            }
+                    });
+                    close_at.insert(incident.id, due);
+                    if due <= Instant::now() {
                         close(session, incident.id, Ending::Recovered);
                     }
                 }
             }
         }
-        self.gone_since = gone_since;
+        self.close_at = close_at;
+        self.last_seen.clone_from(&pass.seen);
         pass.started_work = self.schedule.start_due(runtime, seen, &neighbours);
         pass
     }

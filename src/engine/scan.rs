@@ -98,10 +98,13 @@ pub async fn investigate(
             read(runtime).await;
             Ok(())
         })?;
-    runtime
-        .sources()
-        .sample_logs(session, tools.reader(), Some(&asked.target))
-        .await;
+    let ahead = tools.head_start(&runtime.sources().watch.cache(), &asked.target);
+    tokio::join!(
+        ahead,
+        runtime
+            .sources()
+            .sample_logs(session, tools.reader(), Some(&asked.target))
+    );
     let mut reconciler = Reconciler::new(Schedule::afresh(tools.clone(), hint), Duration::ZERO);
     let is_asked = |target: &Target| *target == asked.target;
     // What detection sees in it comes first, so that the question opens an incident only if there is none.

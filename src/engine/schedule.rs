@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::diagnosis::Job;
 use super::observation::Neighbours;
 use super::runtime::ClusterRuntime;
 use super::{diagnosis, lifecycle, opinion};
 use crate::incident::{ActionState, Incident, IncidentId, IncidentKind, Origin, Signal};
 use crate::tools::Toolbox;
 
-/// The least time between two diagnoses of one incident that nobody asked for. It doubles while reads keep failing.
+/// The least time between two diagnoses of one incident that nobody asked for. It doubles with each retry.
 const REST: Duration = Duration::from_secs(20);
 const LONGEST_REST: Duration = Duration::from_mins(10);
+const RETRIES_UNEXPLAINED: u32 = 5;
 /// A root that shows nothing itself cannot show that it was fixed, so its victims are asked again.
 const ASK_VICTIMS_EVERY: Duration = Duration::from_mins(2);
 
@@ -42,16 +44,22 @@ pub struct Schedule {
     hint: Option<String>,
     only_plan: Option<IncidentId>,
     attempts: HashMap<IncidentId, Attempt>,
+    planned: HashSet<IncidentId>,
 }
 
 struct Attempt {
     at: Instant,
     /// What it had heard from the rest of its group.
     news: Option<String>,
-    /// How many partial diagnoses came before it, in a row.
+    /// How many retries there have been in a row.
     retries: u32,
-    /// How many other signals its namespace had.
-    neighbours: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Occasion {
+    New,
+    /// Nothing has changed, but the last diagnosis was partial or explained nothing.
+    Retry,
 }
 
 impl Schedule {
@@ -76,7 +84,6 @@ impl Schedule {
         seen: Vec<Seen>,
         neighbours: &Neighbours,
     ) -> bool {
-        let mut started = false;
         if !self.afresh {
             let ids: HashSet<_> = seen
                 .iter()
@@ -85,125 +92,140 @@ impl Schedule {
                 .collect();
             self.attempts
                 .retain(|id, attempt| ids.contains(id) || attempt.at.elapsed() < REST);
+            self.planned.retain(|id| ids.contains(id));
         }
         let tools = self
             .tools
             .clone()
             .unwrap_or_else(|| runtime.session.tools.sharing());
-        let diagnose = |incident: &Incident, own, victim| {
-            let (id, tools, around) = (
-                incident.id,
-                tools.clone(),
-                neighbours.around(&incident.signal.target),
-            );
-            runtime.work_on(id, move |runtime| async move {
-                diagnosis::run(&runtime.session, tools, id, own, victim, around).await
-            });
-        };
-        for Seen { root, own, victims } in seen {
-            let is_shelved = root.ignored.is_some() || (root.dismissed && !self.afresh);
-            if (is_shelved && !runtime.is_demanded(root.id)) || lifecycle::keeps_its_evidence(&root)
-            {
-                continue;
-            }
-            let mut is_waiting = runtime.work.is_busy(root.id);
-            let news = news_for_victims(&root);
-            for victim in victims
-                .iter()
-                .filter(|victim| !lifecycle::keeps_its_evidence(victim))
-            {
-                let is_doubted = root.only_victims
-                    && self
-                        .attempts
-                        .get(&victim.id)
-                        .is_none_or(|last| last.at.elapsed() > ASK_VICTIMS_EVERY);
-                if runtime.work.is_busy(victim.id) {
-                    is_waiting = true;
-                } else if self.take_turn(runtime, victim, news.clone(), is_doubted) {
-                    diagnose(victim, Some(victim.signal.clone()), None);
-                    is_waiting = true;
-                }
-            }
-            if is_waiting {
-                started = true;
-                continue;
-            }
-            let witness = diagnosis::best_victim(&root, &victims);
-            let is_freed = root.investigated.is_empty() && root.rules.is_some();
-            let news = diagnosis::news_from(&root, witness).or(is_freed.then(|| "freed".into()));
-            // An alert that nothing explained may be the echo of a failure that has shown since.
-            let around = neighbours.around(&root.signal.target).len();
-            let may_be_echo = root.signal.kind == IncidentKind::Alert
-                && !diagnosis::is_explained(&root)
-                && self
-                    .attempts
-                    .get(&root.id)
-                    .is_some_and(|last| last.neighbours != around);
-            if self.take_turn(
-                runtime,
-                &root,
-                news,
-                may_be_echo || has_lost_its_proposal(&root),
-            ) {
-                diagnose(&root, own, witness.cloned());
-                self.attempts
-                    .entry(root.id)
-                    .and_modify(|attempt| attempt.neighbours = around);
-                started = true;
-            } else if root.unplanned
-                && !root.investigated.is_empty()
-                && self.only_plan.is_none_or(|id| id == root.id)
-            {
-                let (id, hint) = (root.id, self.hint.clone());
-                runtime.work_on(id, move |runtime| async move {
-                    opinion::plan(&runtime.session, id, hint.as_deref()).await
-                });
-                started = true;
-            }
+        let mut has_work = false;
+        for seen in seen {
+            has_work |= self.start_for(runtime, seen, &tools, neighbours);
         }
-        started
+        has_work
     }
 
-    /// Whether to diagnose it now. If so, that counts as an attempt.
+    /// Victims come first, then their root, then its plan.
+    fn start_for(
+        &mut self,
+        runtime: &Arc<ClusterRuntime>,
+        seen: Seen,
+        tools: &Toolbox,
+        neighbours: &Neighbours,
+    ) -> bool {
+        let Seen { root, own, victims } = seen;
+        let is_shelved = root.ignored.is_some() || (root.dismissed && !self.afresh);
+        if (is_shelved && !runtime.is_demanded(root.id)) || lifecycle::keeps_its_evidence(&root) {
+            return false;
+        }
+        let diagnose = |incident: &Incident, own, victim, occasion| {
+            *runtime.session.pass_reader.lock() = tools.reader().clone();
+            let neighbours = neighbours.around(&incident.signal.target);
+            let job = Job {
+                id: incident.id,
+                tools: tools.clone(),
+                own,
+                victim,
+                neighbours,
+                is_retry: occasion == Occasion::Retry,
+            };
+            runtime.work_on(job.id, move |runtime| async move {
+                diagnosis::run(&runtime, job).await
+            });
+        };
+        let mut is_waiting = runtime.work.is_busy(root.id);
+        let news = news_for_victims(&root);
+        for victim in victims
+            .iter()
+            .filter(|victim| !lifecycle::keeps_its_evidence(victim))
+        {
+            let is_old = self
+                .attempts
+                .get(&victim.id)
+                .is_none_or(|last| last.at.elapsed() > ASK_VICTIMS_EVERY);
+            if runtime.work.is_busy(victim.id) {
+                is_waiting = true;
+            } else if let Some(occasion) =
+                self.take_turn(runtime, victim, news.clone(), root.only_victims && is_old)
+            {
+                diagnose(victim, Some(victim.signal.clone()), None, occasion);
+                is_waiting = true;
+            }
+        }
+        if is_waiting {
+            return true;
+        }
+
+        let witness = diagnosis::best_victim(&root, &victims);
+        let is_freed = root.investigated.is_empty() && root.rules.is_some();
+        let news = diagnosis::news_from(&root, witness).or(is_freed.then(|| "freed".into()));
+        if let Some(occasion) = self.take_turn(runtime, &root, news, has_lost_its_proposal(&root)) {
+            diagnose(&root, own, witness.cloned(), occasion);
+            return true;
+        }
+        // It may have been diagnosed before a model was named.
+        let lacks_model = runtime.session.model.is_some()
+            && root.model.is_none()
+            && !self.planned.contains(&root.id);
+        let is_due = (root.unplanned || lacks_model)
+            && !root.investigated.is_empty()
+            && self.only_plan.is_none_or(|id| id == root.id);
+        if is_due {
+            let (id, hint) = (root.id, self.hint.clone());
+            self.planned.insert(id);
+            runtime.work_on(id, move |runtime| async move {
+                opinion::plan(&runtime.session, id, hint.as_deref()).await
+            });
+        }
+        is_due
+    }
+
+    /// Why to diagnose it now, if it is due. That then counts as an attempt.
     fn take_turn(
         &mut self,
         runtime: &ClusterRuntime,
         incident: &Incident,
         news: Option<String>,
         is_doubted: bool,
-    ) -> bool {
+    ) -> Option<Occasion> {
         let last = self.attempts.get(&incident.id);
         let is_partial = !incident.partial.is_empty();
         let has_changed = is_doubted || incident.investigated != lifecycle::basis(incident);
-        let is_due = match last {
-            _ if runtime.take_demand(incident.id) => true,
-            None => self.afresh || has_changed || is_partial || news.is_some(),
-            Some(last) if news.is_some() && news != last.news => true,
-            Some(_) if self.afresh => false,
-            Some(last) if has_changed => last.at.elapsed() >= REST,
-            Some(last) => {
-                is_partial
-                    && last.at.elapsed()
-                        >= REST
-                            .saturating_mul(1 << last.retries.min(8))
-                            .min(LONGEST_REST)
-            }
+        let is_worth_retrying = |last: &Attempt| {
+            // Logs, measures and neighbours' failures often show some minutes after the first symptom.
+            let may_clear_up = last.retries < RETRIES_UNEXPLAINED
+                && match incident.signal.kind {
+                    IncidentKind::Requested => false,
+                    IncidentKind::Alert => incident.current_actions().next().is_none(),
+                    _ => !diagnosis::is_explained(incident),
+                };
+            (is_partial || may_clear_up)
+                && last.at.elapsed()
+                    >= REST
+                        .saturating_mul(1 << last.retries.min(8))
+                        .min(LONGEST_REST)
         };
-        if is_due {
-            let retries = last
-                .filter(|_| is_partial)
-                .map_or(0, |last| last.retries + 1);
-            self.attempts.insert(
-                incident.id,
-                Attempt {
-                    at: Instant::now(),
-                    news,
-                    retries,
-                    neighbours: 0,
-                },
-            );
-        }
-        is_due
+        let occasion = match last {
+            _ if runtime.take_demand(incident.id) => Occasion::New,
+            None if self.afresh || has_changed || news.is_some() => Occasion::New,
+            None if is_partial || !diagnosis::is_explained(incident) => Occasion::Retry,
+            Some(last) if news.is_some() && news != last.news => Occasion::New,
+            Some(last) if !self.afresh && has_changed && last.at.elapsed() >= REST => Occasion::New,
+            Some(last) if !self.afresh && is_worth_retrying(last) => Occasion::Retry,
+            _ => return None,
+        };
+        let retries = last
+            .filter(|_| occasion == Occasion::Retry)
+            .map_or(0, |last| last.retries + 1);
+        self.attempts.insert(
+            incident.id,
+            Attempt {
+                at: Instant::now(),
+                news,
+                retries,
+            },
+        );
+        Some(occasion)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use super::incidents::IncidentCache;
 use super::{Error, Event, Listener, Setup};
-use crate::cluster::{self, Cluster};
+use crate::cluster::{self, Cluster, Reader};
 use crate::config::{Config, Context};
 use crate::history::History;
 use crate::incident::{Incident, IncidentId};
@@ -34,6 +35,8 @@ pub struct Session {
     pub settings: Context,
     pub telemetry: Telemetry,
     pub tools: Toolbox,
+    /// That of the latest pass that diagnosed anything. The rules' proposals read through it, and so ask nothing twice.
+    pub pass_reader: Mutex<Reader>,
     pub notifier: Notifier,
     pub prompts: Arc<Prompts>,
     pub model: Option<Investigator>,
@@ -79,6 +82,7 @@ impl Session {
                 Silencer::new(&settings.telemetry),
             )
             .with_telemetry(telemetry.clone()),
+            pass_reader: cluster.reader().into(),
             tools: Toolbox::new(&cluster, telemetry.clone())
                 .with_history(History::new(store.clone())),
             model: llm

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::cluster::{Fake, Options};
+use crate::cluster::{Cluster, Fake, Options};
 use crate::config::Config;
 use crate::incident::{Alert, Incident, IncidentState, Intent, Muted, Target};
 use crate::store::Store;
@@ -230,6 +230,75 @@ async fn a_silenced_alert_is_not_a_recovery() {
     alert.firing = false;
     assert!(after(&alert).await.is_empty());
     assert_eq!(store.incident(id).unwrap().state_words(), "recovered");
+}
+
+#[tokio::test]
+async fn in_real_outages_a_cause_keeps_its_incident_and_proposal_whoever_looks_and_at_whichever_victim()
+ {
+    let mut victims = 0;
+    for name in [
+        "r-elbe", "r-enns", "r-isar", "r-jura", "r-liffey", "r-piave", "r-severn",
+    ] {
+        let path = format!(
+            "{}/tests/fixtures/real-software/{name}.json.gz",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        let (cluster, store) = (
+            Cluster::open_snapshot(path.as_ref()).unwrap(),
+            Store::in_memory().unwrap(),
+        );
+        let process = || Engine::on(&demo_setup(&[]), cluster.clone(), &store).unwrap();
+        let gist = |incident: &Arc<Incident>| {
+            let open: Vec<_> = incident
+                .actions
+                .iter()
+                .filter(|action| action.is_open())
+                .map(|action| action.id)
+                .collect();
+            (
+                incident.id,
+                incident.signal.target.clone(),
+                incident.dependents(),
+                open,
+            )
+        };
+        let (first, second) = (
+            process().scan().await.unwrap().incidents,
+            process().scan().await.unwrap().incidents,
+        );
+        assert_eq!(
+            Vec::from_iter(first.iter().map(gist)),
+            Vec::from_iter(second.iter().map(gist)),
+            "{name}"
+        );
+        for victim in store
+            .incidents_since(jiff::Timestamp::MIN)
+            .unwrap()
+            .iter()
+            .filter(|it| it.parent.is_some())
+        {
+            let root = first
+                .iter()
+                .find(|root| Some(root.id) == victim.parent)
+                .unwrap();
+            assert!(victim.actions.is_empty() && root.rules.is_some(), "{name}");
+            assert!(
+                victim
+                    .signal
+                    .symptoms
+                    .iter()
+                    .all(|symptom| root.signal.symptoms.contains(symptom)),
+                "{name}"
+            );
+            let asked = process()
+                .investigate(None, &victim.signal.target, None)
+                .await
+                .unwrap();
+            assert_eq!(gist(&asked.incidents[0]), gist(root), "{name}");
+            victims += 1;
+        }
+    }
+    assert!(victims >= 7, "{victims}");
 }
 
 /// A client that keeps what the engine has told it.

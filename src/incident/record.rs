@@ -148,10 +148,17 @@ pub struct Feedback {
 
 impl Incident {
     /// The model's conclusion when it survived grounding, and otherwise the rules'.
+    /// Its "nothing is wrong" never hides a fault that the rules found, since a log line can talk it into that.
     pub fn standing(&self) -> Option<&Investigation> {
+        let rules = self.rules.as_ref().filter(|rules| !rules.found_nothing);
+        let rules_found_fault = rules
+            .and_then(Investigation::primary)
+            .is_some_and(|primary| primary.category != Category::Unknown);
         self.model
             .as_ref()
-            .filter(|model| model.primary().is_some())
+            .filter(|model| {
+                model.primary().is_some() && !(model.found_nothing && rules_found_fault)
+            })
             .or(self.rules.as_ref())
     }
 

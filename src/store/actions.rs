@@ -105,7 +105,7 @@ impl Store {
     }
 
     pub fn actions_in(&self, states: &[ActionState]) -> Result<Vec<Action>, Error> {
-        let filter = "cluster = ?1 AND state IN (SELECT value FROM json_each(?2)) ORDER BY id";
+        let filter = "+cluster = ?1 AND state IN (SELECT value FROM json_each(?2)) ORDER BY id";
         self.read(|connection| {
             bodies(
                 connection,

@@ -103,8 +103,9 @@ impl Store {
 
     /// The incidents that changed after `revision`, each with its own revision, in order.
     pub fn changes_after(&self, revision: i64) -> Result<Vec<(i64, IncidentId)>, Error> {
+        // The plus keeps SQLite from going through every incident of the cluster.
         self.read(|connection| {
-            let mut statement = connection.prepare_cached("SELECT revision, id FROM incidents WHERE revision > ?1 AND cluster = ?2 ORDER BY revision")?;
+            let mut statement = connection.prepare_cached("SELECT revision, id FROM incidents WHERE revision > ?1 AND +cluster = ?2 ORDER BY revision")?;
             let rows = statement.query_map(params![revision, self.key()], |row| Ok((row.get(0)?, row.get(1)?)))?;
             Ok(rows.collect::<Result<_, _>>()?)
         })

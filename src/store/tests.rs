@@ -343,3 +343,25 @@ fn clusters_that_only_a_login_tells_apart_share_no_records() {
     assert_eq!(key(None, "staging"), "gateway-s");
     assert_eq!(key(None, "viewer"), "gateway");
 }
+
+#[test]
+fn the_tables_are_still_those_that_the_fixture_of_this_format_has() {
+    let tables = |store: &Store| {
+        let sql =
+            "SELECT group_concat(sql, ';') FROM (SELECT sql FROM sqlite_schema ORDER BY name)";
+        store
+            .read(|connection| Ok(connection.query_row(sql, [], |row| row.get::<_, String>(0))?))
+            .unwrap()
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let fixture = format!(
+        "{}/tests/fixtures/formats/store-{}.db",
+        env!("CARGO_MANIFEST_DIR"),
+        schema::VERSION
+    );
+    std::fs::copy(fixture, folder.path().join(file::NAME)).unwrap();
+    assert_eq!(
+        tables(&Store::open(folder.path()).unwrap()),
+        tables(&Store::in_memory().unwrap())
+    );
+}

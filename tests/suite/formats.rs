@@ -50,6 +50,61 @@ fn a_store_of_format_1_keeps_its_incidents_actions_and_feedback() {
 }
 
 #[test]
+fn a_store_of_format_2_keeps_its_symptoms_notes_and_steps() {
+    let home = Home::new();
+    home.write("state/watchstand.db", fixture("store-2.db"));
+    let incident = &home.run(&["incidents", "-o", "json"]).exits(0).json()["incidents"][0];
+    assert_eq!(
+        json!([
+            incident["state"],
+            incident["impact"],
+            incident["acknowledged_by"],
+            incident["symptoms"][0]["kind"],
+            incident["feedback"]["right"]
+        ]),
+        json!(["resolved", "none", "lab-admin", "ImagePullBackOff", true])
+    );
+    assert!(
+        incident["notes"]
+            .to_string()
+            .contains("The tag was never pushed")
+    );
+    assert!(
+        home.run(&["report", "1"])
+            .exits(0)
+            .stdout
+            .contains("watchstand rollback 1")
+    );
+    assert!(!home.run(&["check"]).stdout.contains("could not be read"));
+}
+
+#[test]
+fn a_truncated_record_stops_no_command_and_check_names_it() {
+    let home = Home::new();
+    let path = home.write("state/watchstand.db", fixture("store-1.db"));
+    let truncate = "UPDATE incidents SET body = substr(body, 1, 50) WHERE id = 1";
+    rusqlite::Connection::open(path)
+        .unwrap()
+        .execute(truncate, [])
+        .unwrap();
+    assert!(home.run(&["check"]).stdout.contains("incidents #1"));
+    assert!(
+        home.run(&["incidents", "1"])
+            .exits(1)
+            .stderr
+            .contains("is damaged")
+    );
+    let listed = home.run(&["incidents", "-o", "json"]).exits(0).json();
+    assert_eq!(column(&listed["incidents"], "id"), json!(["2", "3", "4"]));
+    assert!(
+        home.run(&["report", "2"])
+            .exits(0)
+            .stdout
+            .contains("watchstand rollback 1")
+    );
+}
+
+#[test]
 fn a_snapshot_of_format_1_gives_the_same_causes() {
     let home = Home::new();
     home.write("old.json.gz", fixture("snapshot-1.json.gz"));

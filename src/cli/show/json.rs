@@ -319,7 +319,7 @@ impl<'a> Opinion<'a> {
             ruled_out: &investigation.ruled_out,
             no_action_required: matches!(
                 plan.inaction,
-                Some(Inaction::NothingToDo | Inaction::NotConfident)
+                Some(Inaction::NothingToDo | Inaction::NotConfident | Inaction::NeedsAPerson)
             ),
             inaction: plan.inaction,
             plan_reason: &plan.reason,

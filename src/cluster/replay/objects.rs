@@ -1,11 +1,15 @@
 //! The objects of a recording, and the history of changes that watches are served from.
 
+mod index;
+
 use std::collections::BTreeMap;
 
+use parking_lot::Mutex;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
+use self::index::Index;
 use super::{Query, Refusal, Route, selectors};
 use crate::cluster::Resource;
 use crate::cluster::family::qualified_kind;
@@ -17,6 +21,7 @@ pub(super) type Key = (String, String, String);
 pub(in crate::cluster) struct Objects {
     resources: Vec<Resource>,
     stored: BTreeMap<Key, Box<str>>,
+    index: Mutex<Index>,
     /// Each change's resource version, object and watch event.
     history: Vec<(u64, Key, String)>,
     version: u64,
@@ -28,6 +33,7 @@ impl Objects {
         let mut objects = Self {
             resources: Resource::all_built_in().collect(),
             stored: BTreeMap::new(),
+            index: Mutex::default(),
             history: Vec::new(),
             version: 1,
             changes: watch::Sender::new(()),
@@ -136,10 +142,19 @@ impl Objects {
         let skipped: usize = parameter("continue").parse().unwrap_or(0);
         let limit = parameter("limit").parse().unwrap_or(usize::MAX);
         let first = route.key();
-        let mut matches = self
-            .stored
-            .range(&first..)
-            .take_while(|(key, _)| within(key, &first))
+        let mut index = self.index.lock();
+        let candidates: Box<dyn Iterator<Item = (&Key, &Box<str>)>> =
+            match index.narrow(&self.stored, &first, &labels, &fields) {
+                Some(keys) => {
+                    Box::new(keys.iter().filter_map(|key| self.stored.get_key_value(key)))
+                }
+                None => Box::new(
+                    self.stored
+                        .range(&first..)
+                        .take_while(|(key, _)| within(key, &first)),
+                ),
+            };
+        let mut matches = candidates
             .map(|(_, json)| &**json)
             .filter(|json| selected(json))
             .skip(skipped);
@@ -170,6 +185,7 @@ impl Objects {
 
     fn announce(&mut self, change: &str, key: Key, object: &mut Value) {
         self.version = self.version.saturating_add(1);
+        *self.index.get_mut() = Index::default();
         if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
             metadata.insert("resourceVersion".into(), self.version.to_string().into());
         }
