@@ -123,8 +123,8 @@ impl Draft {
             summary: text::clean(&match (&self.written, &shown[..]) {
                 (None, _) => words::summary(&shown),
                 (Some(_), []) => "written to".to_owned(),
-                (Some(_), [_]) => format!("{} was set", words::names(&shown)),
-                (Some(_), _) => format!("some of {}", words::names(&shown)),
+                (Some(_), [_]) => format!("set {}", words::names(&shown)),
+                (Some(_), _) => format!("set some of {}", words::names(&shown)),
             }),
             fields: shown.into_iter().take(MOST_FIELDS).map(shortened).collect(),
             is_before_unknown: self.written.is_some(),

@@ -387,7 +387,7 @@ async fn what_was_last_applied_gives_the_earlier_value_and_nothing_else_does() {
     assert_eq!(
         told(&changes),
         [
-            "4m helm ConfigMap/web: some of data.A, data.B",
+            "4m helm ConfigMap/web: set some of data.A, data.B",
             "7m kubectl-patch Service/ads: ports[0].targetPort from 8000 to 9000"
         ]
     );
@@ -428,7 +428,7 @@ async fn a_sync_is_one_change_with_the_objects_that_it_wrote() {
         .changes;
     let expected = [
         "6m Argo CD Application shop Application/shop: deployed.revision from aaa111 to bbb222",
-        "6m Argo CD Application shop ConfigMap/web: data.A was set",
+        "6m Argo CD Application shop ConfigMap/web: set data.A",
     ];
     assert_eq!(
         (told(&changes), changes[0].id),

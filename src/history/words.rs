@@ -40,6 +40,7 @@ fn brief(change: &FieldChange) -> String {
     match (&change.before, &change.after) {
         (None, _) if change.path.is_empty() => "created".to_owned(),
         _ if change.path.is_empty() => "deleted".to_owned(),
+        _ if change.path.ends_with("~1restartedAt") => "restartedAt".to_owned(),
         _ if old == new || old.len().max(new.len()) > LONGEST_IN_SUMMARY || is_checksum(change) => {
             name
         }

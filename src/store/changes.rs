@@ -14,7 +14,7 @@ const MOST_BYTES: i64 = 64 << 20;
 /// The bounds are applied each time that this many ids have been given.
 const TRIM_EVERY: i64 = 16;
 /// Helm writes a release's objects at once. A sync may wait between its waves.
-const HELM_SECONDS: i64 = 5;
+const HELM_SECONDS: i64 = 3;
 const SYNC_SECONDS: i64 = 60;
 
 /// A change on its way to the store.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::k8s::core::Event;
 use crate::k8s::meta::ObjectMeta;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Field<'a> {
     /// A result's first line, or a listed object's own.
     Summary,
@@ -54,7 +54,7 @@ pub enum Field<'a> {
 }
 
 /// A part of a container.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Part<'a> {
     State,
     LastState,

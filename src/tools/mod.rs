@@ -34,17 +34,14 @@ mod sources;
 #[cfg(test)]
 mod tests;
 mod tool;
-
-use std::time::Duration;
-
-use serde_json::Value;
+mod toolbox;
 
 pub use self::arguments::without_empty;
 pub use self::describe_pod::DescribePod;
 pub use self::field::{Cited, Field, Part};
 pub use self::get_alert_rule::GetAlertRule;
 pub use self::get_changes::GetChanges;
-pub use self::get_claims::{Claims, GetClaims};
+pub use self::get_claims::GetClaims;
 pub use self::get_events::{GetEvents, last_seen};
 pub use self::get_graph::GetGraph;
 pub use self::get_logs::{GetLogs, Log};
@@ -53,7 +50,7 @@ pub use self::get_nodes::GetNodes;
 pub use self::get_object::GetObject;
 pub use self::get_rollout_history::{GetRolloutHistory, Revision};
 pub use self::get_service::{GetService, ServiceView};
-pub use self::get_usage::{ContainerUse, GetUsage, Usage, VolumeUse};
+pub use self::get_usage::GetUsage;
 pub use self::get_workload::GetWorkload;
 pub use self::list_objects::ListObjects;
 pub use self::list_pods::ListPods;
@@ -65,10 +62,7 @@ pub use self::search_logs::SearchLogs;
 pub use self::sources::{Object, Sources, kind_of, parse};
 use self::tool::Entry;
 pub use self::tool::{Failure, Tool, ToolSpec};
-use crate::cluster::{Cluster, Reader, Source};
-use crate::telemetry::Telemetry;
-
-const DEADLINE: Duration = Duration::from_secs(30);
+pub use self::toolbox::Toolbox;
 
 const TOOLS: &[Entry] = &[
     Entry::of::<ListPods>(),
@@ -94,71 +88,3 @@ const TOOLS: &[Entry] = &[
     Entry::of::<search_traces::SearchTraces>(),
     Entry::of::<get_trace::GetTrace>(),
 ];
-
-#[derive(Clone)]
-pub struct Toolbox {
-    sources: Sources,
-}
-
-impl Toolbox {
-    /// Keeps only the cluster's reader and its scope.
-    pub fn new(cluster: &Cluster, telemetry: Telemetry) -> Self {
-        Self {
-            sources: Sources {
-                scope: cluster.scope().clone(),
-                telemetry,
-                recorded: cluster.source() != Source::Live,
-                ..Sources::unscoped(&cluster.reader())
-            },
-        }
-    }
-
-    /// The same tools for one pass of investigations, in which identical requests are made once.
-    pub fn sharing(&self) -> Self {
-        let mut tools = self.clone();
-        tools.sources.reader = self.sources.reader.sharing();
-        tools
-    }
-
-    /// It shares its requests with the tools.
-    pub fn reader(&self) -> &Reader {
-        &self.sources.reader
-    }
-
-    pub fn offers<T: Tool>(&self) -> bool {
-        T::offered(&self.sources)
-    }
-
-    pub fn sources(&self) -> &Sources {
-        &self.sources
-    }
-
-    pub fn specs(&self) -> Vec<ToolSpec> {
-        self.offered().map(Entry::spec).collect()
-    }
-
-    pub async fn call(&self, name: &str, arguments: &Value) -> ToolResult {
-        let sources = &self.sources;
-        let failure = match self.offered().find(|tool| tool.name == name) {
-            Some(tool) => {
-                match tokio::time::timeout(DEADLINE, (tool.run)(sources, arguments)).await {
-                    Ok(Ok(result)) => return result,
-                    Ok(Err(failure)) => failure,
-                    Err(_) => Failure::TimedOut(DEADLINE),
-                }
-            }
-            None => {
-                let names: Vec<&str> = self.offered().map(|tool| tool.name).collect();
-                Failure::Usage(format!(
-                    "there is no tool {name:?}; the tools are {}",
-                    names.join(", ")
-                ))
-            }
-        };
-        ToolResult::of_failure(sources, &failure)
-    }
-
-    fn offered(&self) -> impl Iterator<Item = &'static Entry> {
-        TOOLS.iter().filter(|tool| (tool.offered)(&self.sources))
-    }
-}

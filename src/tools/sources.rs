@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::{join_all, try_join_all};
+use futures::future::try_join_all;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Failure, Page, arguments};
-use crate::cluster::{self, Cache, Reader, Scope, Selector, Typed};
+use crate::cluster::{self, Reader, Scope, Selector, Typed};
 use crate::history::History;
 use crate::k8s::{Resource, Target};
 use crate::telemetry::{self, Labels, Telemetry, Window};
@@ -68,47 +68,6 @@ pub struct Sources {
     pub history: History,
     /// The cluster is a recording.
     pub recorded: bool,
-}
-
-impl super::Toolbox {
-    /// Without it, changes are inferred and have no ids.
-    pub fn with_history(mut self, history: History) -> Self {
-        self.sources.history = history;
-        self
-    }
-
-    /// The reads that would otherwise wait for the workload to be fetched, since the watch's cache knows its selector
-    /// and its ConfigMaps. Run it beside the investigation, on tools that share their requests.
-    pub fn head_start(&self, cache: &Cache, target: &Target) -> impl Future<Output = ()> + use<> {
-        let cached = || {
-            cache
-                .get(target.kind.parse().ok()?, &target.namespace, &target.name)?
-                .workload()
-        };
-        let (mut lists, mut maps, mut selector) = (Vec::new(), Vec::new(), Selector::default());
-        if let Some(workload) = cached().filter(|workload| !workload.selector.is_empty()) {
-            selector = Selector::labels(&*workload.selector);
-            lists.extend(match target.kind.as_str() {
-                "Deployment" => vec!["Pod", "ReplicaSet"],
-                "StatefulSet" | "DaemonSet" => vec!["Pod", "ControllerRevision"],
-                _ => vec!["Pod"],
-            });
-            maps = super::get_changes::config_maps(&workload.references, target);
-        }
-        let (reader, namespace) = (self.sources.reader.clone(), target.namespace.clone());
-        async move {
-            let lists: Vec<_> = lists
-                .into_iter()
-                .map(|kind| reader.list_shared(kind, Some(&namespace), &selector))
-                .collect();
-            let maps: Vec<_> = maps
-                .iter()
-                .map(|map| reader.get(&map.kind, &namespace, &map.name))
-                .collect();
-            // A failure is met again, and reported, by the tool that needs the answer.
-            tokio::join!(join_all(lists), join_all(maps));
-        }
-    }
 }
 
 impl Sources {

@@ -1,6 +1,7 @@
 //! Changes that are no rollout: to the object that a diagnosis blames, or to a ConfigMap that its workload uses.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
 
 use super::suspects::{self, Fit};
 use super::{Blamed, Culprit, onset};
@@ -10,7 +11,7 @@ use crate::diagnose::diagnosis::{Cure, Diagnosis};
 use crate::diagnose::inquiry::Inquiry;
 use crate::history::words;
 use crate::incident::{Change, Changes, ObjectChange, Target};
-use crate::k8s::FieldChange;
+use crate::k8s::{FieldChange, fields};
 use crate::text;
 
 /// An older edit is how things are meant to be.
@@ -19,6 +20,8 @@ const OLDEST: SignedDuration = SignedDuration::from_hours(7 * 24);
 pub const SOON: SignedDuration = SignedDuration::from_mins(10);
 /// An onset is known no better than this.
 pub const SLACK: SignedDuration = SignedDuration::from_secs(30);
+
+const ONE_INSTALLATION: SignedDuration = SignedDuration::from_secs(5);
 
 pub struct Mounted {
     pub culprit: Culprit,
@@ -79,6 +82,7 @@ pub fn of_object(
     diagnosis: &Diagnosis,
     object: &Target,
     seen: &Seen<Changes>,
+    victim_created: Option<Timestamp>,
 ) -> Option<Culprit> {
     let said = suspects::said(diagnosis);
     let mut candidates = standing(inquiry, seen)
@@ -87,7 +91,15 @@ pub fn of_object(
     candidates.find_map(|mut one| {
         let change = one.change;
         one.fields.retain(|field| match field.path.as_str() {
-            "" if change.is_creation() => change.can_revert && began_soon_after(inquiry, change),
+            // What was installed with its victim was meant to be there, and never let it work.
+            "" if change.is_creation() => {
+                let came_later = victim_created
+                    .is_some_and(|created| change.at.duration_since(created) > ONE_INSTALLATION);
+                change.can_revert
+                    && came_later
+                    && object.kind != "HorizontalPodAutoscaler"
+                    && began_soon_after(inquiry, change)
+            }
             "" => true,
             "/spec/replicas" => is_stopped(field),
             "/spec/suspend" | "/spec/paused" | "/spec/unschedulable" => {
@@ -219,7 +231,11 @@ fn culprit(inquiry: &Inquiry<'_>, one: &Blamed) -> Culprit {
         true => format!("{target}, which holds {summary}, was last written {when}{by}."),
         false => format!("{target} was changed {when}{by}: {summary}."),
     };
-    let cure = taking_back(change).map(|action| Cure {
+    let action = match values_at_onset(inquiry, one) {
+        Some(values) => Change::edit(&target.kind, values),
+        None => taking_back(change),
+    };
+    let cure = action.map(|action| Cure {
         change: action,
         target: target.clone(),
         reason: format!("The failure began with a change that can be taken back. {began}"),
@@ -249,6 +265,35 @@ fn culprit(inquiry: &Inquiry<'_>, one: &Blamed) -> Culprit {
         caution,
         ..Culprit::default()
     }
+}
+
+/// A change made after the failure began replaced a value that failed too, if another came before it. These are the
+/// values from before them all.
+fn values_at_onset(inquiry: &Inquiry<'_>, one: &Blamed) -> Option<Vec<(String, Value)>> {
+    let onset = onset(inquiry).filter(|onset| one.change.at.duration_since(*onset) > SLACK)?;
+    let older = one.seen.value()?.changes.get(one.index + 1..)?.iter();
+    let older = older.filter(|other| {
+        other.target == one.change.target
+            && !other.is_before_unknown
+            && onset.duration_since(other.at) <= SOON
+    });
+    let first = |field: &&FieldChange| {
+        let mut earlier = older.clone().filter_map(|other| {
+            Some((
+                other.at,
+                other
+                    .fields
+                    .iter()
+                    .find(|it| it.path == field.path && !it.path.is_empty())?,
+            ))
+        });
+        let (_, first) = earlier.find(|(at, _)| at.duration_since(onset) <= SLACK)?;
+        Some((
+            fields::label(&field.path),
+            first.before.clone().unwrap_or_default(),
+        ))
+    };
+    one.fields.iter().map(first).collect()
 }
 
 fn taking_back(change: &ObjectChange) -> Option<Change> {

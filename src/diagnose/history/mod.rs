@@ -118,9 +118,16 @@ pub async fn review(inquiry: &Inquiry<'_>, diagnosis: &Diagnosis) -> History {
         history = rollout::review(inquiry, diagnosis, workload, seen).await;
     }
     let rolled_out = history.culprit.take();
+    let mut own = of_workload
+        .iter()
+        .filter_map(Seen::value)
+        .flat_map(|found| &found.changes);
+    let created = own
+        .find(|change| Some(&change.target) == workload && change.is_creation())
+        .map(|change| change.at);
     let of_object = object
         .zip(of_object.as_ref())
-        .and_then(|(object, seen)| edits::of_object(inquiry, diagnosis, object, seen));
+        .and_then(|(object, seen)| edits::of_object(inquiry, diagnosis, object, seen, created));
     let of_mounts = workload
         .zip(of_workload.as_ref())
         .and_then(|(workload, seen)| edits::of_mounts(inquiry, diagnosis, workload, seen));

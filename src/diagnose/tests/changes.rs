@@ -2,14 +2,24 @@
 
 use super::*;
 use crate::history::History;
-use crate::incident::{Observed, Symptom};
-use crate::store::Store;
+use crate::incident::{Change, ObjectChange, Observed, Symptom};
+use crate::k8s::FieldChange;
+use crate::store::{NewChange, Store};
 
 const CHANGED: &str = "2026-01-01T11:49:50Z";
 const LONG_AGO: &str = "2025-12-01T00:00:00Z";
 
-/// With a store, and a failure that began when the pod started.
 async fn with_history(fake: &Fake, kind: IncidentKind, symptoms: Vec<Symptom>) -> Verdict {
+    with_store(fake, Store::in_memory().unwrap(), kind, symptoms).await
+}
+
+/// The failure began when the pod started.
+async fn with_store(
+    fake: &Fake,
+    store: Store,
+    kind: IncidentKind,
+    symptoms: Vec<Symptom>,
+) -> Verdict {
     let signal = Signal {
         target: Target::new("shop", "Deployment", "web"),
         kind,
@@ -22,7 +32,7 @@ async fn with_history(fake: &Fake, kind: IncidentKind, symptoms: Vec<Symptom>) -
         now: fake.cluster.now(),
         ..Case::default()
     };
-    let history = History::new(Store::in_memory().unwrap());
+    let history = History::new(store);
     let tools = Toolbox::new(&fake.cluster, Telemetry::default()).with_history(history);
     Verdict(crate::diagnose::investigate(&case, &Notebook::new(tools, Vec::new(), |_| {})).await)
 }
@@ -58,6 +68,13 @@ fn settings(key: &str, before: &str, after: &str, at: &str) -> Value {
 
 fn configured() -> Value {
     json!({"envFrom": [{"configMapRef": {"name": "settings"}}]})
+}
+
+fn ready_for_long() -> Value {
+    json!({"status": {
+        "conditions": [{"type": "Ready", "status": "True"}],
+        "containerStatuses": [{"name": "app", "ready": true, "state": {"running": {"startedAt": LONG_AGO}}}],
+    }})
 }
 
 fn root(verdict: &Verdict) -> String {
@@ -242,10 +259,6 @@ async fn a_revision_whose_config_map_is_gone_is_not_returned_to() {
 
 #[tokio::test]
 async fn an_alert_on_ready_pods_leads_to_the_only_change_just_before_it() {
-    let ready = json!({"status": {
-        "conditions": [{"type": "Ready", "status": "True"}],
-        "containerStatuses": [{"name": "app", "ready": true, "state": {"running": {"startedAt": LONG_AGO}}}],
-    }});
     let service = |at: &str| {
         let spec = |policy: &str| json!({"spec": {"selector": {"app": "web"}, "ports": [{"port": 80}], "sessionAffinity": policy}});
         edited(
@@ -273,7 +286,7 @@ async fn an_alert_on_ready_pods_leads_to_the_only_change_just_before_it() {
         (LONG_AGO, LONG_AGO, ""),
     ] {
         let scene = Scene::new(configured())
-            .with_pod(ready.clone())
+            .with_pod(ready_for_long())
             .beside(settings("BATCH", "20", "2", map_at))
             .beside(service(service_at));
         let verdict = with_history(&scene.fake(), IncidentKind::Alert, vec![symptom.clone()]).await;
@@ -293,4 +306,91 @@ async fn an_alert_on_ready_pods_leads_to_the_only_change_just_before_it() {
             verdict.0
         );
     }
+}
+
+#[tokio::test]
+async fn an_object_that_is_asked_about_is_not_well_while_its_errors_name_a_change() {
+    for (key, blamed) in [("MAX_ROWS", "ConfigMap/settings"), ("COLOUR", "")] {
+        let map = settings(key, "5000", "50", "2026-01-01T11:57:50Z");
+        let fake = Scene::new(configured())
+            .with_pod(ready_for_long())
+            .beside(map)
+            .fake();
+        let line = |second: u32| {
+            format!(
+                "2026-01-01T11:{}:{:02}Z ERROR batch failed: {second} rows is above MAX_ROWS\n",
+                58 + second / 60,
+                second % 60
+            )
+        };
+        fake.log(
+            "shop",
+            "web-1",
+            "app",
+            false,
+            &(0..120).map(line).collect::<String>(),
+        );
+        let verdict = with_history(&fake, IncidentKind::Requested, Vec::new()).await;
+        let is_named = verdict
+            .0
+            .findings
+            .iter()
+            .any(|one| one.hypothesis.contains("data.MAX_ROWS from 5000 to 50"));
+        assert_eq!(
+            (is_named, verdict.0.discarded.len()),
+            (!blamed.is_empty(), 0),
+            "{:#?}",
+            verdict.0
+        );
+        assert!(
+            !is_named || verdict.0.plan.proposals[0].target.to_string() == blamed,
+            "{:#?}",
+            verdict.0
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_second_bad_edit_is_not_reverted_to_the_first() {
+    let (store, map) = (
+        Store::in_memory().unwrap(),
+        Target::new("shop", "ConfigMap", "settings"),
+    );
+    let edit = |(before, after, at): (&str, &str, &str)| {
+        let fields = vec![FieldChange {
+            path: "/data/POOL_SIZE".into(),
+            before: Some(before.into()),
+            after: Some(after.into()),
+        }];
+        let shown = ObjectChange {
+            at: at.parse().unwrap(),
+            target: map.clone(),
+            fields: fields.clone(),
+            ..ObjectChange::default()
+        };
+        NewChange {
+            key: at.into(),
+            shown,
+            exact: Some(fields),
+        }
+    };
+    let edits = [
+        ("20", "many", CHANGED),
+        ("many", "lots", "2026-01-01T11:54:00Z"),
+    ];
+    store.save_changes(edits.map(edit).into()).unwrap();
+    let scene = Scene::new(configured()).beside(object(
+        "ConfigMap",
+        "settings",
+        json!({"data": {"POOL_SIZE": "lots"}}),
+    ));
+    let fake = scene
+        .logging("fatal: invalid POOL_SIZE: not an integer")
+        .fake();
+    let verdict = with_store(&fake, store, IncidentKind::CrashLoopBackOff, Vec::new()).await;
+    let expected = Change::edit("ConfigMap", [("data.POOL_SIZE", "20")]).unwrap();
+    assert_eq!(
+        verdict.0.plan.proposals.first().map(|one| &one.change),
+        Some(&expected)
+    );
 }

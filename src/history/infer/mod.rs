@@ -96,6 +96,15 @@ pub async fn in_scope(reader: &Reader, scope: &Scope, since: Timestamp) -> Infer
     while let Some(more) = each.next().await {
         inferred.absorb(more);
     }
+    // A new role takes nothing from the chosen namespaces, and every installation brings several.
+    let is_new_role = |draft: &Draft| {
+        draft.before.is_null()
+            && draft.written.is_none()
+            && draft.after.text("/kind").starts_with("ClusterRole")
+    };
+    inferred
+        .drafts
+        .retain(|draft| *scope == Scope::All || !is_new_role(draft));
     inferred
 }
 

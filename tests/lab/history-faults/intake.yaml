@@ -16,17 +16,18 @@ spec:
     metadata: {labels: {app: intake}}
     spec:
       terminationGracePeriodSeconds: 1
+      volumes: [{name: limits, configMap: {name: intake-limits}}]
       containers:
       - name: app
         image: localhost:5000/app:1
-        envFrom: [{configMapRef: {name: intake-limits}}]
+        volumeMounts: [{name: limits, mountPath: /limits}]
         command:
         - sh
         - -c
         - |
           while sleep 1; do
             rows=$((700 + RANDOM % 200))
-            if [ "$rows" -gt "$MAX_BATCH_ROWS" ]; then
+            if [ "$rows" -gt "$(cat /limits/MAX_BATCH_ROWS)" ]; then
               echo "ERROR batch failed: $rows rows is above MAX_BATCH_ROWS"
             else
               echo "INFO batch stored: $rows rows"

@@ -50,12 +50,12 @@ fn changes(operator: &Operator) -> Vec<Value> {
 
 #[test]
 #[ignore = "needs a cluster"]
-fn an_edit_that_fails_the_work_of_ready_pods_is_found_after_a_restart_and_reverted() {
+fn an_edit_that_fails_the_work_of_ready_pods_is_reverted_after_the_watch_has_ended() {
     let (site, operator, watch) = watched("intake", "deploy/intake", "batch stored");
     let before = site.namespace.get("configmap/intake-limits")["data"].take();
     site.kubectl(r#"patch configmap/intake-limits --patch {"data":{"MAX_BATCH_ROWS":"50","SINK_URL":"postgres://intake:lab-only-N3wer@sink.example/intake"}}"#);
-    site.kubectl("rollout restart deploy/intake");
-    site.settle("deploy/intake");
+    // A write to the pod makes the kubelet refresh its volumes now.
+    site.kubectl("annotate pods --selector app=intake refresh=1");
     logs(&site, "deploy/intake", "batch failed");
     drop(watch);
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use crate::diagnose::history::{self, Suspected};
 use crate::diagnose::prelude::*;
 use crate::graph::{Graph, Relation};
-use crate::tools::{GetChanges, GetGraph};
+use crate::tools::{GetChanges, GetGraph, GetLogs};
 
 cause! {
     id: "nearby-change",
@@ -13,15 +13,23 @@ cause! {
 }
 
 const MOST_NEIGHBOURS: usize = 10;
+const FEWEST_REPEATS: usize = 5;
+/// An error is current if it is among this many last lines.
+const LAST_LINES: usize = 10;
+
+struct Failure {
+    onset: Timestamp,
+    said: String,
+    quote: Option<Evidence>,
+}
 
 async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
     let (inquiry, target) = (cx.inquiry, cx.target);
-    let symptoms: Vec<_> = inquiry
-        .symptoms()
-        .filter(|one| Source::of(&one.observed) != Source::Status)
-        .collect();
-    let onset: Timestamp = symptoms.iter().map(|one| one.onset).min()?;
     require(cx.failing_pod().is_none())?;
+    let Failure { onset, said, quote } = match inquiry.is_reported(&[IncidentKind::Requested]) {
+        true => recurring_error(cx).await?,
+        false => reported(inquiry)?,
+    };
     let (graph, _) = tokio::join!(
         inquiry.ask(GetGraph::in_namespace(&target.namespace)),
         inquiry.ask(GetChanges::of(target))
@@ -36,8 +44,6 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
     .await;
     require(reads.iter().all(|seen| seen.failure().is_none()))?;
 
-    let said: Vec<&str> = symptoms.iter().map(|one| one.message.as_str()).collect();
-    let said = said.join("\n");
     let mut near: Vec<(&Target, Suspected)> = Vec::new();
     for (neighbour, seen) in neighbours.iter().zip(&reads) {
         for one in history::just_before(inquiry, seen, onset, &said) {
@@ -48,7 +54,8 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
             }
         }
     }
-    if near.iter().any(|(_, one)| one.is_named) {
+    // An error that detection passed over counts only if it names the change.
+    if quote.is_some() || near.iter().any(|(_, one)| one.is_named) {
         near.retain(|(_, one)| one.is_named);
     }
     let (user, one) = near.first()?;
@@ -82,6 +89,7 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
         hypothesis,
     )
     .brief(format!("after a change to {changed}"))
+    .citing([quote])
     .citing(one.evidence.clone())
     .advising(format!(
         "Take the change to {changed} back, or ask whoever made it."
@@ -101,6 +109,44 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
         found
     } else {
         found.rooted_at(changed.clone())
+    })
+}
+
+fn reported(inquiry: &Inquiry<'_>) -> Option<Failure> {
+    let symptoms: Vec<_> = inquiry
+        .symptoms()
+        .filter(|one| Source::of(&one.observed) != Source::Status)
+        .collect();
+    let said: Vec<&str> = symptoms.iter().map(|one| one.message.as_str()).collect();
+    Some(Failure {
+        onset: symptoms.iter().map(|one| one.onset).min()?,
+        said: said.join("\n"),
+        quote: None,
+    })
+}
+
+async fn recurring_error(cx: &WorkloadContext<'_>) -> Option<Failure> {
+    let pod = cx.healthy_pods().next()?;
+    let container = pod.spec.as_ref()?.containers.first()?.name.as_str();
+    let seen = cx
+        .inquiry
+        .ask(GetLogs::recent(
+            pod.namespace(),
+            pod.name(),
+            Some(container),
+        ))
+        .await;
+    let log = &seen.value()?.read;
+    let error = log.errors.iter().find(|error| {
+        !error.is_noise
+            && error.error.weight >= Weight::Error
+            && error.repeats.len() >= FEWEST_REPEATS
+            && error.last().line + LAST_LINES >= log.lines.len()
+    })?;
+    Some(Failure {
+        onset: error.first().at?,
+        said: error.error.line.clone(),
+        quote: Some(seen.cite(Field::Log(&error.error.line))),
     })
 }
 
