@@ -86,7 +86,7 @@ pub struct Flags {
     /// Use no model, even if one is configured
     #[arg(long, global = true, help_heading = "Model options")]
     pub no_llm: bool,
-    /// openai (any Chat Completions server), openai-responses or anthropic
+    /// openai (any Chat Completions server), openai-responses, anthropic, ollama, bedrock or vertex
     #[arg(
         long,
         global = true,

@@ -1,29 +1,20 @@
 //! The `[llm]` section: which model is used, where its key comes from, and what it may spend.
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer};
 use url::Url;
 
+use super::{Access, McpServer, Provider};
 use crate::text;
 
 const MIN_CONTEXT_WINDOW: u32 = 4096;
 const MAX_STEPS: u32 = 200;
 const MAX_SPAN: Duration = Duration::from_secs(24 * 3600);
-const OLLAMA_PORT: u16 = 11434;
-
-/// The servers that a vendor's well-known variable belongs to.
-const VENDOR_KEYS: [(&str, &str); 6] = [
-    ("api.openai.com", "OPENAI_API_KEY"),
-    ("api.anthropic.com", "ANTHROPIC_API_KEY"),
-    ("generativelanguage.googleapis.com", "GEMINI_API_KEY"),
-    ("api.deepseek.com", "DEEPSEEK_API_KEY"),
-    ("api.mistral.ai", "MISTRAL_API_KEY"),
-    ("openrouter.ai", "OPENROUTER_API_KEY"),
-];
+pub(super) const BEDROCK_KEY: &str = "AWS_BEARER_TOKEN_BEDROCK";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{setting}: {problem}")]
@@ -32,55 +23,19 @@ pub struct LlmSettingError {
     problem: String,
 }
 
-fn invalid(setting: &str, problem: impl Into<String>) -> LlmSettingError {
+pub(super) fn invalid(setting: &str, problem: impl Into<String>) -> LlmSettingError {
     LlmSettingError {
         setting: setting.to_owned(),
         problem: problem.into(),
     }
 }
 
-/// The wire protocol that the server speaks.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, strum::Display)]
-#[serde(try_from = "String")]
-pub enum Provider {
-    #[default]
-    #[strum(to_string = "openai")]
-    Chat,
-    #[strum(to_string = "openai-responses")]
-    Responses,
-    #[strum(to_string = "anthropic")]
-    Anthropic,
-}
-
-impl FromStr for Provider {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        match name.trim().to_ascii_lowercase().replace('_', "-").as_str() {
-            "openai" => Ok(Self::Chat),
-            "openai-responses" => Ok(Self::Responses),
-            "anthropic" => Ok(Self::Anthropic),
-            _ => Err(format!(
-                "{name:?} is not a provider: use openai (any Chat Completions server, such as \
-                 Ollama, llama.cpp or vLLM), openai-responses or anthropic"
-            )),
-        }
-    }
-}
-
-impl TryFrom<String> for Provider {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        name.parse()
-    }
-}
-
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 pub struct Llm {
-    pub provider: Provider,
+    pub provider: Option<Provider>,
     pub base_url: Option<String>,
+    pub region: Option<String>,
     /// Naming a model is the operator's consent to send it cluster data.
     pub model: Option<String>,
     /// Only from the flag: a key does not belong in a file that gets shared.
@@ -89,6 +44,13 @@ pub struct Llm {
     pub api_key_env: Option<String>,
     pub api_key_command: Option<String>,
     pub auth_header: Option<String>,
+    #[serde(skip)]
+    pub has_bedrock_key: bool,
+    pub headers: BTreeMap<String, String>,
+    /// A header's name to the variable that holds its value.
+    pub headers_env: BTreeMap<String, String>,
+    pub ca_file: Option<PathBuf>,
+    pub mcp_servers: Vec<McpServer>,
     #[serde(deserialize_with = "optional_span")]
     pub timeout: Option<Duration>,
     pub max_tokens: Option<u32>,
@@ -178,6 +140,8 @@ pub enum KeySource {
     Command(String),
     /// The usual variable of the vendor whose own server is being called.
     Vendor(&'static str),
+    /// Requests are signed, with whatever AWS's own chain finds.
+    Aws,
     None,
 }
 
@@ -190,6 +154,11 @@ impl Llm {
         env: &dyn Fn(&str) -> Option<String>,
         flags: &LlmOverrides,
     ) -> Result<Self, LlmSettingError> {
+        let of_aws = |name: &str| filled(env(name).as_deref());
+        self.region = filled(self.region.as_deref())
+            .or_else(|| of_aws("AWS_REGION"))
+            .or_else(|| of_aws("AWS_DEFAULT_REGION"));
+        self.has_bedrock_key = of_aws(BEDROCK_KEY).is_some();
         let chose_a_server = self.model.is_some() || self.base_url.is_some();
         let server = self.endpoint().ok().map(|url| url.origin());
         let given = |flag: &Option<String>, name: &str| {
@@ -198,7 +167,7 @@ impl Llm {
             from_flag.or_else(|| filled(env(&variable).as_deref()).map(|value| (variable, value)))
         };
         if let Some((from, name)) = given(&flags.provider, "provider") {
-            self.provider = name.parse().map_err(|why: String| invalid(&from, why))?;
+            self.provider = Some(name.parse().map_err(|why: String| invalid(&from, why))?);
         }
         if let Some((from, url)) = given(&flags.base_url, "base-url") {
             parse_url(&url).map_err(|why| invalid(&from, why))?;
@@ -218,6 +187,7 @@ impl Llm {
         // The file's key was meant for the file's server.
         if chose_a_server && server != Some(self.endpoint()?.origin()) {
             (self.api_key_env, self.api_key_command, self.auth_header) = (None, None, None);
+            (self.headers, self.headers_env) = Default::default();
         }
         if let Some((variable, _)) = given(&None, "api-key") {
             (self.api_key_env, self.api_key_command) = (Some(variable), None);
@@ -232,6 +202,7 @@ impl Llm {
 
     fn check(&self) -> Result<(), LlmSettingError> {
         self.endpoint()?;
+        McpServer::check(&self.mcp_servers)?;
         let ensure = |holds: bool, setting: &str, problem: &str| {
             if holds {
                 Ok(())
@@ -286,15 +257,6 @@ impl Llm {
         self.model.is_some()
     }
 
-    /// The configured base URL, or the provider's own.
-    pub fn endpoint(&self) -> Result<Url, LlmSettingError> {
-        let url = self.base_url.as_deref().unwrap_or(match self.provider {
-            Provider::Chat | Provider::Responses => "https://api.openai.com/v1",
-            Provider::Anthropic => "https://api.anthropic.com/v1",
-        });
-        parse_url(url).map_err(|why| invalid("llm.base_url", why))
-    }
-
     pub fn key_source(&self) -> KeySource {
         if let Some(key) = &self.api_key {
             return KeySource::Given(key.clone());
@@ -302,19 +264,18 @@ impl Llm {
         match (&self.api_key_env, &self.api_key_command) {
             (Some(variable), _) => KeySource::Variable(variable.clone()),
             (None, Some(command)) => KeySource::Command(command.clone()),
-            (None, None) => self
-                .vendor_variable()
-                .map_or(KeySource::None, KeySource::Vendor),
+            (None, None) => self.usual_key(),
         }
     }
 
-    fn vendor_variable(&self) -> Option<&'static str> {
-        let url = self.endpoint().ok()?;
-        let official = url.scheme() == "https" && url.port().is_none();
-        let (_, variable) = VENDOR_KEYS
-            .iter()
-            .find(|(host, _)| url.host_str() == Some(host))?;
-        official.then_some(variable)
+    /// What a gateway in front of the model wants.
+    pub fn access(&self) -> Access {
+        Access {
+            headers: self.headers.clone(),
+            headers_env: self.headers_env.clone(),
+            ca_file: self.ca_file.clone(),
+            token_env: None,
+        }
     }
 
     /// How long one reply may take, retries included.
@@ -323,25 +284,13 @@ impl Llm {
     }
 
     pub fn context_window(&self) -> u32 {
-        let usual = if self.vendor_variable().is_some() {
-            128_000
-        } else if self.is_ollama() {
-            8192
-        } else {
-            32_768
-        };
         let room_for_replies = self.max_tokens.unwrap_or(0).saturating_mul(2);
-        self.context_window.unwrap_or(room_for_replies.max(usual))
+        self.context_window.unwrap_or(room_for_replies.max(self.usual_window()))
     }
 
     pub fn max_tokens(&self) -> u32 {
         self.max_tokens
             .unwrap_or_else(|| (self.context_window() / 8).clamp(768, 8192))
-    }
-
-    pub fn is_ollama(&self) -> bool {
-        self.endpoint()
-            .is_ok_and(|url| url.port() == Some(OLLAMA_PORT))
     }
 }
 
@@ -357,7 +306,7 @@ fn is_variable_name(name: &str) -> bool {
 }
 
 /// The error never repeats the URL, which may hold a credential.
-fn parse_url(url: &str) -> Result<Url, &'static str> {
+pub(super) fn parse_url(url: &str) -> Result<Url, &'static str> {
     Url::parse(url.trim())
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host())
@@ -379,7 +328,7 @@ fn parse_span(span: &str) -> Result<Duration, String> {
         })
 }
 
-fn optional_span<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
+pub(super) fn optional_span<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
     let span = match toml::Value::deserialize(input)? {
         toml::Value::String(span) => span,
         other => other.to_string(),

@@ -97,9 +97,47 @@ fn the_files_key_does_not_follow_a_flag_to_another_server() {
 }
 
 #[test]
+fn the_protocol_follows_the_server_unless_one_is_named() {
+    for (file, provider) in [
+        ("", Provider::Responses),
+        ("provider = 'openai'", Provider::Chat),
+        ("base_url = 'https://a.openai.azure.com/openai/v1'", Provider::Responses),
+        ("base_url = 'https://a.openai.azure.com/openai/deployments/d'", Provider::Chat),
+        ("base_url = 'http://localhost:11434/v1'", Provider::Ollama),
+        ("base_url = 'https://openrouter.ai/api/v1'", Provider::Chat),
+    ] {
+        assert_eq!(from_file(file).unwrap().provider(), provider, "{file}");
+    }
+}
+
+#[test]
+fn a_clouds_own_credentials_go_only_to_that_cloud() {
+    let env = [("AWS_REGION", "eu-west-1"), (BEDROCK_KEY, "k")];
+    let llm = |file| settle(file, &env, LlmOverrides::default()).unwrap();
+    let bedrock = llm("provider = 'bedrock'");
+    assert_eq!(bedrock.key_source(), KeySource::Vendor(BEDROCK_KEY));
+    assert_eq!(
+        bedrock.endpoint().unwrap().as_str(),
+        "https://bedrock-runtime.eu-west-1.amazonaws.com/"
+    );
+    let private = llm("provider = 'bedrock'\nbase_url = 'https://v.bedrock-runtime.us-east-2.vpce.example.test'");
+    assert_eq!(private.key_source(), KeySource::Aws);
+    assert_eq!(private.region().unwrap(), "us-east-2");
+    let google = llm("provider = 'vertex'\nbase_url = 'https://aiplatform.googleapis.com/v1'");
+    assert!(matches!(google.key_source(), KeySource::Command(_)));
+    let other = llm("provider = 'vertex'\nbase_url = 'https://example.test/v1'");
+    assert_eq!(other.key_source(), KeySource::None);
+}
+
+#[test]
 fn bad_settings_name_their_cause() {
     for (file, cause) in [
-        ("provider = 'ollama'", "use openai"),
+        ("provider = 'gpt'", "use openai"),
+        ("provider = 'bedrock'", "AWS_REGION"),
+        ("provider = 'bedrock'\nregion = 'evil.test/'", "llm.region"),
+        ("provider = 'vertex'", "projects/PROJECT"),
+        ("[[mcp_servers]]\nname = 'a'\ncommand = ['a']", "`tools`"),
+        ("[[mcp_servers]]\nname = 'a'\ncommand = ['a']\ntools = []", "`tools`"),
         ("base_url = 'localhost:11434'", "llm.base_url"),
         ("timeout = 0", "above zero"),
         ("context_window = 100", "at least 4096"),

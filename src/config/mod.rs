@@ -1,11 +1,14 @@
 //! Settings, and where they come from. Flags beat the environment, which beats the file.
 
 mod console;
+pub mod credentials;
 mod file;
 mod ignore;
 mod llm;
+mod mcp;
 mod notify;
 mod paths;
+mod provider;
 mod sections;
 mod team;
 mod telemetry;
@@ -18,7 +21,9 @@ pub use file::{Error, read_text};
 pub use ignore::Ignore;
 pub use llm::*;
 pub use notify::{Address, Notify, Sink, web_address};
+pub use mcp::McpServer;
 pub use paths::state_folder;
+pub use provider::Provider;
 pub use sections::{Detection, Diff, Storage};
 use serde::Deserialize;
 pub use team::{Queue, Team};

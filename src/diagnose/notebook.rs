@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 use super::seen::{Observed, Seen};
 use crate::incident::{Progress, Step};
 use crate::text;
-use crate::tools::{self, GetObject, ListObjects, Object, Tool, ToolSpec, Toolbox};
+use crate::tools::{self, GetObject, ListObjects, Object, Tool, ToolResult, ToolSpec, Toolbox};
 
 pub struct Notebook {
     tools: Toolbox,
@@ -99,11 +99,12 @@ impl Notebook {
             }
             answer.clone()
         };
-        let run = || self.run(tool, &arguments);
+        let run = || self.record(tool, &arguments, self.tools.call(tool, &arguments));
         answer.get_or_init(run).await.clone()
     }
 
-    async fn run(&self, tool: &str, arguments: &Value) -> Arc<Observed> {
+    /// Makes a new step of a call, to one of our tools or to any other.
+    pub async fn record(&self, tool: &str, arguments: &Value, call: impl Future<Output = ToolResult>) -> Arc<Observed> {
         let number = {
             let mut pages = self.pages.lock();
             pages.numbered += 1;
@@ -122,7 +123,7 @@ impl Notebook {
         });
 
         let started = Instant::now();
-        let result = self.tools.call(tool, arguments).await;
+        let result = call.await;
         let step = Step {
             id,
             tool: name,

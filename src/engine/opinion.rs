@@ -1,13 +1,14 @@
 //! What follows the rules' diagnosis: its proposals, and then the model's own opinion, plan and answers.
 
 use std::future::Future;
+use std::sync::Arc;
 
 use super::diagnosis::{self, note_conclusion};
 use super::session::{MODEL_QUEUE, Session};
 use super::work::AtWork;
 use super::{Error, Work, proposals};
 use crate::diagnose::{Case, Notebook};
-use crate::incident::{FollowUp, Inaction, Incident, IncidentId, Investigation, Origin, Plan};
+use crate::incident::{Category, FollowUp, Inaction, Incident, IncidentId, IncidentKind, Investigation, Origin, Plan};
 use crate::investigate::model::{self, Investigator};
 use crate::text;
 
@@ -34,14 +35,37 @@ pub async fn plan(session: &Session, id: IncidentId, hint: Option<&str>) -> Resu
         return Ok(());
     };
     let (case, notebook) = resume(session, &incident);
-    let found = in_turn(
-        session,
-        &at_work,
-        model,
-        model.investigate(&case, &notebook, hint),
-    )
-    .await;
+    let goes_first = needs_a_model(&incident) || hint.is_some();
+    let investigate = async {
+        let waiting = |other: &&Arc<Incident>| {
+            other.model.is_none() && other.parent.is_none() && other.ignored.is_none() && !other.state.is_over() && needs_a_model(other)
+        };
+        let ahead = session.incidents.all().iter().filter(waiting).count();
+        if goes_first || ahead == 0 || ahead < model.investigations_left() {
+            return model.investigate(&case, &notebook, hint).await;
+        }
+        not_asked(model, "what is left of the hourly budget is kept for incidents that the rules cannot explain")
+    };
+    let found = in_turn(session, &at_work, model, goes_first, investigate).await;
     record(session, id, &notebook, found).await
+}
+
+/// A model helps most where the rules have no cause, or only an alert's word that something is wrong.
+fn needs_a_model(incident: &Incident) -> bool {
+    incident.rules.as_ref().is_some_and(|rules| {
+        let is_unknown = rules.primary().is_none_or(|it| it.category == Category::Unknown);
+        is_unknown || incident.signal.kind == IncidentKind::Alert
+    })
+}
+
+fn not_asked(model: &Investigator, why: &str) -> Investigation {
+    let why = format!("the model was not asked: {why}; run this one again later");
+    Investigation {
+        investigator: model.name().to_owned(),
+        plan: Plan::idle(Inaction::OutOfBudget, &why),
+        error: Some(why),
+        ..Investigation::default()
+    }
 }
 
 /// Lets the model plan again, in view of a refusal.
@@ -59,6 +83,7 @@ pub async fn replan(session: &Session, id: IncidentId) -> Result<(), Error> {
         session,
         &AtWork::on(session, id),
         model,
+        true,
         model.replan(&case, &notebook, earlier),
     )
     .await;
@@ -81,6 +106,7 @@ pub async fn ask(session: &Session, id: IncidentId, question: &str) -> Result<Fo
         session,
         &AtWork::on(session, id),
         model,
+        true,
         model.ask(&case, &notebook, &incident, question),
     )
     .await;
@@ -133,19 +159,13 @@ async fn in_turn(
     session: &Session,
     at_work: &AtWork<'_>,
     model: &Investigator,
+    goes_first: bool,
     work: impl Future<Output = Investigation>,
 ) -> Investigation {
-    let Ok(_place) = session.model_queue.try_acquire() else {
-        let why = format!(
-            "the model was not asked: {MODEL_QUEUE} incidents are already waiting for it; run this one again later"
-        );
-        return Investigation {
-            investigator: model.name().to_owned(),
-            plan: Plan::idle(Inaction::OutOfBudget, &why),
-            error: Some(why),
-            ..Investigation::default()
-        };
-    };
+    let place = session.model_queue.try_acquire();
+    if place.is_err() && !goes_first {
+        return not_asked(model, &format!("{MODEL_QUEUE} incidents are already waiting for it"));
+    }
     at_work.say(Work::Queued);
     let _turn = session.model_turns.acquire().await;
     at_work.say(Work::Model);

@@ -1,16 +1,17 @@
-//! Anthropic Messages, with prompt caching.
+//! Anthropic Messages, with prompt caching, as Anthropic, Bedrock and Vertex serve it.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use super::draft::{Draft, Fragment, count};
+use super::quirks::Quirks;
 use super::stream::Decoder;
 use super::{Call, Error, Message, Reply, Request, Stop};
-use crate::config::Llm;
+use crate::config::{Llm, Provider};
 use crate::text::Json;
 
-pub(super) fn body(request: &Request, settings: &Llm) -> Value {
+pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value {
     let mut turns: Vec<(&str, Vec<Value>)> = Vec::new();
     for message in &request.messages {
         let (role, blocks) = match message {
@@ -43,13 +44,23 @@ pub(super) fn body(request: &Request, settings: &Llm) -> Value {
         .map(|(role, blocks)| json!({"role": role, "content": blocks}))
         .collect();
     let mut body = json!({
-        "model": settings.model,
-        "stream": true,
         "max_tokens": settings.max_tokens(),
         "system": [system],
         "messages": messages,
     });
-    if let Some(temperature) = settings.temperature {
+    // The clouds have the model in the URL, and the version in the body.
+    match quirks.provider {
+        Provider::Bedrock => body["anthropic_version"] = json!("bedrock-2023-05-31"),
+        Provider::Vertex => body["anthropic_version"] = json!("vertex-2023-10-16"),
+        _ => body["model"] = json!(settings.model),
+    }
+    if quirks.provider != Provider::Bedrock {
+        body["stream"] = json!(true);
+    }
+    if let Some(name) = quirks.must_call(request) {
+        body["tool_choice"] = json!({"type": "tool", "name": name});
+    }
+    if let Some(temperature) = quirks.temperature(settings) {
         body["temperature"] = json!(temperature);
     }
     if let Some(effort) = &settings.reasoning_effort {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::draft::{Draft, Fragment, count};
-use super::quirks::{Quirks, Structure};
+use super::quirks::{Ollama, Quirks, Structure};
 use super::stream::Decoder;
 use super::{Error, Message, Reply, Request, Stop, Usage};
 use crate::config::Llm;
@@ -25,7 +25,7 @@ pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value 
     if quirks.asks_for_usage {
         body["stream_options"] = json!({"include_usage": true});
     }
-    if let Some(temperature) = settings.temperature {
+    if let Some(temperature) = quirks.temperature(settings) {
         body["temperature"] = json!(temperature);
     }
     if quirks.reasoning_off {
@@ -34,11 +34,10 @@ pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value 
         body["reasoning_effort"] = json!(effort);
     }
     if !request.tools.is_empty() {
-        let tools = request.tools.iter().map(|tool| {
-            let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.schema});
-            json!({"type": "function", "function": function})
-        });
-        body["tools"] = tools.collect();
+        body["tools"] = tools(request);
+    }
+    if let Some(name) = quirks.must_call(request) {
+        body["tool_choice"] = json!({"type": "function", "function": {"name": name}});
     }
     match (&request.format, quirks.structure) {
         (Some(format), Structure::Schema) => {
@@ -49,6 +48,14 @@ pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value 
         _ => {}
     }
     body
+}
+
+pub(super) fn tools(request: &Request) -> Value {
+    let tools = request.tools.iter().map(|tool| {
+        let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.schema});
+        json!({"type": "function", "function": function})
+    });
+    tools.collect()
 }
 
 fn replay(reply: &Reply) -> Value {
@@ -72,20 +79,25 @@ fn replay(reply: &Reply) -> Value {
 }
 
 /// Collects the reasoning that must be echoed, under the names that it came by.
-#[derive(Default)]
 pub(super) struct ChatDecoder {
+    ollama: Ollama,
     reasoning: Map<String, Value>,
     details: Vec<Value>,
 }
 
 impl Decoder for ChatDecoder {
     fn read(&mut self, chunk: &Value, draft: &mut Draft) -> Result<bool, Error> {
+        if self.ollama == Ollama::Unseen && chunk["system_fingerprint"] == "fp_ollama" {
+            return Err(Error::IsOllama);
+        }
         if let Some(usage) = chunk.get("usage").filter(|usage| usage.is_object()) {
+            // Gemini counts its thinking in the total alone.
+            let spent = count(usage, "/total_tokens").saturating_sub(count(usage, "/prompt_tokens"));
             draft.usage = Usage {
                 input: count(usage, "/prompt_tokens"),
                 cache_read: count(usage, "/prompt_tokens_details/cached_tokens"),
                 cache_written: 0,
-                output: count(usage, "/completion_tokens"),
+                output: count(usage, "/completion_tokens").max(spent),
             };
         }
         let Some(choice) = chunk.pointer("/choices/0") else {
@@ -121,6 +133,34 @@ impl Decoder for ChatDecoder {
 }
 
 impl ChatDecoder {
+    pub fn new(ollama: Ollama) -> Self {
+        Self {
+            ollama,
+            reasoning: Map::new(),
+            details: Vec::new(),
+        }
+    }
+
+    /// A signature covers a whole block, which comes in pieces of one type and index.
+    fn add_detail(&mut self, piece: &Value) {
+        let is_its_block = |block: &&mut Value| {
+            piece["index"].is_number()
+                && piece["type"] != "reasoning.encrypted"
+                && ["type", "index"].iter().all(|key| block[key] == piece[key])
+        };
+        let (Some(block), Some(fields)) = (self.details.iter_mut().rfind(is_its_block), piece.as_object()) else {
+            return self.details.push(piece.clone());
+        };
+        for (key, value) in fields.iter().filter(|(_, value)| !value.is_null() && *value != "") {
+            match (&mut block[key], value) {
+                (Value::String(so_far), Value::String(more)) if key == "text" || key == "summary" => {
+                    so_far.push_str(more)
+                }
+                (held, value) => *held = value.clone(),
+            }
+        }
+    }
+
     fn read_delta(&mut self, delta: &Value, draft: &mut Draft) -> Result<(), Error> {
         let named = |name: &'static str| Some((name, delta.get(name)?.as_str()?));
         if let Some((name, piece)) = named("reasoning_content").or_else(|| named("reasoning")) {
@@ -129,8 +169,9 @@ impl ChatDecoder {
                 so_far.push_str(piece);
             }
         }
-        self.details
-            .extend_from_slice(delta.list("/reasoning_details"));
+        for piece in delta.list("/reasoning_details") {
+            self.add_detail(piece);
+        }
         draft.add_text(delta.text("/content"));
         draft.add_text(delta.text("/refusal"));
         for part in delta.list("/content") {

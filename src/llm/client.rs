@@ -6,16 +6,18 @@ use std::time::Duration;
 use futures::TryStreamExt;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use reqwest::header::HeaderName;
+use reqwest::header::{CONTENT_TYPE, HeaderName};
 use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
+use super::bedrock::Signer;
 use super::field_order::InRequiredOrder;
 use super::key::{Key, Keyring};
 use super::quirks::Quirks;
 use super::retry::Advice;
-use super::{Error, Event, Reply, Request, anthropic, chat, endpoint, responses, stream};
-use crate::config::{Llm, Provider};
+use super::{Error, Event, Reply, Request, anthropic, chat, endpoint, ollama, responses, stream};
+use crate::config::credentials::{Credentials, transport_cause};
+use crate::config::{KeySource, Llm, LlmSettingError, Provider};
 use crate::text;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -28,7 +30,9 @@ pub struct Client(Arc<Shared>);
 struct Shared {
     settings: Llm,
     http: reqwest::Client,
-    url: Url,
+    base: Url,
+    gateway: Credentials,
+    signer: Option<Signer>,
     key_header: HeaderName,
     keyring: Keyring,
     quirks: Mutex<Quirks>,
@@ -50,13 +54,11 @@ impl Client {
                 "name one with --llm-model or WATCHSTAND_LLM_MODEL".into(),
             ));
         }
-        let base = settings
-            .endpoint()
-            .map_err(|error| Error::Setup(error.to_string()))?;
-        let url = endpoint::request_url(base, settings.provider);
-        let usual_header = match settings.provider {
+        let unusable = |error: LlmSettingError| Error::Setup(error.to_string());
+        let base = settings.endpoint().map_err(unusable)?;
+        let usual_header = match settings.provider() {
             Provider::Anthropic => "x-api-key",
-            _ if endpoint::is_azure(&url) => "api-key",
+            _ if settings.is_azure() => "api-key",
             _ => "authorization",
         };
         let key_header = settings
@@ -68,27 +70,25 @@ impl Client {
             .map_err(|_| {
                 Error::Setup("llm.auth_header must be a header's name, such as api-key".into())
             })?;
-        // A redirect would carry the key, and the cluster's data, to a server that nobody chose.
-        let mut http = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
+        let gateway = Credentials::load(&settings.access(), &|name| std::env::var(name).ok())
+            .map_err(Error::Setup)?;
+        let http = (gateway.builder(&base))
+            .default_headers(gateway.headers.clone())
             .connect_timeout(CONNECT_TIMEOUT)
-            .user_agent(concat!("watchstand/", env!("CARGO_PKG_VERSION")));
-        if endpoint::is_loopback(&url) {
-            http = http.no_proxy();
-            if url.scheme() == "http" {
-                // A local model needs no certificates, so a machine without any can use one.
-                http = http.tls_certs_only([]);
-            }
-        }
+            .user_agent(concat!("watchstand/", env!("CARGO_PKG_VERSION")))
+            .build()
+            .map_err(|error| Error::Setup(transport_cause(error)))?;
+        let signer = (settings.key_source() == KeySource::Aws)
+            .then(|| settings.region().map(Signer::new).map_err(unusable));
         Ok(Self(Arc::new(Shared {
-            http: http
-                .build()
-                .map_err(|error| Error::Setup(root_cause(&error)))?,
-            quirks: Mutex::new(Quirks::expected_of(settings.provider, &url)),
+            quirks: Mutex::new(Quirks::expected_of(settings)),
             keyring: Keyring::new(settings.key_source()),
+            signer: signer.transpose()?,
             settings: settings.clone(),
+            http,
+            gateway,
             key_header,
-            url,
+            base,
         })))
     }
 
@@ -102,7 +102,7 @@ impl Client {
 
     /// The server's scheme, host and port: the rest of a URL may hold a credential.
     pub fn server(&self) -> String {
-        self.0.url.origin().ascii_serialization()
+        self.0.base.origin().ascii_serialization()
     }
 
     /// One turn of the model, within the configured timeout. Dropping the future cancels it.
@@ -125,17 +125,14 @@ impl Client {
     ) -> Result<Reply, Error> {
         let mut quirks = *self.0.quirks.lock();
         let mut changes = Vec::new();
-        let (mut retries, mut renewed) = (0, false);
+        let (mut retries, mut renewed, mut first_refusal) = (0, false, None);
         loop {
             let key = self.0.keyring.key().await?;
             let Failure(error, advice) = match self.attempt(request, &quirks, &key, on_event).await
             {
                 Ok(reply) => {
                     // A change is kept only once it has worked.
-                    if !changes.is_empty() {
-                        *self.0.quirks.lock() = quirks;
-                    }
-                    changes.extend(self.truncation_warning(request, &reply));
+                    *self.0.quirks.lock() = quirks;
                     changes.dedup();
                     changes
                         .into_iter()
@@ -144,11 +141,15 @@ impl Client {
                 }
                 Err(failure) => failure,
             };
+            if quirks.switch(&error) {
+                continue;
+            }
             let change = quirks.adapt(&error, request);
-            let error = error.made_safe(|message| key.hidden_in(message));
+            let error = error.made_safe(|message| self.0.gateway.hidden_in(&key.hidden_in(message)));
             tracing::debug!(%error, retries, "a model request failed");
             if let Some(change) = change {
                 changes.push(change);
+                first_refusal.get_or_insert(error);
             } else if matches!(error, Error::Refused { status: 401, .. })
                 && !renewed
                 && self.0.keyring.renew().await
@@ -157,7 +158,7 @@ impl Client {
             } else {
                 let in_time = |wait: &Duration| Instant::now() + *wait < deadline;
                 let Some(wait) = advice.wait_after(&error, retries).filter(in_time) else {
-                    return Err(error);
+                    return Err(error.after(first_refusal));
                 };
                 retries += 1;
                 let seconds = wait.as_secs_f64();
@@ -169,6 +170,25 @@ impl Client {
         }
     }
 
+    async fn prepare(&self, request: &Request, quirks: &Quirks, key: &Key) -> Result<reqwest::Request, Error> {
+        let Shared { settings, http, base, key_header, signer, .. } = &*self.0;
+        let url = endpoint::request_url(base.clone(), quirks.provider, self.model());
+        let body = body(request, settings, quirks);
+        let mut post = http.post(url).json(&InRequiredOrder::new(&body));
+        if quirks.provider == Provider::Anthropic {
+            post = post.header("anthropic-version", "2023-06-01");
+        }
+        let scheme = if key_header == "authorization" { "Bearer " } else { "" };
+        if let Some(value) = key.header(scheme)? {
+            post = post.header(key_header, value);
+        }
+        let mut post = post.build().map_err(|error| Error::Setup(transport_cause(error)))?;
+        if let Some(signer) = signer {
+            signer.sign(&mut post).await?;
+        }
+        Ok(post)
+    }
+
     async fn attempt(
         &self,
         request: &Request,
@@ -176,36 +196,16 @@ impl Client {
         key: &Key,
         on_event: &mut (dyn FnMut(Event) + Send),
     ) -> Result<Reply, Failure> {
-        let Shared {
-            settings,
-            http,
-            url,
-            key_header,
-            ..
-        } = &*self.0;
-        let body = match settings.provider {
-            Provider::Chat => chat::body(request, settings, quirks),
-            Provider::Responses => responses::body(request, settings, quirks),
-            Provider::Anthropic => anthropic::body(request, settings),
-        };
-        let mut post = http.post(url.clone()).json(&InRequiredOrder::new(&body));
-        if settings.provider == Provider::Anthropic {
-            post = post.header("anthropic-version", "2023-06-01");
-        }
-        if let Some(value) = key.header(if key_header == "authorization" {
-            "Bearer "
-        } else {
-            ""
-        })? {
-            post = post.header(key_header, value);
-        }
-        let response = post.send().await.map_err(|error| Error::Unreachable {
+        let post = self.prepare(request, quirks, key).await?;
+        let response = self.0.http.execute(post).await.map_err(|error| Error::Unreachable {
             server: self.server(),
-            cause: root_cause(&error.without_url()),
+            cause: transport_cause(error),
         })?;
         if !response.status().is_success() {
             return Err(refusal(response).await);
         }
+        let content_type = response.headers().get(CONTENT_TYPE);
+        let content_type = content_type.and_then(|it| it.to_str().ok()).unwrap_or_default().to_owned();
         let body = response.bytes_stream().map_err(|_| Error::Cut);
         let mut pass_on = |event| {
             on_event(match event {
@@ -214,7 +214,11 @@ impl Client {
                 other => other,
             })
         };
-        let mut reply = stream::read_reply(body, request, settings, &mut pass_on).await?;
+        let mut reply = stream::read_reply(body, &content_type, request, self.settings(), quirks, &mut pass_on).await?;
+        // An Ollama that cannot be told not to cut a prompt shows it only in its count. The paragraph that goes first is the one on never obeying a log.
+        if quirks.is_ollama() && reply.usage.input < request.estimate_tokens() / 2 {
+            return Err(Error::PromptCut.into());
+        }
         reply.text = key.hidden_in(&reply.text);
         for call in &mut reply.calls {
             call.arguments
@@ -223,14 +227,16 @@ impl Client {
         }
         Ok(reply)
     }
+}
 
-    /// Ollama drops the start of a prompt that does not fit, and only its usage shows that.
-    fn truncation_warning(&self, request: &Request, reply: &Reply) -> Option<&'static str> {
-        let halved = reply.usage.input < request.estimate_tokens() / 2;
-        (halved && self.0.settings.is_ollama()).then_some(
-            "Ollama seems to have cut the prompt: raise OLLAMA_CONTEXT_LENGTH on the server to llm.context_window",
-        )
-    }
+pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> serde_json::Value {
+    let write = match quirks.provider {
+        Provider::Chat => chat::body,
+        Provider::Responses => responses::body,
+        Provider::Ollama => ollama::body,
+        Provider::Anthropic | Provider::Bedrock | Provider::Vertex => anthropic::body,
+    };
+    write(request, settings, quirks)
 }
 
 async fn refusal(mut response: reqwest::Response) -> Failure {
@@ -241,13 +247,7 @@ async fn refusal(mut response: reqwest::Response) -> Failure {
     {
         body.extend_from_slice(&chunk);
     }
-    Failure(
-        Error::from_response(response.status().as_u16(), &String::from_utf8_lossy(&body)),
-        advice,
-    )
-}
-
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |error| error.source());
-    causes.last().unwrap_or(error).to_string()
+    let body = String::from_utf8_lossy(&body);
+    let error = Error::from_response(response.status().as_u16(), &body);
+    Failure(error, advice.or_from_body(&body))
 }

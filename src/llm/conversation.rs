@@ -11,6 +11,8 @@ pub struct Request {
     pub messages: Vec<Message>,
     pub tools: Vec<Tool>,
     pub format: Option<JsonFormat>,
+    /// The tool that the reply has to call, where the server can see to that.
+    pub must_call: Option<&'static str>,
 }
 
 impl Request {
@@ -19,8 +21,8 @@ impl Request {
         Self {
             system,
             messages: vec![Message::User(user)],
-            tools: Vec::new(),
             format: Some(format),
+            ..Self::default()
         }
     }
 

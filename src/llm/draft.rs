@@ -3,8 +3,7 @@
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::{Call, Error, Event, Reply, Request, Stop, Usage, json_objects};
-use crate::text::Json;
+use super::{Call, Error, Event, Reply, Request, Stop, Usage, printed};
 
 const MAX_CALLS: usize = 128;
 
@@ -127,7 +126,13 @@ impl Draft {
     pub fn finish(mut self, request: &Request) -> Result<Reply, Error> {
         let stop = self.stop.ok_or(Error::Cut)?;
         if self.calls.is_empty() && stop == Stop::Finished {
-            self.calls = printed_calls(&self.text, request);
+            let printed = printed::calls(&self.text, &request.tools).into_iter();
+            let as_call = |(name, arguments): (String, Value)| PartialCall {
+                name,
+                arguments: arguments_text(Some(&arguments)),
+                ..PartialCall::default()
+            };
+            self.calls = printed.take(MAX_CALLS).map(as_call).collect();
         }
         let count = self.calls.len();
         let calls = self
@@ -195,32 +200,4 @@ fn parse_arguments(text: &str, at_length_limit: bool) -> Result<Value, String> {
         Ok(_) => Err("the arguments must be a JSON object".into()),
         Err(error) => Err(format!("the arguments are not valid JSON: {error}")),
     }
-}
-
-/// Small models print a call as text instead of making it.
-fn printed_calls(text: &str, request: &Request) -> Vec<PartialCall> {
-    let as_call = |object: &Value| {
-        let call = object
-            .get("function")
-            .filter(|inner| inner.is_object())
-            .unwrap_or(object);
-        let names = [call.text("/name"), call.text("/tool")];
-        let tool = request
-            .tools
-            .iter()
-            .find(|tool| names.contains(&tool.name.as_str()))?;
-        let arguments = ["arguments", "parameters", "input", "args"]
-            .iter()
-            .find_map(|key| call.get(key));
-        Some(PartialCall {
-            name: tool.name.clone(),
-            arguments: arguments_text(arguments),
-            ..PartialCall::default()
-        })
-    };
-    let objects = json_objects(text);
-    let listed = objects
-        .iter()
-        .flat_map(|object| object.list("/tool_calls").iter().chain([object]));
-    listed.filter_map(as_call).take(MAX_CALLS).collect()
 }

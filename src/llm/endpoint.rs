@@ -1,38 +1,36 @@
 //! Where requests go.
 
-use url::{Host, Url};
+use url::Url;
 
 use crate::config::Provider;
 
 /// The protocol's path under the base URL, whose query is kept for Azure's `api-version`.
-pub(super) fn request_url(mut base: Url, provider: Provider) -> Url {
+pub(super) fn request_url(mut base: Url, provider: Provider, model: &str) -> Url {
     let path = base.path().trim_end_matches('/');
-    let (route, lacks_version) = match provider {
-        Provider::Chat => ("/chat/completions", path.is_empty()),
-        Provider::Responses => ("/responses", path.is_empty()),
-        Provider::Anthropic => ("/messages", !path.ends_with("/v1")),
-    };
-    let full = match (path.ends_with(route), lacks_version) {
+    let under = |route: &str, lacks_version: bool| match (path.ends_with(route), lacks_version) {
         (true, _) => path.to_owned(),
         (false, true) => format!("{path}/v1{route}"),
         (false, false) => format!("{path}{route}"),
     };
+    // A Bedrock model may be an ARN, with colons and slashes.
+    let model: String = url::form_urlencoded::byte_serialize(model.as_bytes()).collect();
+    let full = match provider {
+        Provider::Chat => under("/chat/completions", path.is_empty()),
+        Provider::Responses => under("/responses", path.is_empty()),
+        Provider::Anthropic => under("/messages", !path.ends_with("/v1")),
+        Provider::Ollama => {
+            let routes = ["/v1/chat/completions", "/v1", "/api/chat", "/api"];
+            let root = routes.iter().find_map(|route| path.strip_suffix(route));
+            format!("{}/api/chat", root.unwrap_or(path))
+        }
+        Provider::Bedrock => format!("{path}/model/{model}/invoke-with-response-stream"),
+        Provider::Vertex => {
+            let model = model.replace("%40", "@");
+            format!("{path}/publishers/anthropic/models/{model}:streamRawPredict")
+        }
+    };
     base.set_path(&full);
     base
-}
-
-pub(super) fn is_azure(url: &Url) -> bool {
-    url.host_str()
-        .is_some_and(|host| host.ends_with(".azure.com"))
-}
-
-pub(super) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }
 
 #[cfg(test)]
@@ -73,8 +71,11 @@ mod tests {
                 "http://h/anthropic",
                 "http://h/anthropic/v1/messages",
             ),
+            (Provider::Ollama, "http://h/v1/", "http://h/api/chat"),
+            (Provider::Bedrock, "http://h", "http://h/model/a%2Fb%3A0%401/invoke-with-response-stream"),
+            (Provider::Vertex, "http://h/v1/projects/p/locations/l", "http://h/v1/projects/p/locations/l/publishers/anthropic/models/a%2Fb%3A0@1:streamRawPredict"),
         ] {
-            assert_eq!(request_url(base.parse().unwrap(), provider).as_str(), full);
+            assert_eq!(request_url(base.parse().unwrap(), provider, "a/b:0@1").as_str(), full);
         }
     }
 }

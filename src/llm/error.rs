@@ -26,6 +26,14 @@ pub enum Error {
         window: Option<u64>,
         message: String,
     },
+    #[error("the account with the model's provider has no quota left: {0}. Waiting will not help: check its billing")]
+    NoCredit(String),
+    #[error(
+        "Ollama cut the prompt, so its answer was not used. Upgrade it, or set llm.context_window to the window that it really has"
+    )]
+    PromptCut,
+    #[error("the server is Ollama; use --llm-provider ollama")]
+    IsOllama,
     #[error("the model server reported an error in its reply: {message}")]
     Failed { message: String, transient: bool },
     #[error("the model's stream was cut before it finished, so nothing from that turn was run")]
@@ -61,6 +69,7 @@ impl Error {
         let overflow = matches!(status, 400 | 413 | 422 | 500).then(|| overflow(detail, &message));
         overflow
             .flatten()
+            .or_else(|| no_credit(detail, &message))
             .unwrap_or(Self::Refused { status, message })
     }
 
@@ -75,10 +84,24 @@ impl Error {
         let transient = ["overloaded", "rate_limit", "server_error", "api_error"]
             .iter()
             .any(|word| kind.contains(word));
-        Some(overflow(detail, &message).unwrap_or(match code {
+        let known = overflow(detail, &message).or_else(|| no_credit(detail, &message));
+        Some(known.unwrap_or(match code {
             Some(status @ 400..600) => Self::Refused { status, message },
             _ => Self::Failed { message, transient },
         }))
+    }
+
+    /// Tells the refusal that a request was changed for, when the changed one is refused too.
+    pub(super) fn after(self, first: Option<Self>) -> Self {
+        match (first, self) {
+            (Some(Self::Refused { message: first, .. }), Self::Refused { status: status @ (400 | 422), message })
+                if first != message =>
+            {
+                let message = format!("{first}. With the request changed for that: {message}");
+                Self::Refused { status, message }
+            }
+            (_, last) => last,
+        }
     }
 
     pub(super) fn is_transient(&self) -> bool {
@@ -96,6 +119,7 @@ impl Error {
         | Self::Overflow { message, .. }
         | Self::Failed { message, .. }
         | Self::Unreachable { cause: message, .. }
+        | Self::NoCredit(message)
         | Self::Nonsense(message) = &mut self
         {
             let clean = text::clean(&hide_key(message));
@@ -123,21 +147,32 @@ fn message_of(detail: &Value) -> Option<String> {
         .get("message")
         .or_else(|| detail.get("detail"))
         .unwrap_or(detail);
-    match message {
+    let words = |value: &Value| match value {
         Value::Null => None,
         Value::String(text) => Some(text.clone()),
         structured => Some(structured.to_string()),
-    }
+    };
+    // OpenRouter says only that the provider failed, and has the provider's own words here.
+    let parts = [message, detail.at("/metadata/raw")].map(words);
+    parts.into_iter().flatten().reduce(|own, raw| format!("{own}: {raw}"))
+}
+
+/// OpenAI sends this as a 429.
+fn no_credit(detail: &Value, message: &str) -> Option<Error> {
+    let kinds = [detail.text("/type"), detail.text("/code")];
+    (kinds.contains(&"insufficient_quota")).then(|| Error::NoCredit(message.to_owned()))
 }
 
 fn overflow(detail: &Value, message: &str) -> Option<Error> {
-    const SIGNS: [&str; 7] = [
+    const SIGNS: [&str; 9] = [
         "exceed_context_size",
         "context_length_exceeded",
         "maximum context length",
         "context window",
         "available context size",
+        "exceeds the context length",
         "prompt is too long",
+        "input is too long",
         "input token count",
     ];
     let said = format!(
@@ -159,6 +194,9 @@ fn hint(status: u16, message: &str) -> &'static str {
     match status {
         _ if message.contains("tool-choice") || message.contains("tool-call-parser") => {
             ". Start vLLM with --enable-auto-tool-choice and a --tool-call-parser"
+        }
+        _ if message.contains("reasoning_effort") => {
+            ". If this model takes tools only over Responses, use --llm-provider openai-responses"
         }
         _ if message.contains("--jinja") => ". Start llama.cpp with --jinja",
         _ if message.contains("support tools") => ". Choose a model that can call tools",

@@ -66,7 +66,7 @@ impl Keyring {
             return Ok(key.clone());
         }
         let key = match &self.source {
-            KeySource::None => None,
+            KeySource::None | KeySource::Aws => None,
             KeySource::Given(key) => Some(key.0.clone()),
             KeySource::Variable(name) => Some(variable(name).ok_or_else(|| {
                 Error::Key("the variable that llm.api_key_env names is not set".into())
@@ -104,7 +104,7 @@ fn first_line(text: &str) -> Option<SecretString> {
 async fn run(command: &str) -> Result<SecretString, Error> {
     let failed = |why: String| {
         Error::Key(format!(
-            "llm.api_key_command {why}. Run it in a shell to see why"
+            "the command that gives it (llm.api_key_command, or gcloud for Vertex) {why}. Run it in a shell to see why"
         ))
     };
     let mut shell = Command::new("sh");

@@ -1,6 +1,7 @@
-//! A streaming client for three model protocols. It knows nothing of Kubernetes.
+//! A streaming client for the model protocols. It knows nothing of Kubernetes.
 
 mod anthropic;
+mod bedrock;
 mod chat;
 mod client;
 mod conversation;
@@ -8,12 +9,17 @@ mod draft;
 mod endpoint;
 mod error;
 mod field_order;
+mod framing;
 mod key;
 mod loose_json;
+mod ollama;
+mod printed;
 mod quirks;
 mod responses;
 mod retry;
 mod stream;
+#[cfg(test)]
+mod provider_tests;
 #[cfg(test)]
 mod stream_tests;
 

@@ -1,9 +1,7 @@
 //! What this server turns out to want, learnt from its refusals.
 
-use url::Url;
-
 use super::{Error, Request};
-use crate::config::Provider;
+use crate::config::{Llm, Provider};
 
 /// How a JSON reply is asked for, from most to least exact.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -13,11 +11,24 @@ pub(super) enum Structure {
     PromptOnly,
 }
 
+/// Ollama's imitation of Chat Completions cuts a long prompt silently, so its own protocol is used wherever it answers.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(super) enum Ollama {
+    Unseen,
+    Guessed,
+    Seen,
+    /// Behind a proxy that passes on Chat Completions alone.
+    Hidden,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Quirks {
-    provider: Provider,
+    pub provider: Provider,
+    pub ollama: Ollama,
     modern_limit_field: bool,
     limit_field_swapped: bool,
+    takes_temperature: bool,
+    takes_tool_choice: bool,
     pub reasoning_off: bool,
     pub asks_for_usage: bool,
     pub asks_for_reasoning: bool,
@@ -25,20 +36,49 @@ pub(super) struct Quirks {
 }
 
 impl Quirks {
-    pub fn expected_of(provider: Provider, url: &Url) -> Self {
+    pub fn expected_of(settings: &Llm) -> Self {
+        let provider = settings.provider();
         Self {
             provider,
-            modern_limit_field: url.host_str() == Some("api.openai.com")
-                || super::endpoint::is_azure(url),
+            ollama: match (provider, settings.provider) {
+                (Provider::Ollama, None) => Ollama::Guessed,
+                _ => Ollama::Unseen,
+            },
+            modern_limit_field: settings.is_openai(),
             limit_field_swapped: false,
+            takes_temperature: settings.temperature.is_some(),
+            takes_tool_choice: true,
             reasoning_off: false,
             asks_for_usage: true,
             asks_for_reasoning: true,
             structure: match provider {
-                Provider::Anthropic => Structure::PromptOnly,
-                Provider::Chat | Provider::Responses => Structure::Schema,
+                Provider::Anthropic | Provider::Bedrock | Provider::Vertex => Structure::PromptOnly,
+                Provider::Chat | Provider::Responses | Provider::Ollama => Structure::Schema,
             },
         }
+    }
+
+    pub fn temperature(&self, settings: &Llm) -> Option<f64> {
+        settings.temperature.filter(|_| self.takes_temperature)
+    }
+
+    pub fn must_call(&self, request: &Request) -> Option<&'static str> {
+        request.must_call.filter(|_| self.takes_tool_choice)
+    }
+
+    /// Changes the protocol, if the error shows that another is needed.
+    pub fn switch(&mut self, error: &Error) -> bool {
+        (self.provider, self.ollama) = match (error, self.ollama) {
+            (Error::IsOllama, _) => (Provider::Ollama, Ollama::Seen),
+            (Error::Refused { status: 404 | 405, .. }, Ollama::Guessed) => (Provider::Chat, Ollama::Unseen),
+            (Error::Refused { status: 404 | 405, .. }, Ollama::Seen) => (Provider::Chat, Ollama::Hidden),
+            _ => return false,
+        };
+        true
+    }
+
+    pub fn is_ollama(&self) -> bool {
+        self.provider == Provider::Ollama || self.ollama == Ollama::Hidden
     }
 
     pub fn limit_field(&self) -> &'static str {
@@ -57,7 +97,10 @@ impl Quirks {
         let invalid = matches!(status, 400 | 422);
         let names = |field: &str| invalid && message.contains(field);
         let chat = self.provider == Provider::Chat;
-        if chat && !self.reasoning_off && !request.tools.is_empty() && names("reasoning_effort") {
+        if self.takes_temperature && names("temperature") {
+            self.takes_temperature = false;
+            Some("this model takes no temperature, so none is sent")
+        } else if chat && !self.reasoning_off && !request.tools.is_empty() && names("reasoning_effort") {
             self.reasoning_off = true;
             Some(
                 "this model takes tools on Chat Completions only with its reasoning off, so it is \
@@ -75,6 +118,9 @@ impl Quirks {
         {
             self.asks_for_reasoning = false;
             Some("this model has no encrypted reasoning")
+        } else if invalid && self.must_call(request).is_some() {
+            self.takes_tool_choice = false;
+            Some("the server cannot be made to call a tool, so the prompt alone asks for it")
         } else if request.format.is_some() && (invalid || message.contains("response_format")) {
             // Servers word this refusal in too many ways to match on.
             self.structure = match self.structure {
@@ -97,7 +143,11 @@ mod tests {
     use super::*;
 
     fn quirks(url: &str) -> Quirks {
-        Quirks::expected_of(Provider::Chat, &url.parse().unwrap())
+        Quirks::expected_of(&Llm {
+            provider: Some(Provider::Chat),
+            base_url: Some(url.into()),
+            ..Llm::default()
+        })
     }
 
     fn refusal(message: &str) -> Error {

@@ -33,7 +33,7 @@ pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value 
     if quirks.asks_for_reasoning {
         body["include"] = json!(["reasoning.encrypted_content"]);
     }
-    if let Some(temperature) = settings.temperature {
+    if let Some(temperature) = quirks.temperature(settings) {
         body["temperature"] = json!(temperature);
     }
     if let Some(effort) = &settings.reasoning_effort {
@@ -45,6 +45,9 @@ pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value 
             json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": false})
         });
         body["tools"] = tools.collect();
+    }
+    if let Some(name) = quirks.must_call(request) {
+        body["tool_choice"] = json!({"type": "function", "name": name});
     }
     match (&request.format, quirks.structure) {
         (Some(format), Structure::Schema) => {

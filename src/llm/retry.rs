@@ -1,8 +1,10 @@
 //! Whether to try a failed request again, and after how long.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use regex::Regex;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::HeaderMap;
 
@@ -12,7 +14,7 @@ const MAX_RETRIES: u32 = 3;
 const FIRST_BACKOFF: Duration = Duration::from_millis(400);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
-/// What a response's headers say about trying again.
+/// What a response says about trying again.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Advice {
     should_retry: Option<bool>,
@@ -39,9 +41,23 @@ impl Advice {
         }
     }
 
+    /// Gemini and OpenAI may give the delay only in the body.
+    pub fn or_from_body(self, body: &str) -> Self {
+        static DELAY: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r#"(?:retryDelay": ?"|(?:[Tt]ry again|[Rr]etry) (?:in|after) )((?:[0-9.]+ ?(?:seconds?|ms|s|m|h))+)"#;
+            Regex::new(pattern).expect("the pattern is valid")
+        });
+        let stated = || {
+            let span: SignedDuration = DELAY.captures(body)?[1].parse().ok()?;
+            span.try_into().ok()
+        };
+        let wait = self.wait.or_else(stated);
+        Self { wait, ..self }
+    }
+
     /// The wait before one more try, after `retries` of them.
     pub fn wait_after(&self, error: &Error, retries: u32) -> Option<Duration> {
-        let out_of_credit = matches!(error, Error::Refused { status: 402, .. });
+        let out_of_credit = matches!(error, Error::Refused { status: 402, .. } | Error::NoCredit(_));
         if retries >= MAX_RETRIES
             || out_of_credit
             || !self.should_retry.unwrap_or(error.is_transient())

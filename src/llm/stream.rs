@@ -1,26 +1,24 @@
 //! Reads a response's bytes into a reply, within limits on size and silence.
 
-use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde_json::Value;
-use sse_stream::SseStream;
 use tokio::time::timeout;
 
 use super::anthropic::AnthropicDecoder;
 use super::chat::ChatDecoder;
 use super::draft::Draft;
+use super::ollama::OllamaDecoder;
+use super::quirks::Quirks;
 use super::responses::ResponsesDecoder;
-use super::{Error, Event, Reply, Request, Stop};
+use super::{Error, Event, Reply, Request, Stop, framing};
 use crate::config::{Llm, Provider};
 use crate::text;
 
 /// How long usage may take to follow the finish event.
 const TRAILER_WAIT: Duration = Duration::from_secs(3);
-/// Enough bytes to see past a byte order mark.
-const SNIFF_BYTES: usize = 4;
 
 pub(super) trait Decoder: Send {
     /// Adds one event to the draft, and says whether it belongs to this protocol.
@@ -39,18 +37,23 @@ struct Reading<'a> {
 
 pub(super) async fn read_reply(
     body: impl Stream<Item = Result<Bytes, Error>> + Send,
+    content_type: &str,
     request: &Request,
     settings: &Llm,
+    quirks: &Quirks,
     on_event: &mut (dyn FnMut(Event) + Send),
 ) -> Result<Reply, Error> {
     // A token is a few bytes of text, inside a few hundred of framing.
     let size_limit = (settings.max_tokens() as usize * 16).max(256 << 10);
     let silence_limit = (settings.timeout() / 2).max(Duration::from_secs(30));
-    let mut body = pin!(limited(body, size_limit * 32, silence_limit).fuse());
-    let decoder: Box<dyn Decoder> = match settings.provider {
-        Provider::Chat => Box::<ChatDecoder>::default(),
+    let body = limited(body, size_limit * 32, silence_limit).fuse();
+    let decoder: Box<dyn Decoder> = match quirks.provider {
+        Provider::Chat => Box::new(ChatDecoder::new(quirks.ollama)),
         Provider::Responses => Box::<ResponsesDecoder>::default(),
-        Provider::Anthropic => Box::<AnthropicDecoder>::default(),
+        Provider::Ollama => Box::<OllamaDecoder>::default(),
+        Provider::Anthropic | Provider::Bedrock | Provider::Vertex => {
+            Box::<AnthropicDecoder>::default()
+        }
     };
     let mut reading = Reading {
         decoder,
@@ -59,36 +62,7 @@ pub(super) async fn read_reply(
         size_limit,
         on_event,
     };
-
-    // The first bytes tell a stream from a whole reply more surely than the content type does.
-    let mut head = Vec::new();
-    while head.len() < SNIFF_BYTES {
-        let Some(chunk) = body.try_next().await? else {
-            break;
-        };
-        head.extend_from_slice(if head.is_empty() {
-            chunk.trim_ascii_start()
-        } else {
-            &chunk
-        });
-    }
-    if matches!(
-        head.strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(&head)
-            .first(),
-        Some(b'{' | b'[')
-    ) {
-        while let Some(chunk) = body.try_next().await? {
-            head.extend_from_slice(&chunk);
-        }
-        reading.take(String::from_utf8_lossy(&head).trim_start_matches('\u{feff}'))?;
-    } else {
-        // The blank line completes a last event that came without one.
-        let whole = stream::iter([Ok(head.into())])
-            .chain(body)
-            .chain(stream::iter([Ok("\n\n".into())]));
-        reading.take_events(whole).await?;
-    }
+    reading.take_events(framing::events(content_type, body)).await?;
     if !reading.recognised {
         return Err(Error::Nonsense("it holds no event of that protocol".into()));
     }
@@ -99,9 +73,8 @@ pub(super) async fn read_reply(
 impl Reading<'_> {
     async fn take_events(
         &mut self,
-        body: impl Stream<Item = Result<Bytes, Error>>,
+        mut events: impl Stream<Item = Result<String, Error>> + Unpin,
     ) -> Result<(), Error> {
-        let mut events = pin!(SseStream::from_bytes_stream(body));
         while !self.draft.closed {
             let next = if self.draft.stop.is_some() {
                 timeout(TRAILER_WAIT, events.next())
@@ -112,10 +85,7 @@ impl Reading<'_> {
             } else {
                 events.next().await
             };
-            let Some(event) = next else { break };
-            let data = event
-                .map(|event| event.data.unwrap_or_default())
-                .map_err(stream_failure);
+            let Some(data) = next else { break };
             match data.and_then(|data| self.take(data.trim())) {
                 // Half an event and then nothing is a cut, and not nonsense.
                 Err(Error::Nonsense(_)) if self.recognised && events.next().await.is_none() => {
@@ -146,13 +116,6 @@ impl Reading<'_> {
             self.draft.events.drain(..).for_each(&mut self.on_event);
         }
         Ok(())
-    }
-}
-
-fn stream_failure(error: sse_stream::Error) -> Error {
-    match error {
-        sse_stream::Error::Body(cause) => cause.downcast().map_or(Error::Cut, |ours| *ours),
-        other => Error::Nonsense(format!("it is neither JSON nor an event stream ({other})")),
     }
 }
 

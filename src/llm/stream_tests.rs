@@ -20,23 +20,23 @@ type Outcome = (Vec<Event>, Result<Reply, Error>);
 
 fn settings(provider: Provider) -> Llm {
     Llm {
-        provider,
+        provider: Some(provider),
         model: Some("m".into()),
         ..Llm::default()
     }
 }
 
-fn request() -> Request {
+pub(super) fn request() -> Request {
     let tool = Tool {
         name: "get_logs".into(),
         description: "Logs".into(),
-        schema: json!({"type": "object"}),
+        schema: json!({"type": "object", "properties": {"pod": {"type": "string"}}}),
     };
     Request {
         system: "Be brief".into(),
         messages: vec![Message::User("Why?".into())],
         tools: vec![tool],
-        format: None,
+        ..Request::default()
     }
 }
 
@@ -49,8 +49,10 @@ fn read_body(provider: Provider, body: impl futures::Stream<Item = Bytes> + Send
     let mut events = Vec::new();
     let reply = runtime.block_on(read_reply(
         body.map(Ok),
+        "text/event-stream",
         &request(),
         &settings(provider),
+        &Quirks::expected_of(&settings(provider)),
         &mut |event| events.push(event),
     ));
     (events, reply)
@@ -60,14 +62,14 @@ fn read(provider: Provider, body: &str) -> Result<Reply, Error> {
     read_body(provider, stream::iter([Bytes::from(body.to_owned())])).1
 }
 
-fn sse(events: &[Value]) -> String {
+pub(super) fn sse(events: &[Value]) -> String {
     events
         .iter()
         .map(|event| format!("data: {event}\n\n"))
         .collect()
 }
 
-fn chat_stream(deltas: &[Value]) -> String {
+pub(super) fn chat_stream(deltas: &[Value]) -> String {
     let chunks: Vec<_> = deltas
         .iter()
         .map(|delta| json!({"choices": [{"delta": delta}]}))
@@ -102,15 +104,11 @@ fn next_body(provider: Provider, reply: Reply) -> Value {
         results,
         Message::User("Go on".into()),
     ]);
-    let quirks = Quirks::expected_of(provider, &"http://localhost".parse().unwrap());
-    match provider {
-        Provider::Chat => chat::body(&request, &settings(provider), &quirks),
-        Provider::Responses => responses::body(&request, &settings(provider), &quirks),
-        Provider::Anthropic => anthropic::body(&request, &settings(provider)),
-    }
+    let settings = settings(provider);
+    client::body(&request, &settings, &Quirks::expected_of(&settings))
 }
 
-fn anthropic_stream() -> String {
+pub(super) fn anthropic_stream() -> String {
     let start = |index, block| json!({"type": "content_block_start", "index": index, "content_block": block});
     let delta =
         |index, delta| json!({"type": "content_block_delta", "index": index, "delta": delta});
@@ -162,17 +160,15 @@ proptest! {
 
     #[test]
     fn any_split_of_the_bytes_gives_the_same_events(
-        sample in 0..6usize,
+        sample in 0..5usize,
         line_end in prop::sample::select(vec!["\n", "\r\n", "\r"]),
         sizes in prop::collection::vec(1..90usize, 1..30),
     ) {
-        let whole_reply = json!({"choices": [{"message": {"content": "né"}, "finish_reason": "stop"}]});
         let (provider, body) = match sample {
             0 => (Provider::Chat, LLAMA_CALL.to_owned()),
             1 => (Provider::Chat, LLAMA_CUT.to_owned()),
             2 => (Provider::Chat, format!("\u{feff}: keep-alive\n\n{}", chat_stream(&[json!({"content": "日本"})]))),
-            3 => (Provider::Chat, format!("\n\n{whole_reply}")),
-            4 => (Provider::Anthropic, anthropic_stream()),
+            3 => (Provider::Anthropic, anthropic_stream()),
             _ => (Provider::Responses, responses_stream()),
         };
         let expected = read_body(provider, stream::iter([Bytes::from(body.clone())]));

@@ -26,7 +26,7 @@ use self::sink::Sink;
 use crate::config::Notify;
 use crate::incident::Incident;
 use crate::store::{self, Store};
-use crate::telemetry::credentials::Variables;
+use crate::config::credentials::Variables;
 use crate::text;
 
 const TICK: Duration = Duration::from_millis(500);

@@ -1,9 +1,13 @@
 //! The action table, as the planner is told it: a list in words, and a schema.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use crate::actions::{ActionType, Argument, Shape};
+use crate::actions::{ActionType, Argument, editable};
+
+const MOST_ACTIONS: usize = 3;
 
 pub(super) fn list() -> String {
     let line = |kind: ActionType| {
@@ -35,39 +39,51 @@ pub(super) fn list() -> String {
     ActionType::iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Flat, with no unions, since small models and many servers handle nothing more.
-pub fn plan_schema() -> Value {
+/// The paths that `edit_fields` takes on these kinds. Kinds with the same paths share a line.
+pub fn editable_fields(kinds: &[&str]) -> String {
+    let mut by_paths: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for kind in kinds.iter().filter(|kind| editable::KINDS.contains(kind)) {
+        by_paths.entry(editable::listed(kind)).or_default().push(kind);
+    }
+    let line = |(paths, kinds): (String, Vec<&str>)| format!("edit_fields on {}: {paths}", kinds.join(", "));
+    by_paths.into_iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// What a server holds the reply to: each of `actions` with its own arguments and no others.
+pub fn plan_schema(actions: &[ActionType]) -> Value {
+    let one = |kind: &ActionType| action_schema(json!({"type": "string", "enum": [kind]}), kind.schema().clone());
+    plan_of(json!({"anyOf": actions.iter().map(one).collect::<Value>()}))
+}
+
+/// The same in few words, for the prompt, where the list names the arguments.
+pub(super) fn outline() -> Value {
+    plan_of(action_schema(json!({"type": "string"}), json!({"type": "object"})))
+}
+
+fn action_schema(kind: Value, arguments: Value) -> Value {
     let text = json!({"type": "string"});
-    let types: Vec<_> = ActionType::iter().collect();
-    let arguments: Value = types
-        .iter()
-        .flat_map(|kind| kind.arguments())
-        .map(|argument| match argument.shape {
-            Shape::Integer => (argument.name, json!({"type": "integer"})),
-            Shape::Name | Shape::Quantity | Shape::Duration | Shape::Edits => {
-                (argument.name, text.clone())
-            }
-        })
-        .collect();
-    let action = json!({
-        "type": "object",
-        "properties": {
-            "type": {"type": "string", "enum": types},
-            "namespace": text,
-            "target": text,
-            "arguments": {"type": "object", "properties": arguments},
-            "predicted_effect": text,
-            "evidence_finding_ids": {"type": "array", "items": text},
-            "rollback": text,
-        },
-        "required": ["type", "namespace", "target", "arguments", "predicted_effect", "evidence_finding_ids"],
-    });
     json!({
         "type": "object",
         "properties": {
+            "type": kind,
+            "namespace": text,
+            "target": text,
+            "arguments": arguments,
+            "predicted_effect": text,
+            "evidence_finding_ids": {"type": "array", "items": text},
+        },
+        "required": ["type", "namespace", "target", "arguments", "predicted_effect", "evidence_finding_ids"],
+    })
+}
+
+fn plan_of(action: Value) -> Value {
+    json!({
+        "type": "object",
+        "properties": {
+            "reason": {"type": "string"},
             "no_action_required": {"type": "boolean"},
-            "reason": text,
-            "actions": {"type": "array", "items": action},
+            "clears_by_itself": {"type": "boolean"},
+            "actions": {"type": "array", "items": action, "maxItems": MOST_ACTIONS},
         },
         "required": ["reason", "no_action_required", "actions"],
     })

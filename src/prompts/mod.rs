@@ -12,7 +12,7 @@ use std::path::Path;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-pub use actions::plan_schema;
+pub use actions::{editable_fields, plan_schema};
 
 use crate::config::Llm;
 use crate::incident::IncidentKind;
@@ -103,7 +103,7 @@ impl Prompts {
             self.notes,
             self.owners,
             actions::list(),
-            plan_schema()
+            actions::outline()
         ]);
         let digest = Sha256::digest(all.to_string());
         digest
@@ -142,7 +142,7 @@ impl Prompts {
     }
 
     pub fn planning(&self, environment: &Environment) -> String {
-        let (actions, format) = (actions::list(), plan_schema().to_string());
+        let (actions, format) = (actions::list(), actions::outline().to_string());
         let fragment = self.render("4-planning", &[("actions", &actions), ("format", &format)]);
         [fragment, self.card(environment)].join("\n\n")
     }

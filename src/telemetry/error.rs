@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Source;
+pub(super) use crate::text::quoted_words as quote;
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -50,8 +51,3 @@ impl Error {
     }
 }
 
-/// A server's words, made safe and short enough for a message of ours.
-pub(super) fn quote(words: &str) -> String {
-    let words = text::clean(words);
-    text::clip(&words.split_whitespace().collect::<Vec<_>>().join(" "), 300)
-}

@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use super::Source;
-use super::credentials::{Credentials, transport_cause};
+use crate::config::credentials::{Credentials, transport_cause};
 use super::error::Error;
 use crate::config::Access;
 use crate::text::Json;

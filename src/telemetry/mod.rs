@@ -6,7 +6,6 @@ mod alert_state;
 mod alerts;
 mod backend;
 pub mod charts;
-pub mod credentials;
 mod error;
 mod http;
 mod in_cluster;

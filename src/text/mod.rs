@@ -27,4 +27,4 @@ pub use redact::{
 pub use sanitize::sanitize;
 pub use table::table;
 pub use units::{bytes_quantity, parse_span, quantity, span};
-pub use words::{clip, count, near_miss};
+pub use words::{clip, count, near_miss, quoted_words};

@@ -69,6 +69,21 @@ impl ToolResult {
         }
     }
 
+    /// What a tool that is not ours said, or why it failed.
+    pub fn of_outside(said: Result<String, String>) -> Self {
+        let mut page = Page::new(jiff::Timestamp::default());
+        let (Ok(words) | Err(words)) = &said;
+        // Whole, since a secret may span lines.
+        let words = Clean::new(words);
+        page.lines(words.lines().map(String::from));
+        if said.is_err() {
+            page.headline(&*words);
+            return Self::of_page(page, Outcome::Failed);
+        }
+        page.headline(crate::text::count(words.lines().count(), "line"));
+        Self::of_page(page, Outcome::Found)
+    }
+
     fn of_page(mut page: Page, outcome: Outcome) -> Self {
         Self {
             text: Clean::new(page.take_text().trim_end()),

@@ -1,6 +1,9 @@
 //! The model investigator, through the real binary, on a recording of two of the lab's faults.
 //! The recording is not redacted, so that the planted password is really there to be leaked.
 
+mod lent;
+mod reach;
+
 use serde_json::{Value, json};
 
 use crate::support::model_server::{
@@ -293,7 +296,7 @@ fn stalls_bad_arguments_and_repeats_are_answered() {
     let requests = server.requests();
     assert_eq!(requests[1].last_heard(), "Get on with it.");
     assert!(requests[2].last_heard().contains("not valid JSON"));
-    assert_eq!(requests[3].last_heard(), requests[4].last_heard());
+    assert_eq!(requests[3].last_heard().replace("[11 ", "[10 "), requests[4].last_heard());
     assert!(
         requests[5]
             .last_heard()
@@ -327,6 +330,8 @@ fn any_spent_budget_still_gets_a_turn_to_conclude_and_a_plan() {
         );
         let with_tools: Vec<_> = server.requests().iter().map(Asked::has_tools).collect();
         assert_eq!(with_tools, [true, true, true, false], "{budget}");
+        let forced = |turn: usize| server.requests()[turn].body["tool_choice"]["name"].take();
+        assert_eq!([forced(1), forced(2)], [json!(null), json!("conclude")]);
     }
 }
 

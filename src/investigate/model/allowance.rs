@@ -87,6 +87,11 @@ impl Allowance {
         Ok(())
     }
 
+    pub fn investigations_left(&mut self) -> usize {
+        let used = self.used().investigations;
+        self.limit.investigations.saturating_sub(used) as usize
+    }
+
     /// Whether work that was admitted may go on.
     pub fn check(&mut self) -> Result<(), Refusal> {
         let used = self.used();

@@ -110,7 +110,10 @@ pub(super) fn facts(case: &Case) -> Value {
         "now": case.now,
         "impact": signal.impact,
     });
-    let lists: [(&str, Vec<Value>); 4] = [
+    let symptoms = signal.symptoms.iter().filter(|it| it.message != signal.message);
+    let symptoms = symptoms.take(MAX_LISTED - 2).map(|it| format!("{}: {}", it.subject, text::clip(&it.message, 160)));
+    let lists: [(&str, Vec<Value>); 5] = [
+        ("other_symptoms", symptoms.map(Value::from).collect()),
         (
             "pods",
             signal
@@ -197,7 +200,7 @@ fn lay_out(
     case: &Case,
     tools: &[ToolSpec],
 ) -> String {
-    let offered = transcript::offered_tools(tools, &brief, input_window(settings));
+    let offered = transcript::offered_tools(tools, &[], &brief, input_window(settings));
     let offered: Vec<_> = offered
         .iter()
         .map(|tool| format!("{}: {}\n  {}", tool.name, tool.description, tool.schema))

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use super::dossier::UNQUOTABLE;
+use super::step_context::UNQUOTABLE;
 use crate::incident::{Category, Evidence, Finding};
 use crate::llm::{Reply, Tool, json_objects};
 use crate::text::{self, Json};
@@ -19,6 +19,7 @@ pub(super) struct Conclusion {
     pub summary: String,
     pub findings: Vec<Finding>,
     pub ruled_out: Vec<String>,
+    pub all_is_well: bool,
 }
 
 pub(super) fn tool() -> Tool {
@@ -44,6 +45,7 @@ pub(super) fn tool() -> Tool {
         "properties": {
             "summary": text,
             "findings": {"type": "array", "items": finding},
+            "all_is_well": {"type": "boolean"},
             "ruled_out": {"type": "array", "items": text, "description": "Each cause that you eliminated, with why"},
         },
         "required": ["findings", "summary"],
@@ -102,6 +104,7 @@ fn read(arguments: &Value) -> Result<Conclusion, String> {
         summary,
         findings,
         ruled_out,
+        all_is_well: is_true(arguments.at("/all_is_well")),
     })
 }
 

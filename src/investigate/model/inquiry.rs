@@ -7,19 +7,25 @@ use super::brief::Brief;
 use super::conclusion::{self, Conclusion};
 use super::session::Session;
 use super::transcript::{Answer, Transcript};
-use super::{Failure, give_up};
+use super::{Failure, give_up, opening};
 use crate::diagnose::grounding;
-use crate::incident::{Inaction, Investigation, Plan};
+use crate::incident::{Inaction, Investigation, Plan, Target};
 use crate::llm::{Call, Reply, Stop};
 use crate::text;
+use crate::tools::ToolResult;
 
 /// This many turns in a row with no usable call bring the last turn forward.
 const MAX_WASTED_TURNS: u32 = 3;
 
 /// A grounded investigation with no plan yet, or one that says why there is none.
-pub(super) async fn run(session: &mut Session<'_>, brief: Brief) -> Investigation {
-    let mut transcript = Transcript::open(&brief, session.notebook, session.input_limit);
+pub(super) async fn run(session: &mut Session<'_>, brief: Brief, target: &Target, question: Option<&str>) -> Investigation {
     let mut found = Investigation::default();
+    if let Err(refusal) = session.admit() {
+        give_up(&mut found, &refusal);
+        return found;
+    }
+    let (lent, ()) = tokio::join!(session.lenders().tools(), opening::take(session.notebook, target, question));
+    let mut transcript = Transcript::open(&brief, session.notebook, lent, session.input_limit);
     match converse(session, &mut transcript, &brief).await {
         Ok(conclusion) => {
             let grounded = grounding::ground(conclusion.findings, &transcript.steps_as_shown());
@@ -34,6 +40,7 @@ pub(super) async fn run(session: &mut Session<'_>, brief: Brief) -> Investigatio
                 (found.plan, found.error) = (Plan::idle(Inaction::Ungrounded, &why), Some(why));
             } else {
                 (found.summary, found.ruled_out) = (conclusion.summary, conclusion.ruled_out);
+                found.found_nothing = conclusion.all_is_well;
             }
         }
         Err(failure) => {
@@ -51,12 +58,12 @@ async fn converse(
     transcript: &mut Transcript<'_>,
     brief: &Brief,
 ) -> Result<Conclusion, Failure> {
-    session.admit()?;
     let mut wasted = 0;
     let mut must_end = None;
     loop {
         let outcome = if must_end.is_some() {
             transcript.say(&brief.final_nudge);
+            transcript.request.must_call = Some(conclusion::TOOL);
             session.reserved_turn(&transcript.request).await
         } else {
             session.turn(&transcript.request).await
@@ -96,6 +103,9 @@ async fn converse(
             .any(|answer| matches!(answer, Answer::Step(_)));
         wasted = if useful { 0 } else { wasted + 1 };
         transcript.record(reply, &answers, session.input_limit);
+        if !answers.is_empty() {
+            transcript.count_down(session.steps_left());
+        }
         let stuck = || {
             (wasted >= MAX_WASTED_TURNS)
                 .then(|| format!("{wasted} turns in a row held no usable call"))
@@ -136,12 +146,14 @@ async fn answer(
         Ok(distinct.len() - 1)
     };
     let places: Vec<Result<usize, String>> = calls.iter().map(&mut place).collect();
-    let notebook = session.notebook;
-    let seen = join_all(
-        distinct
-            .into_iter()
-            .map(|(tool, arguments)| notebook.call(tool, arguments)),
-    )
+    let (notebook, lenders) = (session.notebook, session.lenders());
+    let seen = join_all(distinct.into_iter().map(|(tool, arguments)| async move {
+        if !lenders.has(tool) {
+            return notebook.call(tool, arguments).await;
+        }
+        let result = async { ToolResult::of_outside(lenders.call(tool, &arguments).await) };
+        notebook.record(tool, &arguments, result).await
+    }))
     .await;
     let answer = |place: Result<usize, String>| match place {
         Ok(place) => Answer::Step(seen[place].step.clone()),

@@ -4,12 +4,14 @@ mod allowance;
 mod brief;
 mod budget;
 mod conclusion;
-mod dossier;
 mod inquiry;
+mod lent;
+mod opening;
 mod planning;
 mod probe;
 mod proposals;
 mod session;
+mod step_context;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -28,6 +30,7 @@ use crate::prompts::Prompts;
 use allowance::Allowance;
 use brief::Brief;
 use budget::Budget;
+use lent::Lenders;
 use session::Session;
 
 /// Why an investigation has no conclusion, or no plan.
@@ -54,6 +57,7 @@ pub struct Investigator {
     prompts: Arc<Prompts>,
     budget: Budget,
     allowance: Arc<Mutex<Allowance>>,
+    lenders: Arc<Lenders>,
 }
 
 impl Investigator {
@@ -61,6 +65,7 @@ impl Investigator {
         let budget = Budget::derive(settings);
         Ok(Self {
             client: Client::new(settings)?,
+            lenders: Arc::new(Lenders::new(&settings.mcp_servers)),
             prompts,
             budget,
             allowance: Arc::new(Mutex::new(Allowance::derive(settings, &budget))),
@@ -69,6 +74,16 @@ impl Investigator {
 
     pub fn name(&self) -> &str {
         self.client.model()
+    }
+
+    /// How many more investigations the hour has room for.
+    pub fn investigations_left(&self) -> usize {
+        self.allowance.lock().investigations_left()
+    }
+
+    /// What is wrong with the MCP servers that have been tried.
+    pub fn warnings(&self) -> Vec<String> {
+        self.lenders.warnings()
     }
 
     /// Diagnoses and plans, from the steps already in `notebook` but not from the rules' verdict.
@@ -80,7 +95,7 @@ impl Investigator {
     ) -> Investigation {
         let mut session = Session::new(self, notebook);
         let brief = Brief::for_diagnosis(&self.prompts, case, hint, self.budget.steps);
-        let mut found = inquiry::run(&mut session, brief).await;
+        let mut found = inquiry::run(&mut session, brief, &case.signal.target, hint).await;
         self.plan(&mut session, case, &mut found).await;
         session.sign(found)
     }
@@ -96,7 +111,7 @@ impl Investigator {
         let mut session = Session::new(self, notebook);
         let brief =
             Brief::for_follow_up(&self.prompts, case, incident, question, self.budget.steps);
-        let answer = inquiry::run(&mut session, brief).await;
+        let answer = inquiry::run(&mut session, brief, &case.signal.target, Some(question)).await;
         session.sign(answer)
     }
 
@@ -123,13 +138,22 @@ impl Investigator {
 
     /// Makes a real tool round trip, and says how it went.
     pub async fn probe(&self) -> Result<String, String> {
-        probe::round_trip(&self.client).await
+        let (report, lent) = tokio::join!(probe::round_trip(&self.client), self.lenders.tools());
+        match (report?, self.warnings().join("; "), lent.len()) {
+            (report, warnings, _) if !warnings.is_empty() => Err(format!("{report}, but {warnings}")),
+            (report, _, 0) => Ok(report),
+            (report, _, lent) => Ok(format!("{report}; MCP servers lend it {}", crate::text::count(lent, "tool"))),
+        }
     }
 
     async fn plan(&self, session: &mut Session<'_>, case: &Case, found: &mut Investigation) {
         let Some(primary) = found.primary() else {
             return;
         };
+        if found.found_nothing {
+            found.plan = Plan::idle(Inaction::NothingToDo, "Nothing wrong was found.");
+            return;
+        }
         if primary.confidence < ACTING_CONFIDENCE || primary.category == Category::Unknown {
             found.plan = Plan::idle(
                 Inaction::NotConfident,

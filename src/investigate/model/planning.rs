@@ -1,17 +1,19 @@
 //! Planning: a fresh request with no tools, which sees only the findings that survived.
 
 use serde_json::json;
+use strum::IntoEnumIterator;
 
-use super::dossier::Dossier;
 use super::session::Session;
+use super::step_context::StepContext;
 use super::{Failure, brief, proposals, transcript};
 use crate::diagnose::{Case, grounding};
-use crate::incident::{Investigation, Plan};
+use crate::incident::{ActionType, Investigation, Plan, Step};
 use crate::llm::{JsonFormat, Message, Request, Stop, json_objects};
-use crate::prompts::{Prompts, plan_schema};
+use crate::prompts::{Prompts, editable_fields, plan_schema};
+use crate::tools::{GetChanges, Tool};
 
-/// The steps are there for names and numbers. The reasoning is already in the findings.
-const MAX_STEP_BYTES: usize = 24_000;
+/// A fresh request is not cached, so of the steps it gets only the list of changes, for their ids.
+const MAX_CHANGES_BYTES: usize = 2000;
 
 pub(super) async fn run(
     session: &mut Session<'_>,
@@ -48,30 +50,56 @@ fn request(
     found: &Investigation,
     fault: Option<&str>,
 ) -> Request {
-    let diagnosis = json!({"summary": found.summary, "findings": found.findings});
+    let steps = session.notebook.steps();
+    let kinds = kinds_in_play(case, found, &steps);
+    let applies = |action: &ActionType| match action.spec().kinds {
+        _ if *action == ActionType::SilenceAlert => !case.signal.alerts.is_empty(),
+        [] => true,
+        targets => targets.iter().any(|kind| kinds.contains(kind)),
+    };
+    let actions: Vec<_> = ActionType::iter().filter(applies).collect();
+    let diagnosis = json!({"summary": found.summary, "findings": found.findings, "ruled_out": found.ruled_out});
+    let names: Vec<_> = actions.iter().map(ActionType::to_string).collect();
     let task = [
         brief::data("The incident", &brief::facts(case)),
         brief::data("The diagnosis", &diagnosis),
+        format!("The actions that apply to these objects: {}.", names.join(", ")),
     ]
     .join("\n\n");
     let format = JsonFormat {
         name: "plan",
-        schema: plan_schema(),
+        schema: plan_schema(&actions),
     };
-    let mut request = Request::for_json(
-        prompts.planning(&brief::environment(case)),
-        task.clone(),
-        format,
-    );
+    let system = prompts.planning(&brief::environment(case));
+    let mut request = Request::for_json(system, task.clone(), format);
 
-    let evidence = found.findings.iter().flat_map(|finding| &finding.evidence);
-    let cited: Vec<_> = evidence.map(|evidence| evidence.step_id.as_str()).collect();
-    let room = transcript::room(&request, session.input_limit).min(MAX_STEP_BYTES);
-    let steps = Dossier::default().hand_over(&session.notebook.steps(), &cited, room);
+    let room = transcript::room(&request, session.input_limit);
+    let changes = steps.iter().rfind(|it| it.tool == GetChanges::NAME && it.arguments.get("workload").is_none());
+    let changes = Vec::from_iter(changes.cloned());
+    let changes = StepContext::default().hand_over(&changes, &[], (room / 2).min(MAX_CHANGES_BYTES));
+    let fields = Some(editable_fields(&kinds)).filter(|fields| fields.len() < room / 2);
     let mend = fault.map(|fault| format!(" Your last answer could not be used: {fault}."));
     let closing = format!("Give the plan, in JSON.{}", mend.unwrap_or_default());
-    request.messages = vec![Message::User(format!(
-        "{task}\n\nThe steps behind it:\n\n{steps}\n\n{closing}"
-    ))];
+    let parts = [task, fields.unwrap_or_default(), changes, closing];
+    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    request.messages = vec![Message::User(parts.join("\n\n"))];
     request
+}
+
+/// Of the kinds that an action can aim at, those that the incident or its findings speak of, or that a step names.
+fn kinds_in_play(case: &Case, found: &Investigation, steps: &[Step]) -> Vec<&'static str> {
+    let signal = &case.signal;
+    let hypotheses = found.findings.iter().map(|it| it.hypothesis.as_str());
+    let prose = hypotheses.chain([found.summary.as_str()]);
+    let words: Vec<_> = prose.flat_map(|it| it.split(|c: char| !c.is_alphanumeric())).collect();
+    let is_in_play = |kind: &&str| {
+        let named = format!("{kind}/");
+        signal.target.kind == *kind
+            || (*kind == "Pod" && !signal.pods.is_empty())
+            || words.iter().any(|word| word.eq_ignore_ascii_case(kind))
+            || steps.iter().any(|step| step.result.contains(&named))
+    };
+    let kinds = ActionType::iter().flat_map(|action| action.spec().kinds).copied();
+    let kinds: std::collections::BTreeSet<_> = kinds.collect();
+    kinds.into_iter().filter(is_in_play).collect()
 }

@@ -19,7 +19,7 @@ pub(super) async fn round_trip(client: &Client) -> Result<String, String> {
             description: "Get a service's status.".into(),
             schema,
         }],
-        format: None,
+        ..Request::default()
     };
     let mut report = format!(
         "{} at {} called a tool and took its result",

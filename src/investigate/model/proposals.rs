@@ -46,10 +46,10 @@ pub(super) fn read(answer: &Value, incident: &Target) -> Result<Plan, String> {
             Err((code, why)) => plan.rejected.push(rejected(action, code, why)),
         }
     }
-    let inaction = if idle {
-        Inaction::NothingToDo
-    } else {
-        Inaction::PlannerFailed
+    let inaction = match (idle, is_true(answer.at("/clears_by_itself"))) {
+        (true, true) => Inaction::NothingToDo,
+        (true, false) => Inaction::NeedsAPerson,
+        (false, _) => Inaction::PlannerFailed,
     };
     plan.inaction = plan.proposals.is_empty().then_some(inaction);
     Ok(plan)
@@ -227,6 +227,8 @@ mod tests {
             &target,
         )
         .unwrap();
-        assert_eq!(idle.inaction, Some(Inaction::NothingToDo));
+        assert_eq!(idle.inaction, Some(Inaction::NeedsAPerson));
+        let passing = json!({"no_action_required": true, "clears_by_itself": true});
+        assert_eq!(read(&passing, &target).unwrap().inaction, Some(Inaction::NothingToDo));
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::lent::Lenders;
 use super::{Failure, Investigator};
 use crate::config::Llm;
 use crate::diagnose::Notebook;
@@ -68,6 +69,14 @@ impl<'a> Session<'a> {
         allowed
     }
 
+    pub fn steps_left(&self) -> u32 {
+        self.investigator.budget.steps - self.used.steps
+    }
+
+    pub fn lenders(&self) -> &'a Lenders {
+        &self.investigator.lenders
+    }
+
     pub fn notice(&mut self, notice: String) {
         if !self.notices.contains(&notice) {
             self.notices.push(notice);
@@ -104,6 +113,7 @@ impl<'a> Session<'a> {
     /// Adds who made this investigation, and what that took.
     pub fn sign(self, mut found: Investigation) -> Investigation {
         let used = self.usage();
+        found.notices.extend(self.investigator.warnings());
         found.investigator = text::clean(self.investigator.name());
         found.prompts_hash = Some(self.investigator.prompts.hash());
         found.usage.steps += used.steps;

@@ -5,10 +5,11 @@ use serde_json::Value;
 
 use super::brief::Brief;
 use super::conclusion;
-use super::dossier::Dossier;
+use super::step_context::StepContext;
 use crate::diagnose::Notebook;
 use crate::incident::Step;
 use crate::llm::{self, Message, Reply, Request, Tool, ToolResult};
+use crate::text;
 use crate::tools::ToolSpec;
 
 /// Kept free for a nudge.
@@ -25,8 +26,9 @@ pub(super) enum Answer {
 pub(super) struct Transcript<'a> {
     brief: &'a Brief,
     notebook: &'a Notebook,
+    lent: Vec<Tool>,
     pub request: Request,
-    dossier: Dossier,
+    context: StepContext,
     /// The bytes that the window has for steps when it holds nothing else.
     capacity: usize,
     /// The steps that the model asked for last.
@@ -34,12 +36,13 @@ pub(super) struct Transcript<'a> {
 }
 
 impl<'a> Transcript<'a> {
-    pub fn open(brief: &'a Brief, notebook: &'a Notebook, limit: u64) -> Self {
+    pub fn open(brief: &'a Brief, notebook: &'a Notebook, lent: Vec<Tool>, limit: u64) -> Self {
         let mut transcript = Self {
             brief,
             notebook,
+            lent,
             request: Request::default(),
-            dossier: Dossier::default(),
+            context: StepContext::default(),
             capacity: 0,
             newest: Vec::new(),
         };
@@ -51,14 +54,14 @@ impl<'a> Transcript<'a> {
         self.request = Request {
             system: self.brief.system.clone(),
             messages: vec![Message::User(self.brief.task.clone())],
-            tools: offered_tools(&self.notebook.specs(), self.brief, limit),
-            format: None,
+            tools: offered_tools(&self.notebook.specs(), &self.lent, self.brief, limit),
+            ..Request::default()
         };
         self.capacity = room(&self.request, limit);
         let favoured: Vec<_> = self.newest.iter().map(String::as_str).collect();
         let opening = (self.capacity / 3 * 2).min(MAX_OPENING_BYTES);
         let steps = self
-            .dossier
+            .context
             .hand_over(&self.notebook.steps(), &favoured, opening);
         if !steps.is_empty() {
             self.say(&format!("The steps so far:\n\n{steps}"));
@@ -71,6 +74,19 @@ impl<'a> Transcript<'a> {
             Some(Message::User(unanswered)) if unanswered.ends_with(text) => {}
             Some(Message::User(unanswered)) => *unanswered = format!("{unanswered}\n\n{text}"),
             _ => self.request.messages.push(Message::User(text.to_owned())),
+        }
+    }
+
+    /// Says how many calls are left, inside the last result, since some chat templates refuse a user's message after one.
+    pub fn count_down(&mut self, left: u32) {
+        let line = format!("[{} left]", text::count(left as usize, "tool call"));
+        match self.request.messages.last_mut() {
+            Some(Message::Results(results)) => {
+                if let Some(last) = results.last_mut() {
+                    last.text = format!("{}\n{line}", last.text);
+                }
+            }
+            _ => self.say(&line),
         }
     }
 
@@ -102,7 +118,7 @@ impl<'a> Transcript<'a> {
             }
         } else if !answers.is_empty() {
             let mut texts = self
-                .dossier
+                .context
                 .results(&steps, wanted.max(room / 2))
                 .into_iter();
             let results = ids
@@ -127,7 +143,7 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn steps_as_shown(&self) -> Vec<Step> {
-        self.dossier.as_shown(self.notebook.steps())
+        self.context.as_shown(self.notebook.steps())
     }
 }
 
@@ -137,7 +153,7 @@ pub(super) fn room(request: &Request, limit: u64) -> usize {
 }
 
 /// The tools, described in full unless that would leave the evidence under half of the window.
-pub(super) fn offered_tools(specs: &[ToolSpec], brief: &Brief, limit: u64) -> Vec<Tool> {
+pub(super) fn offered_tools(specs: &[ToolSpec], lent: &[Tool], brief: &Brief, limit: u64) -> Vec<Tool> {
     let tool = |spec: &ToolSpec| Tool {
         name: spec.name.to_string(),
         description: spec.description.to_string(),
@@ -145,7 +161,7 @@ pub(super) fn offered_tools(specs: &[ToolSpec], brief: &Brief, limit: u64) -> Ve
     };
     let mut bare = Request {
         system: brief.system.clone(),
-        tools: specs.iter().map(tool).chain([conclusion::tool()]).collect(),
+        tools: specs.iter().map(tool).chain(lent.iter().cloned()).chain([conclusion::tool()]).collect(),
         ..Request::default()
     };
     if bare.estimate_tokens() > limit / 2 {

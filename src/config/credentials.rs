@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Certificate, Client, redirect};
-use url::Url;
+use reqwest::{Certificate, Client, ClientBuilder, redirect};
+use url::{Host, Url};
 
-use super::error::quote;
-use crate::config::Access;
-use crate::text;
+use super::Access;
+use crate::text::{self, quoted_words as quote};
 
 pub struct Credentials {
     pub headers: HeaderMap,
@@ -41,28 +40,37 @@ impl Credentials {
     }
 
     pub fn client(&self, server: &Url, timeout: Duration) -> Result<Client, String> {
+        let builder = self.builder(server).timeout(timeout);
+        builder.build().map_err(|error| quote(&error.to_string()))
+    }
+
+    pub fn builder(&self, server: &Url) -> ClientBuilder {
         // A redirect would carry our headers to a server that nobody configured.
         let builder = Client::builder()
-            .timeout(timeout)
             .redirect(redirect::Policy::none());
         let builder = match server.scheme() {
             "http" => builder.tls_certs_only([]),
             _ => builder.tls_certs_merge(self.authorities.clone()),
         };
-        let builder = match server.host_str() {
-            Some("localhost" | "127.0.0.1" | "[::1]") => builder.no_proxy(),
-            _ => builder,
+        let is_local = match server.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
         };
-        builder.build().map_err(|error| quote(&error.to_string()))
+        if is_local { builder.no_proxy() } else { builder }
     }
 
     /// A server's words for a message of ours. Some gateways repeat the credential that they turned down.
     pub fn quote(&self, said: &str) -> String {
+        quote(&self.hidden_in(said))
+    }
+
+    pub fn hidden_in(&self, said: &str) -> String {
         let sent = self.headers.values().filter(|value| value.is_sensitive());
         let sent = sent.filter_map(|value| value.to_str().ok()?.rsplit(' ').next());
-        quote(&sent.fold(said.to_owned(), |said, secret| {
+        sent.fold(said.to_owned(), |said, secret| {
             said.replace(secret, text::MASK)
-        }))
+        })
     }
 }
 
