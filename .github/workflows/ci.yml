@@ -27,7 +27,7 @@ jobs:
           python-version: "3.11"
       - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets -- -D warnings
-      - run: tests/confirm-failures cargo test --locked --no-fail-fast --
+      - run: cargo test --locked --no-fail-fast
       - name: Lint the scripts and this workflow
         run: |
           pip install -r .ci/requirements.txt

@@ -98,6 +98,15 @@ async fn assess(args: &Args, invocation: &Invocation) -> Result<Report> {
     let config = invocation.config_with_llm_variables(&["HELMFILE_LLM", "WATCHSTAND_LLM"])?;
     let options = config.diff.options();
     let mut report = source(args)?.analyse(&options)?;
+    // The ambient context may be any cluster, so only one that is named is asked.
+    if invocation.flags.context.is_some() || invocation.flags.snapshot.is_some() {
+        match invocation.engine_on_one()?.cluster(None).await {
+            Ok(cluster) => review::add_users(&mut report, &cluster, &options.waivers).await,
+            Err(error) => output::warn(format_args!(
+                "the cluster was not asked who uses what goes: {error}"
+            )),
+        }
+    }
     if config.llm.is_enabled() && !report.sections.is_empty() {
         ask_model(&mut report, args, &config).await;
     }

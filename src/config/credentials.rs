@@ -46,8 +46,7 @@ impl Credentials {
 
     pub fn builder(&self, server: &Url) -> ClientBuilder {
         // A redirect would carry our headers to a server that nobody configured.
-        let builder = Client::builder()
-            .redirect(redirect::Policy::none());
+        let builder = Client::builder().redirect(redirect::Policy::none());
         let builder = match server.scheme() {
             "http" => builder.tls_certs_only([]),
             _ => builder.tls_certs_merge(self.authorities.clone()),
@@ -57,7 +56,11 @@ impl Credentials {
             Some(Host::Ipv6(address)) => address.is_loopback(),
             host => host == Some(Host::Domain("localhost")),
         };
-        if is_local { builder.no_proxy() } else { builder }
+        if is_local {
+            builder.no_proxy()
+        } else {
+            builder
+        }
     }
 
     /// A server's words for a message of ours. Some gateways repeat the credential that they turned down.

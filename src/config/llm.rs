@@ -285,7 +285,8 @@ impl Llm {
 
     pub fn context_window(&self) -> u32 {
         let room_for_replies = self.max_tokens.unwrap_or(0).saturating_mul(2);
-        self.context_window.unwrap_or(room_for_replies.max(self.usual_window()))
+        self.context_window
+            .unwrap_or(room_for_replies.max(self.usual_window()))
     }
 
     pub fn max_tokens(&self) -> u32 {
@@ -328,7 +329,9 @@ fn parse_span(span: &str) -> Result<Duration, String> {
         })
 }
 
-pub(super) fn optional_span<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
+pub(super) fn optional_span<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Option<Duration>, D::Error> {
     let span = match toml::Value::deserialize(input)? {
         toml::Value::String(span) => span,
         other => other.to_string(),

@@ -101,8 +101,14 @@ fn the_protocol_follows_the_server_unless_one_is_named() {
     for (file, provider) in [
         ("", Provider::Responses),
         ("provider = 'openai'", Provider::Chat),
-        ("base_url = 'https://a.openai.azure.com/openai/v1'", Provider::Responses),
-        ("base_url = 'https://a.openai.azure.com/openai/deployments/d'", Provider::Chat),
+        (
+            "base_url = 'https://a.openai.azure.com/openai/v1'",
+            Provider::Responses,
+        ),
+        (
+            "base_url = 'https://a.openai.azure.com/openai/deployments/d'",
+            Provider::Chat,
+        ),
         ("base_url = 'http://localhost:11434/v1'", Provider::Ollama),
         ("base_url = 'https://openrouter.ai/api/v1'", Provider::Chat),
     ] {
@@ -120,7 +126,9 @@ fn a_clouds_own_credentials_go_only_to_that_cloud() {
         bedrock.endpoint().unwrap().as_str(),
         "https://bedrock-runtime.eu-west-1.amazonaws.com/"
     );
-    let private = llm("provider = 'bedrock'\nbase_url = 'https://v.bedrock-runtime.us-east-2.vpce.example.test'");
+    let private = llm(
+        "provider = 'bedrock'\nbase_url = 'https://v.bedrock-runtime.us-east-2.vpce.example.test'",
+    );
     assert_eq!(private.key_source(), KeySource::Aws);
     assert_eq!(private.region().unwrap(), "us-east-2");
     let google = llm("provider = 'vertex'\nbase_url = 'https://aiplatform.googleapis.com/v1'");
@@ -137,7 +145,10 @@ fn bad_settings_name_their_cause() {
         ("provider = 'bedrock'\nregion = 'evil.test/'", "llm.region"),
         ("provider = 'vertex'", "projects/PROJECT"),
         ("[[mcp_servers]]\nname = 'a'\ncommand = ['a']", "`tools`"),
-        ("[[mcp_servers]]\nname = 'a'\ncommand = ['a']\ntools = []", "`tools`"),
+        (
+            "[[mcp_servers]]\nname = 'a'\ncommand = ['a']\ntools = []",
+            "`tools`",
+        ),
         ("base_url = 'localhost:11434'", "llm.base_url"),
         ("timeout = 0", "above zero"),
         ("context_window = 100", "at least 4096"),

@@ -45,6 +45,7 @@ impl McpServer {
                 None
             }
         };
-        (servers.iter().find_map(mistake)).map_or(Ok(()), |why| Err(invalid("llm.mcp_servers", why)))
+        (servers.iter().find_map(mistake))
+            .map_or(Ok(()), |why| Err(invalid("llm.mcp_servers", why)))
     }
 }

@@ -104,7 +104,12 @@ impl Notebook {
     }
 
     /// Makes a new step of a call, to one of our tools or to any other.
-    pub async fn record(&self, tool: &str, arguments: &Value, call: impl Future<Output = ToolResult>) -> Arc<Observed> {
+    pub async fn record(
+        &self,
+        tool: &str,
+        arguments: &Value,
+        call: impl Future<Output = ToolResult>,
+    ) -> Arc<Observed> {
         let number = {
             let mut pages = self.pages.lock();
             pages.numbered += 1;

@@ -25,7 +25,7 @@ mod waiver;
 pub use error::Error;
 pub use manifests::compare_objects;
 pub use report::{Category, Level, Opinion, Origin, Report, Risk, Section};
-pub use rules::KindRow;
+pub use rules::{KindRow, some_of};
 pub use source::Source;
 pub use waiver::Waiver;
 

@@ -90,6 +90,7 @@ pub struct Risk {
 pub struct RiskDetail {
     /// Equal for one change that is made to several containers.
     pub(super) same_as: Option<String>,
+    pub is_removal: bool,
     pub lost_keys: Vec<String>,
 }
 
@@ -198,7 +199,7 @@ impl Report {
     }
 
     /// Applies the waivers, puts the worst first, and writes the summary.
-    pub(super) fn settle(&mut self, waivers: &[Waiver]) {
+    pub fn settle(&mut self, waivers: &[Waiver]) {
         waivers
             .iter()
             .for_each(|waiver| waiver.apply(&mut self.risks));

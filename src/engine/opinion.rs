@@ -8,7 +8,9 @@ use super::session::{MODEL_QUEUE, Session};
 use super::work::AtWork;
 use super::{Error, Work, proposals};
 use crate::diagnose::{Case, Notebook};
-use crate::incident::{Category, FollowUp, Inaction, Incident, IncidentId, IncidentKind, Investigation, Origin, Plan};
+use crate::incident::{
+    Category, FollowUp, Inaction, Incident, IncidentId, IncidentKind, Investigation, Origin, Plan,
+};
 use crate::investigate::model::{self, Investigator};
 use crate::text;
 
@@ -38,13 +40,20 @@ pub async fn plan(session: &Session, id: IncidentId, hint: Option<&str>) -> Resu
     let goes_first = needs_a_model(&incident) || hint.is_some();
     let investigate = async {
         let waiting = |other: &&Arc<Incident>| {
-            other.model.is_none() && other.parent.is_none() && other.ignored.is_none() && !other.state.is_over() && needs_a_model(other)
+            other.model.is_none()
+                && other.parent.is_none()
+                && other.ignored.is_none()
+                && !other.state.is_over()
+                && needs_a_model(other)
         };
         let ahead = session.incidents.all().iter().filter(waiting).count();
         if goes_first || ahead == 0 || ahead < model.investigations_left() {
             return model.investigate(&case, &notebook, hint).await;
         }
-        not_asked(model, "what is left of the hourly budget is kept for incidents that the rules cannot explain")
+        not_asked(
+            model,
+            "what is left of the hourly budget is kept for incidents that the rules cannot explain",
+        )
     };
     let found = in_turn(session, &at_work, model, goes_first, investigate).await;
     record(session, id, &notebook, found).await
@@ -53,7 +62,9 @@ pub async fn plan(session: &Session, id: IncidentId, hint: Option<&str>) -> Resu
 /// A model helps most where the rules have no cause, or only an alert's word that something is wrong.
 fn needs_a_model(incident: &Incident) -> bool {
     incident.rules.as_ref().is_some_and(|rules| {
-        let is_unknown = rules.primary().is_none_or(|it| it.category == Category::Unknown);
+        let is_unknown = rules
+            .primary()
+            .is_none_or(|it| it.category == Category::Unknown);
         is_unknown || incident.signal.kind == IncidentKind::Alert
     })
 }
@@ -164,7 +175,10 @@ async fn in_turn(
 ) -> Investigation {
     let place = session.model_queue.try_acquire();
     if place.is_err() && !goes_first {
-        return not_asked(model, &format!("{MODEL_QUEUE} incidents are already waiting for it"));
+        return not_asked(
+            model,
+            &format!("{MODEL_QUEUE} incidents are already waiting for it"),
+        );
     }
     at_work.say(Work::Queued);
     let _turn = session.model_turns.acquire().await;

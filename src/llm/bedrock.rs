@@ -37,7 +37,10 @@ impl Signer {
     async fn credentials(&self) -> Result<Credentials, Error> {
         let (chain, known) = &mut *self.held.lock().await;
         let soon = SystemTime::now() + RENEW_BEFORE;
-        if let Some(known) = known.as_ref().filter(|it| it.expiry().is_none_or(|end| end > soon)) {
+        if let Some(known) = known
+            .as_ref()
+            .filter(|it| it.expiry().is_none_or(|end| end > soon))
+        {
             return Ok(known.clone());
         }
         if chain.is_none() {
@@ -95,7 +98,10 @@ pub(super) fn events(
             let frame = frame.map_err(|error| Error::Nonsense(error.to_string()))?;
             if let DecodedFrame::Complete(message) = frame {
                 let header = |name: &str| {
-                    let found = message.headers().iter().find(|it| it.name().as_str() == name);
+                    let found = message
+                        .headers()
+                        .iter()
+                        .find(|it| it.name().as_str() == name);
                     Some(found?.value().as_string().ok()?.as_str())
                 };
                 let fault = header(":exception-type").or(header(":error-code"));
@@ -117,7 +123,10 @@ fn event(fault: Option<&str>, payload: &[u8]) -> Result<String, Error> {
             "throttlingException" => 429,
             _ => 500,
         };
-        return Err(Error::from_response(status, &String::from_utf8_lossy(payload)));
+        return Err(Error::from_response(
+            status,
+            &String::from_utf8_lossy(payload),
+        ));
     }
     let part: Value = serde_json::from_slice(payload).unwrap_or_default();
     let bytes = BASE64_STANDARD.decode(part.text("/bytes"));

@@ -52,7 +52,8 @@ pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value 
 
 pub(super) fn tools(request: &Request) -> Value {
     let tools = request.tools.iter().map(|tool| {
-        let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.schema});
+        let function =
+            json!({"name": tool.name, "description": tool.description, "parameters": tool.schema});
         json!({"type": "function", "function": function})
     });
     tools.collect()
@@ -92,7 +93,8 @@ impl Decoder for ChatDecoder {
         }
         if let Some(usage) = chunk.get("usage").filter(|usage| usage.is_object()) {
             // Gemini counts its thinking in the total alone.
-            let spent = count(usage, "/total_tokens").saturating_sub(count(usage, "/prompt_tokens"));
+            let spent =
+                count(usage, "/total_tokens").saturating_sub(count(usage, "/prompt_tokens"));
             draft.usage = Usage {
                 input: count(usage, "/prompt_tokens"),
                 cache_read: count(usage, "/prompt_tokens_details/cached_tokens"),
@@ -148,12 +150,20 @@ impl ChatDecoder {
                 && piece["type"] != "reasoning.encrypted"
                 && ["type", "index"].iter().all(|key| block[key] == piece[key])
         };
-        let (Some(block), Some(fields)) = (self.details.iter_mut().rfind(is_its_block), piece.as_object()) else {
+        let (Some(block), Some(fields)) = (
+            self.details.iter_mut().rfind(is_its_block),
+            piece.as_object(),
+        ) else {
             return self.details.push(piece.clone());
         };
-        for (key, value) in fields.iter().filter(|(_, value)| !value.is_null() && *value != "") {
+        for (key, value) in fields
+            .iter()
+            .filter(|(_, value)| !value.is_null() && *value != "")
+        {
             match (&mut block[key], value) {
-                (Value::String(so_far), Value::String(more)) if key == "text" || key == "summary" => {
+                (Value::String(so_far), Value::String(more))
+                    if key == "text" || key == "summary" =>
+                {
                     so_far.push_str(more)
                 }
                 (held, value) => *held = value.clone(),

@@ -145,7 +145,8 @@ impl Client {
                 continue;
             }
             let change = quirks.adapt(&error, request);
-            let error = error.made_safe(|message| self.0.gateway.hidden_in(&key.hidden_in(message)));
+            let error =
+                error.made_safe(|message| self.0.gateway.hidden_in(&key.hidden_in(message)));
             tracing::debug!(%error, retries, "a model request failed");
             if let Some(change) = change {
                 changes.push(change);
@@ -170,19 +171,37 @@ impl Client {
         }
     }
 
-    async fn prepare(&self, request: &Request, quirks: &Quirks, key: &Key) -> Result<reqwest::Request, Error> {
-        let Shared { settings, http, base, key_header, signer, .. } = &*self.0;
+    async fn prepare(
+        &self,
+        request: &Request,
+        quirks: &Quirks,
+        key: &Key,
+    ) -> Result<reqwest::Request, Error> {
+        let Shared {
+            settings,
+            http,
+            base,
+            key_header,
+            signer,
+            ..
+        } = &*self.0;
         let url = endpoint::request_url(base.clone(), quirks.provider, self.model());
         let body = body(request, settings, quirks);
         let mut post = http.post(url).json(&InRequiredOrder::new(&body));
         if quirks.provider == Provider::Anthropic {
             post = post.header("anthropic-version", "2023-06-01");
         }
-        let scheme = if key_header == "authorization" { "Bearer " } else { "" };
+        let scheme = if key_header == "authorization" {
+            "Bearer "
+        } else {
+            ""
+        };
         if let Some(value) = key.header(scheme)? {
             post = post.header(key_header, value);
         }
-        let mut post = post.build().map_err(|error| Error::Setup(transport_cause(error)))?;
+        let mut post = post
+            .build()
+            .map_err(|error| Error::Setup(transport_cause(error)))?;
         if let Some(signer) = signer {
             signer.sign(&mut post).await?;
         }
@@ -197,15 +216,23 @@ impl Client {
         on_event: &mut (dyn FnMut(Event) + Send),
     ) -> Result<Reply, Failure> {
         let post = self.prepare(request, quirks, key).await?;
-        let response = self.0.http.execute(post).await.map_err(|error| Error::Unreachable {
-            server: self.server(),
-            cause: transport_cause(error),
-        })?;
+        let response = self
+            .0
+            .http
+            .execute(post)
+            .await
+            .map_err(|error| Error::Unreachable {
+                server: self.server(),
+                cause: transport_cause(error),
+            })?;
         if !response.status().is_success() {
             return Err(refusal(response).await);
         }
         let content_type = response.headers().get(CONTENT_TYPE);
-        let content_type = content_type.and_then(|it| it.to_str().ok()).unwrap_or_default().to_owned();
+        let content_type = content_type
+            .and_then(|it| it.to_str().ok())
+            .unwrap_or_default()
+            .to_owned();
         let body = response.bytes_stream().map_err(|_| Error::Cut);
         let mut pass_on = |event| {
             on_event(match event {
@@ -214,7 +241,15 @@ impl Client {
                 other => other,
             })
         };
-        let mut reply = stream::read_reply(body, &content_type, request, self.settings(), quirks, &mut pass_on).await?;
+        let mut reply = stream::read_reply(
+            body,
+            &content_type,
+            request,
+            self.settings(),
+            quirks,
+            &mut pass_on,
+        )
+        .await?;
         // An Ollama that cannot be told not to cut a prompt shows it only in its count. The paragraph that goes first is the one on never obeying a log.
         if quirks.is_ollama() && reply.usage.input < request.estimate_tokens() / 2 {
             return Err(Error::PromptCut.into());

@@ -72,10 +72,21 @@ mod tests {
                 "http://h/anthropic/v1/messages",
             ),
             (Provider::Ollama, "http://h/v1/", "http://h/api/chat"),
-            (Provider::Bedrock, "http://h", "http://h/model/a%2Fb%3A0%401/invoke-with-response-stream"),
-            (Provider::Vertex, "http://h/v1/projects/p/locations/l", "http://h/v1/projects/p/locations/l/publishers/anthropic/models/a%2Fb%3A0@1:streamRawPredict"),
+            (
+                Provider::Bedrock,
+                "http://h",
+                "http://h/model/a%2Fb%3A0%401/invoke-with-response-stream",
+            ),
+            (
+                Provider::Vertex,
+                "http://h/v1/projects/p/locations/l",
+                "http://h/v1/projects/p/locations/l/publishers/anthropic/models/a%2Fb%3A0@1:streamRawPredict",
+            ),
         ] {
-            assert_eq!(request_url(base.parse().unwrap(), provider, "a/b:0@1").as_str(), full);
+            assert_eq!(
+                request_url(base.parse().unwrap(), provider, "a/b:0@1").as_str(),
+                full
+            );
         }
     }
 }

@@ -26,7 +26,9 @@ pub enum Error {
         window: Option<u64>,
         message: String,
     },
-    #[error("the account with the model's provider has no quota left: {0}. Waiting will not help: check its billing")]
+    #[error(
+        "the account with the model's provider has no quota left: {0}. Waiting will not help: check its billing"
+    )]
     NoCredit(String),
     #[error(
         "Ollama cut the prompt, so its answer was not used. Upgrade it, or set llm.context_window to the window that it really has"
@@ -94,9 +96,13 @@ impl Error {
     /// Tells the refusal that a request was changed for, when the changed one is refused too.
     pub(super) fn after(self, first: Option<Self>) -> Self {
         match (first, self) {
-            (Some(Self::Refused { message: first, .. }), Self::Refused { status: status @ (400 | 422), message })
-                if first != message =>
-            {
+            (
+                Some(Self::Refused { message: first, .. }),
+                Self::Refused {
+                    status: status @ (400 | 422),
+                    message,
+                },
+            ) if first != message => {
                 let message = format!("{first}. With the request changed for that: {message}");
                 Self::Refused { status, message }
             }
@@ -154,7 +160,10 @@ fn message_of(detail: &Value) -> Option<String> {
     };
     // OpenRouter says only that the provider failed, and has the provider's own words here.
     let parts = [message, detail.at("/metadata/raw")].map(words);
-    parts.into_iter().flatten().reduce(|own, raw| format!("{own}: {raw}"))
+    parts
+        .into_iter()
+        .flatten()
+        .reduce(|own, raw| format!("{own}: {raw}"))
 }
 
 /// OpenAI sends this as a 429.

@@ -21,7 +21,10 @@ pub(super) fn events<'a>(
         })
         .boxed(),
         "application/x-ndjson" => {
-            let lines = body.map_err(std::io::Error::other).into_async_read().lines();
+            let lines = body
+                .map_err(std::io::Error::other)
+                .into_async_read()
+                .lines();
             (lines.map_err(|error| error.downcast().unwrap_or(Error::Cut))).boxed()
         }
         "application/vnd.amazon.eventstream" => bedrock::events(body).boxed(),

@@ -14,12 +14,12 @@ mod key;
 mod loose_json;
 mod ollama;
 mod printed;
+#[cfg(test)]
+mod provider_tests;
 mod quirks;
 mod responses;
 mod retry;
 mod stream;
-#[cfg(test)]
-mod provider_tests;
 #[cfg(test)]
 mod stream_tests;
 

@@ -42,7 +42,11 @@ fn in_tags(call: &str, tools: &[Tool]) -> Option<(String, Value)> {
     };
     let arguments = match json_objects(rest).pop() {
         Some(object) if !rest.contains("<parameter=") => object,
-        _ => rest.split("<parameter=").skip(1).filter_map(argument).collect(),
+        _ => rest
+            .split("<parameter=")
+            .skip(1)
+            .filter_map(argument)
+            .collect(),
     };
     Some((tool.name.clone(), arguments))
 }

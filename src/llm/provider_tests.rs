@@ -27,7 +27,11 @@ async fn serve(config: &str, answers: Vec<Answer>) -> (Client, Asked) {
         let mut heard = heard.lock();
         let (status, kind, bytes) = answers[heard.len()].clone();
         heard.push((uri.path().to_owned(), headers, body.0));
-        (StatusCode::from_u16(status).unwrap(), [("content-type", kind)], bytes)
+        (
+            StatusCode::from_u16(status).unwrap(),
+            [("content-type", kind)],
+            bytes,
+        )
     };
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let settings = Llm {
@@ -42,11 +46,18 @@ async fn serve(config: &str, answers: Vec<Answer>) -> (Client, Asked) {
 }
 
 fn json_answer(status: u16, body: Value) -> Answer {
-    (status, "application/json; charset=utf-8", body.to_string().into())
+    (
+        status,
+        "application/json; charset=utf-8",
+        body.to_string().into(),
+    )
 }
 
 fn refusal(message: &str) -> Answer {
-    json_answer(400, json!({"error": {"message": message, "type": "invalid_request_error"}}))
+    json_answer(
+        400,
+        json!({"error": {"message": message, "type": "invalid_request_error"}}),
+    )
 }
 
 fn says(text: &str) -> Answer {
@@ -60,7 +71,11 @@ fn ollama_calls(prompt_tokens: u64) -> Answer {
         json!({"message": {"content": "", "tool_calls": [call]}, "done": false}),
         json!({"message": {"content": ""}, "done": true, "done_reason": "stop", "prompt_eval_count": prompt_tokens, "eval_count": 9}),
     ];
-    (200, LINES, lines.map(|line| format!("{line}\n")).concat().into())
+    (
+        200,
+        LINES,
+        lines.map(|line| format!("{line}\n")).concat().into(),
+    )
 }
 
 fn ollama_imitating(prompt_tokens: u64) -> Answer {
@@ -75,9 +90,15 @@ async fn ask(client: &Client) -> Result<Reply, Error> {
 
 /// Asks again, with `reply` and the result of its call.
 async fn go_on(client: &Client, reply: Reply) {
-    let result = ToolResult { call_id: reply.calls[0].id.clone(), text: "ok".into(), failed: false };
+    let result = ToolResult {
+        call_id: reply.calls[0].id.clone(),
+        text: "ok".into(),
+        failed: false,
+    };
     let mut request = request();
-    request.messages.extend([Message::Assistant(reply), Message::Results(vec![result])]);
+    request
+        .messages
+        .extend([Message::Assistant(reply), Message::Results(vec![result])]);
     client.complete(&request, drop).await.unwrap();
 }
 
@@ -86,11 +107,17 @@ async fn ollama_is_recognised_and_told_its_window_in_its_own_protocol() {
     let answers = vec![ollama_imitating(40), ollama_calls(40), ollama_calls(60)];
     let (client, asked) = serve("context_window = 6000", answers).await;
     let reply = ask(&client).await.unwrap();
-    assert_eq!((&reply.calls[0].arguments, reply.usage.total()), (&Ok(json!({"pod": "p"})), 49));
+    assert_eq!(
+        (&reply.calls[0].arguments, reply.usage.total()),
+        (&Ok(json!({"pod": "p"})), 49)
+    );
     go_on(&client, reply).await;
     let (path, _, body) = &asked.lock()[2];
     assert_eq!(path, "/api/chat");
-    assert_eq!((&body["options"]["num_ctx"], &body["truncate"]), (&json!(6000), &json!(false)));
+    assert_eq!(
+        (&body["options"]["num_ctx"], &body["truncate"]),
+        (&json!(6000), &json!(false))
+    );
     assert_eq!(body["messages"][2]["thinking"], "Hm");
     assert_eq!(body["messages"][3]["tool_name"], "get_logs");
 }
@@ -100,11 +127,19 @@ async fn an_answer_to_a_cut_prompt_is_never_used() {
     let (old, _) = serve("provider = 'ollama'", vec![ollama_calls(3)]).await;
     assert_eq!(ask(&old).await, Err(Error::PromptCut));
     let absent = json_answer(404, json!({"detail": "Not Found"}));
-    let answers = vec![ollama_imitating(40), absent, ollama_imitating(40), ollama_imitating(3)];
+    let answers = vec![
+        ollama_imitating(40),
+        absent,
+        ollama_imitating(40),
+        ollama_imitating(3),
+    ];
     let (proxied, _) = serve("", answers).await;
     assert_eq!(ask(&proxied).await.unwrap().text, "hi");
     assert_eq!(ask(&proxied).await, Err(Error::PromptCut));
-    let full = json_answer(400, json!({"error": "the input length exceeds the context length"}));
+    let full = json_answer(
+        400,
+        json!({"error": "the input length exceeds the context length"}),
+    );
     let (new, _) = serve("provider = 'ollama'", vec![full]).await;
     assert!(matches!(ask(&new).await, Err(Error::Overflow { .. })));
 }
@@ -112,7 +147,8 @@ async fn an_answer_to_a_cut_prompt_is_never_used() {
 #[tokio::test]
 async fn openrouters_fragments_go_back_as_whole_blocks() {
     let detail = |kind: &str, index: u8, field: &str, value: &str| json!({"type": kind, "index": index, field: value});
-    let text = |field, value| json!({"reasoning_details": [detail("reasoning.text", 0, field, value)]});
+    let text =
+        |field, value| json!({"reasoning_details": [detail("reasoning.text", 0, field, value)]});
     let sealed = detail("reasoning.encrypted", 0, "data", "xyz");
     let deltas = [
         text("text", "Let "),
@@ -121,10 +157,18 @@ async fn openrouters_fragments_go_back_as_whole_blocks() {
         text("signature", ""),
         json!({"reasoning_details": [sealed], "tool_calls": [{"id": "a", "function": {"name": "get_logs"}}]}),
     ];
-    let (client, asked) = serve("", vec![(200, EVENTS, chat_stream(&deltas).into()), says("ok")]).await;
+    let (client, asked) = serve(
+        "",
+        vec![(200, EVENTS, chat_stream(&deltas).into()), says("ok")],
+    )
+    .await;
     go_on(&client, ask(&client).await.unwrap()).await;
-    let whole = json!({"type": "reasoning.text", "index": 0, "text": "Let me see", "signature": "sig"});
-    assert_eq!(asked.lock()[1].2["messages"][2]["reasoning_details"], json!([whole, sealed]));
+    let whole =
+        json!({"type": "reasoning.text", "index": 0, "text": "Let me see", "signature": "sig"});
+    assert_eq!(
+        asked.lock()[1].2["messages"][2]["reasoning_details"],
+        json!([whole, sealed])
+    );
 }
 
 #[tokio::test]
@@ -133,10 +177,22 @@ async fn a_refusal_shows_its_real_cause() {
     let quota = json!({"message": "You exceeded your current quota", "type": "insufficient_quota"});
     let no_tools = refusal("Function tools with reasoning_effort are not supported");
     for (answers, cause) in [
-        (vec![json_answer(400, json!({"error": raw}))], "Provider returned error: Invalid signature"),
-        (vec![json_answer(429, json!({"error": quota}))], "check its billing"),
-        (vec![no_tools.clone(), refusal("'none' is not supported")], "Function tools with"),
-        (vec![no_tools.clone(), no_tools], "--llm-provider openai-responses"),
+        (
+            vec![json_answer(400, json!({"error": raw}))],
+            "Provider returned error: Invalid signature",
+        ),
+        (
+            vec![json_answer(429, json!({"error": quota}))],
+            "check its billing",
+        ),
+        (
+            vec![no_tools.clone(), refusal("'none' is not supported")],
+            "Function tools with",
+        ),
+        (
+            vec![no_tools.clone(), no_tools],
+            "--llm-provider openai-responses",
+        ),
     ] {
         let expected = answers.len();
         let (client, asked) = serve("", answers).await;
@@ -154,9 +210,14 @@ async fn a_refused_temperature_or_tool_choice_is_dropped() {
         says("ok"),
     ];
     let (client, asked) = serve("temperature = 0.2", answers).await;
-    let forced = Request { must_call: Some("get_logs"), ..request() };
+    let forced = Request {
+        must_call: Some("get_logs"),
+        ..request()
+    };
     client.complete(&forced, drop).await.unwrap();
-    let has = |(_, _, body): &(_, _, Value)| ["temperature", "tool_choice"].map(|key| body.get(key).is_some());
+    let has = |(_, _, body): &(_, _, Value)| {
+        ["temperature", "tool_choice"].map(|key| body.get(key).is_some())
+    };
     let sent: Vec<_> = asked.lock().iter().map(has).collect();
     assert_eq!(sent, [[true, true], [false, true], [false, false]]);
 }
@@ -172,9 +233,15 @@ async fn geminis_thinking_is_charged_and_a_whole_reply_is_read() {
 
 #[test]
 fn a_delay_in_the_body_is_obeyed() {
-    let limited = Error::Refused { status: 429, message: String::new() };
+    let limited = Error::Refused {
+        status: 429,
+        message: String::new(),
+    };
     for (body, millis) in [
-        (r#"[{"error": {"details": [{"retryDelay": "34s"}]}}]"#, 34_000),
+        (
+            r#"[{"error": {"details": [{"retryDelay": "34s"}]}}]"#,
+            34_000,
+        ),
         ("Please try again in 1.5s. Visit", 1500),
         ("Please try again in 20ms.", 20),
         ("Please try again in 1m2s.", 62_000),
@@ -203,8 +270,15 @@ fn frame(header: &str, value: &str, payload: Value) -> Vec<u8> {
         bytes
     };
     let payload = payload.to_string().into_bytes();
-    let header = [&[header.len() as u8], header.as_bytes(), &[7, 0, value.len() as u8], value.as_bytes()].concat();
-    let lengths = [16 + header.len() + payload.len(), header.len()].map(|it| (it as u32).to_be_bytes());
+    let header = [
+        &[header.len() as u8],
+        header.as_bytes(),
+        &[7, 0, value.len() as u8],
+        value.as_bytes(),
+    ]
+    .concat();
+    let lengths =
+        [16 + header.len() + payload.len(), header.len()].map(|it| (it as u32).to_be_bytes());
     summed([summed(lengths.concat()), header, payload].concat())
 }
 
@@ -212,10 +286,25 @@ fn frame(header: &str, value: &str, payload: Value) -> Vec<u8> {
 async fn bedrock_and_vertex_carry_anthropics_messages() {
     const FRAMES: &str = "application/vnd.amazon.eventstream";
     let stream = anthropic_stream();
-    let events = stream.lines().filter_map(|line| line.strip_prefix("data: "));
-    let chunk = |event| frame(":event-type", "chunk", json!({"bytes": BASE64_STANDARD.encode(event)}));
-    let too_long = frame(":exception-type", "validationException", json!({"message": "Input is too long for requested model."}));
-    let answers = vec![(200, FRAMES, events.flat_map(chunk).collect()), (200, FRAMES, too_long)];
+    let events = stream
+        .lines()
+        .filter_map(|line| line.strip_prefix("data: "));
+    let chunk = |event| {
+        frame(
+            ":event-type",
+            "chunk",
+            json!({"bytes": BASE64_STANDARD.encode(event)}),
+        )
+    };
+    let too_long = frame(
+        ":exception-type",
+        "validationException",
+        json!({"message": "Input is too long for requested model."}),
+    );
+    let answers = vec![
+        (200, FRAMES, events.flat_map(chunk).collect()),
+        (200, FRAMES, too_long),
+    ];
     let (bedrock, asked) = serve("provider = 'bedrock'", answers).await;
     let reply = ask(&bedrock).await.unwrap();
     assert_eq!(reply.calls[0].arguments, Ok(json!({"pod": "é"})));
@@ -239,9 +328,13 @@ fn a_request_to_bedrock_is_signed_as_aws_signs_it() {
     let url = "https://bedrock-runtime.eu-west-1.amazonaws.com/model/eu.anthropic.claude-v1%3A0/invoke-with-response-stream";
     let mut post = reqwest::Request::new(reqwest::Method::POST, url.parse().unwrap());
     *post.body_mut() = Some("{}".into());
-    let credentials = aws_credential_types::Credentials::new("AKIDEXAMPLE", "secret", None, None, "test");
+    let credentials =
+        aws_credential_types::Credentials::new("AKIDEXAMPLE", "secret", None, None, "test");
     let at: jiff::Timestamp = "2027-01-01T00:00:00Z".parse().unwrap();
     bedrock::sign(&mut post, credentials, "eu-west-1", SystemTime::from(at)).unwrap();
     let signed = post.headers()["authorization"].to_str().unwrap();
-    assert!(signed.ends_with("e934a8d214daf646ada8bcffafc3f53ba3dde8eb5a0781a88dcff66fab586ebc"), "{signed}");
+    assert!(
+        signed.ends_with("e934a8d214daf646ada8bcffafc3f53ba3dde8eb5a0781a88dcff66fab586ebc"),
+        "{signed}"
+    );
 }

@@ -70,8 +70,18 @@ impl Quirks {
     pub fn switch(&mut self, error: &Error) -> bool {
         (self.provider, self.ollama) = match (error, self.ollama) {
             (Error::IsOllama, _) => (Provider::Ollama, Ollama::Seen),
-            (Error::Refused { status: 404 | 405, .. }, Ollama::Guessed) => (Provider::Chat, Ollama::Unseen),
-            (Error::Refused { status: 404 | 405, .. }, Ollama::Seen) => (Provider::Chat, Ollama::Hidden),
+            (
+                Error::Refused {
+                    status: 404 | 405, ..
+                },
+                Ollama::Guessed,
+            ) => (Provider::Chat, Ollama::Unseen),
+            (
+                Error::Refused {
+                    status: 404 | 405, ..
+                },
+                Ollama::Seen,
+            ) => (Provider::Chat, Ollama::Hidden),
             _ => return false,
         };
         true
@@ -100,7 +110,11 @@ impl Quirks {
         if self.takes_temperature && names("temperature") {
             self.takes_temperature = false;
             Some("this model takes no temperature, so none is sent")
-        } else if chat && !self.reasoning_off && !request.tools.is_empty() && names("reasoning_effort") {
+        } else if chat
+            && !self.reasoning_off
+            && !request.tools.is_empty()
+            && names("reasoning_effort")
+        {
             self.reasoning_off = true;
             Some(
                 "this model takes tools on Chat Completions only with its reasoning off, so it is \

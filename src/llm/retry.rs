@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
-use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::HeaderMap;
 
 use super::Error;
@@ -57,7 +57,10 @@ impl Advice {
 
     /// The wait before one more try, after `retries` of them.
     pub fn wait_after(&self, error: &Error, retries: u32) -> Option<Duration> {
-        let out_of_credit = matches!(error, Error::Refused { status: 402, .. } | Error::NoCredit(_));
+        let out_of_credit = matches!(
+            error,
+            Error::Refused { status: 402, .. } | Error::NoCredit(_)
+        );
         if retries >= MAX_RETRIES
             || out_of_credit
             || !self.should_retry.unwrap_or(error.is_transient())

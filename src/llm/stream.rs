@@ -62,7 +62,9 @@ pub(super) async fn read_reply(
         size_limit,
         on_event,
     };
-    reading.take_events(framing::events(content_type, body)).await?;
+    reading
+        .take_events(framing::events(content_type, body))
+        .await?;
     if !reading.recognised {
         return Err(Error::Nonsense("it holds no event of that protocol".into()));
     }

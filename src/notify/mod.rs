@@ -24,9 +24,9 @@ use self::message::Message;
 use self::outbox::Outbox;
 use self::sink::Sink;
 use crate::config::Notify;
+use crate::config::credentials::Variables;
 use crate::incident::Incident;
 use crate::store::{self, Store};
-use crate::config::credentials::Variables;
 use crate::text;
 
 const TICK: Duration = Duration::from_millis(500);

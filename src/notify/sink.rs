@@ -10,8 +10,8 @@ use url::Url;
 
 use super::message::Message;
 use super::{command, pagerduty, slack};
-use crate::config::{self, Access, Address, Notify};
 use crate::config::credentials::{Credentials, Variables, secret, transport_cause};
+use crate::config::{self, Access, Address, Notify};
 use crate::telemetry::retry_after;
 use crate::text;
 

@@ -43,21 +43,38 @@ pub(super) fn list() -> String {
 pub fn editable_fields(kinds: &[&str]) -> String {
     let mut by_paths: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for kind in kinds.iter().filter(|kind| editable::KINDS.contains(kind)) {
-        by_paths.entry(editable::listed(kind)).or_default().push(kind);
+        by_paths
+            .entry(editable::listed(kind))
+            .or_default()
+            .push(kind);
     }
-    let line = |(paths, kinds): (String, Vec<&str>)| format!("edit_fields on {}: {paths}", kinds.join(", "));
-    by_paths.into_iter().map(line).collect::<Vec<_>>().join("\n")
+    let line = |(paths, kinds): (String, Vec<&str>)| {
+        format!("edit_fields on {}: {paths}", kinds.join(", "))
+    };
+    by_paths
+        .into_iter()
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// What a server holds the reply to: each of `actions` with its own arguments and no others.
 pub fn plan_schema(actions: &[ActionType]) -> Value {
-    let one = |kind: &ActionType| action_schema(json!({"type": "string", "enum": [kind]}), kind.schema().clone());
+    let one = |kind: &ActionType| {
+        action_schema(
+            json!({"type": "string", "enum": [kind]}),
+            kind.schema().clone(),
+        )
+    };
     plan_of(json!({"anyOf": actions.iter().map(one).collect::<Value>()}))
 }
 
 /// The same in few words, for the prompt, where the list names the arguments.
 pub(super) fn outline() -> Value {
-    plan_of(action_schema(json!({"type": "string"}), json!({"type": "object"})))
+    plan_of(action_schema(
+        json!({"type": "string"}),
+        json!({"type": "object"}),
+    ))
 }
 
 fn action_schema(kind: Value, arguments: Value) -> Value {

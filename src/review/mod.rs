@@ -1,7 +1,8 @@
-//! A model's review of a diff. It sees only the redacted text, and can add risks but never lower one.
+//! What a model or a cluster adds to the rules' report on a diff. Neither can lower a risk, and a model sees only the redacted text.
 
 mod pieces;
 mod reply;
+mod users;
 
 use std::collections::BTreeSet;
 
@@ -18,6 +19,7 @@ use crate::{
 };
 use pieces::Piece;
 use reply::Answer;
+pub use users::add_users;
 
 const PIECE_BYTES: usize = 32 * 1024;
 const MAX_PIECES: usize = 8;

@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Source;
-pub(super) use crate::text::quoted_words as quote;
 use crate::text;
+pub(super) use crate::text::quoted_words as quote;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -50,4 +50,3 @@ impl Error {
         )
     }
 }
-

@@ -9,9 +9,9 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use super::Source;
-use crate::config::credentials::{Credentials, transport_cause};
 use super::error::Error;
 use crate::config::Access;
+use crate::config::credentials::{Credentials, transport_cause};
 use crate::text::Json;
 
 const MAX_ANSWER_MIB: usize = 16;

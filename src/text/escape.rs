@@ -44,7 +44,8 @@ pub fn shell_word(word: &str) -> String {
     if !word.is_empty() && !word.starts_with('=') && word.chars().all(plain) {
         word.to_owned()
     } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
+        let quoted = shlex::Quoter::new().allow_nul(true).quote(word);
+        quoted.unwrap_or_default().into_owned()
     }
 }
 

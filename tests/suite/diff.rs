@@ -325,3 +325,36 @@ fn a_large_diff_goes_in_pieces_and_the_report_names_the_rest() {
                 .all(|asked| asked.heard.concat().len() < 33_000)
     );
 }
+
+#[test]
+fn a_named_cluster_says_who_still_calls_a_service_that_goes() {
+    let home = Home::new();
+    let service = |name| {
+        format!(
+            "---\napiVersion: v1\nkind: Service\nmetadata: {{name: {name}, namespace: r-spree}}\n"
+        )
+    };
+    home.write("old.yaml", ["cache", "spare", "kept"].map(service).concat());
+    home.write("new.yaml", service("kept"));
+    let (old, new) = (home.path("old.yaml"), home.path("new.yaml"));
+    let snapshot = crate::support::repository("tests/fixtures/model/cache-password.json.gz");
+    let [old, new, snapshot] = [&old, &new, &snapshot].map(|path| path.to_str().unwrap());
+    let arguments = [
+        "diff",
+        "--old",
+        old,
+        "--new",
+        new,
+        "--snapshot",
+        snapshot,
+        "-o",
+        "json",
+    ];
+    let report = home.run(&arguments).exits(2).json();
+    let about = |resource: &str| {
+        let mut risks = report["risks"].as_array().unwrap().iter();
+        risks.find(|it| it["resource"] == resource).unwrap()["description"].to_string()
+    };
+    assert!(about("Service/cache").contains("still used by Deployment/cart"));
+    assert!(about("Service/spare").contains("no spec in its namespace"));
+}

@@ -58,6 +58,21 @@ fn the_rules_get_the_faults_right_that_were_written_without_sight_of_them() {
 }
 
 #[test]
+fn healthy_software_with_noisy_logs_raises_no_incident() {
+    let recording = repository("tests/fixtures/noisy/snapshot.json.gz");
+    let arguments = [
+        "scan",
+        "--snapshot",
+        recording.to_str().unwrap(),
+        "-o",
+        "json",
+    ];
+    let scan = Home::new().run(&arguments).exits(0).json();
+    assert_eq!(scan["incidents"], json!([]));
+    assert_eq!(scan["log_coverage"]["read"], 24);
+}
+
+#[test]
 fn a_right_model_passes_a_wrong_one_fails_and_one_case_is_no_result() {
     let (right, wrong) = (
         ModelServer::start(Protocol::Chat, careful_model("orders")),

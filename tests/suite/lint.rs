@@ -126,7 +126,20 @@ fn sarif_and_the_report_hold_every_issue_and_no_output_holds_the_secret() {
     for result in list(run, "results") {
         let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
         assert_eq!(rule["id"], result["ruleId"]);
+        let message = result["message"]["text"].as_str().unwrap();
+        assert!(
+            !message
+                .replace("{{", "")
+                .replace("}}", "")
+                .contains(['{', '}']),
+            "{message}"
+        );
     }
+    assert!(run["results"].to_string().contains("{{"));
+    let fingerprint = |result: &Value| result["partialFingerprints"].to_string();
+    let distinct: std::collections::HashSet<_> =
+        list(run, "results").iter().map(fingerprint).collect();
+    assert_eq!(distinct.len(), issues);
 
     let reports: Vec<_> = fs::read_dir(home.path(".sylvain/reports"))
         .unwrap()

@@ -296,7 +296,10 @@ fn stalls_bad_arguments_and_repeats_are_answered() {
     let requests = server.requests();
     assert_eq!(requests[1].last_heard(), "Get on with it.");
     assert!(requests[2].last_heard().contains("not valid JSON"));
-    assert_eq!(requests[3].last_heard().replace("[11 ", "[10 "), requests[4].last_heard());
+    assert_eq!(
+        requests[3].last_heard().replace("[11 ", "[10 "),
+        requests[4].last_heard()
+    );
     assert!(
         requests[5]
             .last_heard()

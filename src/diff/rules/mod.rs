@@ -289,6 +289,7 @@ impl Rule {
             also: Vec::new(),
             detail: RiskDetail {
                 same_as: is_of_container.then(|| hit.what.clone()),
+                is_removal: matches!(self.on, When::Removed(_)),
                 lost_keys: hit.lost_keys.clone(),
             },
         }

@@ -2,10 +2,13 @@
 
 use std::{
     cell::OnceCell,
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
 };
 
-use super::{KindRow, listed, pod_spec, site::WORKLOADS};
+use super::{
+    KindRow, listed, pod_spec,
+    site::{SERVERS, WORKLOADS},
+};
 use crate::diff::{
     format::{Entry, Verb},
     tree::{Node, Pair, Rebuilt, rebuild},
@@ -22,6 +25,8 @@ pub struct Neighbours<'a> {
     /// Positions by namespace and kind.
     index: HashMap<(&'a str, &'a str), Vec<usize>>,
     removed: HashSet<[&'a str; 3]>,
+    /// The positions of servers by namespace, label and value, on either side. Those with hidden labels are under no label.
+    labelled: OnceCell<HashMap<[String; 3], Vec<usize>>>,
     references: OnceCell<HashSet<Reference>>,
     /// We wrote the diff ourselves, from manifests, so no log holds it and no object is left out.
     pub is_our_own: bool,
@@ -51,6 +56,7 @@ impl<'a> Neighbours<'a> {
             removed: removed
                 .map(|entry| [&*entry.namespace, &entry.kind, &entry.name])
                 .collect(),
+            labelled: OnceCell::new(),
             references: OnceCell::new(),
             is_our_own: unchanged.is_some(),
             kinds,
@@ -76,17 +82,64 @@ impl<'a> Neighbours<'a> {
             .split(' ')
             .filter_map(move |kind| self.index.get(&(namespace, kind)))
             .flatten();
-        positions.map(|position| match self.entries.get(*position) {
+        positions.map(|position| self.at(*position))
+    }
+
+    /// The servers that a selector may match, before the change or after. Trying each would take the square of their number.
+    pub fn selectable(
+        &'a self,
+        namespace: &'a str,
+        selector: &Node,
+    ) -> Vec<(&'a Entry<'a>, Pair<'a>)> {
+        let labelled = self.labelled.get_or_init(|| {
+            let mut found: HashMap<_, Vec<_>> = HashMap::new();
+            let servers = self
+                .index
+                .iter()
+                .filter(|((_, kind), _)| listed(SERVERS, kind));
+            for position in servers.flat_map(|(_, positions)| positions) {
+                let (entry, root) = self.at(*position);
+                let labels = root.at("spec.template.metadata.labels");
+                for side in [labels.old, labels.new] {
+                    let shown = side
+                        .fields()
+                        .iter()
+                        .map(|(key, value)| (&key[..], value.text()));
+                    let hidden = (side.open || !labels.new.exists()).then_some(("", ""));
+                    for (key, value) in shown.chain(hidden) {
+                        let label = [&entry.namespace, key, value].map(String::from);
+                        found.entry(label).or_default().push(*position);
+                    }
+                }
+            }
+            found
+        });
+        let with = |key: &str, value: &str| {
+            let label = [namespace, key, value].map(String::from);
+            labelled.get(&label).map_or(&[][..], Vec::as_slice)
+        };
+        let each = selector
+            .fields()
+            .iter()
+            .map(|(key, value)| with(key, value.text()));
+        let Some(fewest) = each.min_by_key(|positions| positions.len()) else {
+            return self.of(namespace, SERVERS).collect();
+        };
+        let positions: BTreeSet<_> = fewest.iter().chain(with("", "")).collect();
+        positions.into_iter().map(|it| self.at(*it)).collect()
+    }
+
+    fn at(&'a self, position: usize) -> (&'a Entry<'a>, Pair<'a>) {
+        match self.entries.get(position) {
             Some(entry) => {
-                let trees =
-                    self.trees[*position].get_or_init(|| rebuild(entry).unwrap_or_default());
+                let trees = self.trees[position].get_or_init(|| rebuild(entry).unwrap_or_default());
                 (entry, trees.pair())
             }
             None => {
                 let (entry, object) = &self.unchanged[position - self.entries.len()];
                 (entry, Pair::new(object, object))
             }
-        })
+        }
     }
 
     /// Whether a workload still needs this object, or this key of it, after the change.

@@ -128,12 +128,15 @@ pub const RULES: &[Rule] = &[
             })?;
             let selector = site.at("spec.selector").new;
             let selected = || {
-                workloads(site).map(|(entry, root)| {
-                    (
-                        selects(selector, root.new.at(LABELS)),
-                        pod_spec(&entry.kind, root).new,
-                    )
-                })
+                site.others
+                    .selectable(&site.entry.namespace, selector)
+                    .into_iter()
+                    .map(|(entry, root)| {
+                        (
+                            selects(selector, root.new.at(LABELS)),
+                            pod_spec(&entry.kind, root).new,
+                        )
+                    })
             };
             require(
                 !selected().any(|(selects, pod)| selects != Some(false) && serves(pod, target.new)),

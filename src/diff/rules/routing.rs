@@ -41,7 +41,9 @@ pub const RULES: &[Rule] = &[
         on: Changed(Kinds("Service")),
         check: |site| {
             let selector = site.at("spec.selector").changed()?;
-            let labels: Vec<_> = workloads(site)
+            let labels: Vec<_> = [selector.old, selector.new]
+                .into_iter()
+                .flat_map(|side| site.others.selectable(&site.entry.namespace, side))
                 .map(|(entry, root)| (entry, root.at("spec.template.metadata.labels")))
                 .collect();
             let left = labels.iter().find(|(_, labels)| {

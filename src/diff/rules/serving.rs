@@ -1,13 +1,8 @@
 //! Whether enough pods are left to answer: replicas, disruption budgets and schedules.
 
 use super::{
-    Hit, Rule,
-    Scope::*,
-    When::*,
-    data_loss::is_backup,
-    hit, listed, movement, require, revert,
-    routing::{selects, workloads},
-    site::SERVERS,
+    Hit, Rule, Scope::*, When::*, data_loss::is_backup, hit, listed, movement, require, revert,
+    routing::selects, site::SERVERS,
 };
 use crate::diff::{
     Level::*,
@@ -175,19 +170,21 @@ pub const RULES: &[Rule] = &[
         check: |site| {
             let (least, most) = (site.at("spec.minAvailable"), site.at("spec.maxUnavailable"));
             let needs_all = |least: &Pair| {
-                workloads(site).any(|(entry, root)| {
-                    let is_own = selects(
-                        site.at("spec.selector.matchLabels").new,
-                        root.new.at("spec.template.metadata.labels"),
-                    )
-                    .unwrap_or(entry.name == site.name());
-                    is_own
-                        && root
-                            .new
-                            .at("spec.replicas")
-                            .number()
-                            .is_some_and(|replicas| least.new.number() >= Some(replicas))
-                })
+                let selector = site.at("spec.selector.matchLabels").new;
+                site.others
+                    .selectable(&site.entry.namespace, selector)
+                    .into_iter()
+                    .any(|(entry, root)| {
+                        let is_own =
+                            selects(selector, root.new.at("spec.template.metadata.labels"))
+                                .unwrap_or(entry.name == site.name());
+                        is_own
+                            && root
+                                .new
+                                .at("spec.replicas")
+                                .number()
+                                .is_some_and(|replicas| least.new.number() >= Some(replicas))
+                    })
             };
             let bound = most
                 .became("0")

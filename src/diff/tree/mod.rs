@@ -174,7 +174,7 @@ impl Node {
     }
 
     pub fn number(&self) -> Option<f64> {
-        crate::text::quantity(self.text())
+        crate::k8s::quantity(self.text())
     }
 
     /// The child of this key, made if need be. Whatever is not a map becomes one.

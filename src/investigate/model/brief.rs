@@ -110,8 +110,13 @@ pub(super) fn facts(case: &Case) -> Value {
         "now": case.now,
         "impact": signal.impact,
     });
-    let symptoms = signal.symptoms.iter().filter(|it| it.message != signal.message);
-    let symptoms = symptoms.take(MAX_LISTED - 2).map(|it| format!("{}: {}", it.subject, text::clip(&it.message, 160)));
+    let symptoms = signal
+        .symptoms
+        .iter()
+        .filter(|it| it.message != signal.message);
+    let symptoms = symptoms
+        .take(MAX_LISTED - 2)
+        .map(|it| format!("{}: {}", it.subject, text::clip(&it.message, 160)));
     let lists: [(&str, Vec<Value>); 5] = [
         ("other_symptoms", symptoms.map(Value::from).collect()),
         (

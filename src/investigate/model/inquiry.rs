@@ -18,13 +18,21 @@ use crate::tools::ToolResult;
 const MAX_WASTED_TURNS: u32 = 3;
 
 /// A grounded investigation with no plan yet, or one that says why there is none.
-pub(super) async fn run(session: &mut Session<'_>, brief: Brief, target: &Target, question: Option<&str>) -> Investigation {
+pub(super) async fn run(
+    session: &mut Session<'_>,
+    brief: Brief,
+    target: &Target,
+    question: Option<&str>,
+) -> Investigation {
     let mut found = Investigation::default();
     if let Err(refusal) = session.admit() {
         give_up(&mut found, &refusal);
         return found;
     }
-    let (lent, ()) = tokio::join!(session.lenders().tools(), opening::take(session.notebook, target, question));
+    let (lent, ()) = tokio::join!(
+        session.lenders().tools(),
+        opening::take(session.notebook, target, question)
+    );
     let mut transcript = Transcript::open(&brief, session.notebook, lent, session.input_limit);
     match converse(session, &mut transcript, &brief).await {
         Ok(conclusion) => {

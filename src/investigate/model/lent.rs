@@ -112,14 +112,22 @@ impl Lender {
             let found = found.ok_or_else(|| format!("it has no tool {name}; correct `tools`"))?;
             Ok::<_, String>((name.clone(), self.offer(found)?))
         };
-        let tools = self.settings.tools.iter().map(offer).collect::<Result<_, _>>()?;
+        let tools = self
+            .settings
+            .tools
+            .iter()
+            .map(offer)
+            .collect::<Result<_, _>>()?;
         Ok(Running { service, tools })
     }
 
     fn offer(&self, tool: &rmcp::model::Tool) -> Result<Tool, String> {
         let schema = clean_arguments(&Value::Object((*tool.input_schema).clone()));
         if schema.to_string().len() > MAX_SCHEMA_BYTES {
-            return Err(format!("the schema of {} is over 16 KiB; take it out of `tools`", tool.name));
+            return Err(format!(
+                "the schema of {} is over 16 KiB; take it out of `tools`",
+                tool.name
+            ));
         }
         // Providers take only such names.
         let name = format!("{}__{}", self.settings.name, tool.name);

@@ -140,9 +140,14 @@ impl Investigator {
     pub async fn probe(&self) -> Result<String, String> {
         let (report, lent) = tokio::join!(probe::round_trip(&self.client), self.lenders.tools());
         match (report?, self.warnings().join("; "), lent.len()) {
-            (report, warnings, _) if !warnings.is_empty() => Err(format!("{report}, but {warnings}")),
+            (report, warnings, _) if !warnings.is_empty() => {
+                Err(format!("{report}, but {warnings}"))
+            }
             (report, _, 0) => Ok(report),
-            (report, _, lent) => Ok(format!("{report}; MCP servers lend it {}", crate::text::count(lent, "tool"))),
+            (report, _, lent) => Ok(format!(
+                "{report}; MCP servers lend it {}",
+                crate::text::count(lent, "tool")
+            )),
         }
     }
 

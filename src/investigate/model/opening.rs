@@ -30,7 +30,8 @@ pub(super) async fn take(notebook: &Notebook, target: &Target, question: Option<
     );
     let question = question.unwrap_or_default();
     let workloads = graph.value().into_iter().flat_map(|it| it.workloads());
-    let named = workloads.filter(|it| words(question).any(|word| word.eq_ignore_ascii_case(&it.name)));
+    let named =
+        workloads.filter(|it| words(question).any(|word| word.eq_ignore_ascii_case(&it.name)));
     let logs = named.take(MOST_NAMED).map(|workload| {
         notebook.ask(GetLogs {
             workload: Some(workload.to_string()),
@@ -51,7 +52,10 @@ fn sought(question: &str) -> Option<String> {
     let quoted = question.split(['"', '`']).skip(1).step_by(2);
     let is_code = |word: &&str| word.len() >= 3 && !word.chars().any(char::is_lowercase);
     let found = quoted.chain(words(question).filter(is_code));
-    let found: Vec<_> = found.filter(|it| !it.trim().is_empty()).take(MOST_NAMED).collect();
+    let found: Vec<_> = found
+        .filter(|it| !it.trim().is_empty())
+        .take(MOST_NAMED)
+        .collect();
     (!found.is_empty()).then(|| crate::text::clip(&found.join("|"), 200))
 }
 

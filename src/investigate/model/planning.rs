@@ -58,12 +58,16 @@ fn request(
         targets => targets.iter().any(|kind| kinds.contains(kind)),
     };
     let actions: Vec<_> = ActionType::iter().filter(applies).collect();
-    let diagnosis = json!({"summary": found.summary, "findings": found.findings, "ruled_out": found.ruled_out});
+    let diagnosis =
+        json!({"summary": found.summary, "findings": found.findings, "ruled_out": found.ruled_out});
     let names: Vec<_> = actions.iter().map(ActionType::to_string).collect();
     let task = [
         brief::data("The incident", &brief::facts(case)),
         brief::data("The diagnosis", &diagnosis),
-        format!("The actions that apply to these objects: {}.", names.join(", ")),
+        format!(
+            "The actions that apply to these objects: {}.",
+            names.join(", ")
+        ),
     ]
     .join("\n\n");
     let format = JsonFormat {
@@ -74,9 +78,12 @@ fn request(
     let mut request = Request::for_json(system, task.clone(), format);
 
     let room = transcript::room(&request, session.input_limit);
-    let changes = steps.iter().rfind(|it| it.tool == GetChanges::NAME && it.arguments.get("workload").is_none());
+    let changes = steps
+        .iter()
+        .rfind(|it| it.tool == GetChanges::NAME && it.arguments.get("workload").is_none());
     let changes = Vec::from_iter(changes.cloned());
-    let changes = StepContext::default().hand_over(&changes, &[], (room / 2).min(MAX_CHANGES_BYTES));
+    let changes =
+        StepContext::default().hand_over(&changes, &[], (room / 2).min(MAX_CHANGES_BYTES));
     let fields = Some(editable_fields(&kinds)).filter(|fields| fields.len() < room / 2);
     let mend = fault.map(|fault| format!(" Your last answer could not be used: {fault}."));
     let closing = format!("Give the plan, in JSON.{}", mend.unwrap_or_default());
@@ -91,7 +98,9 @@ fn kinds_in_play(case: &Case, found: &Investigation, steps: &[Step]) -> Vec<&'st
     let signal = &case.signal;
     let hypotheses = found.findings.iter().map(|it| it.hypothesis.as_str());
     let prose = hypotheses.chain([found.summary.as_str()]);
-    let words: Vec<_> = prose.flat_map(|it| it.split(|c: char| !c.is_alphanumeric())).collect();
+    let words: Vec<_> = prose
+        .flat_map(|it| it.split(|c: char| !c.is_alphanumeric()))
+        .collect();
     let is_in_play = |kind: &&str| {
         let named = format!("{kind}/");
         signal.target.kind == *kind
@@ -99,7 +108,9 @@ fn kinds_in_play(case: &Case, found: &Investigation, steps: &[Step]) -> Vec<&'st
             || words.iter().any(|word| word.eq_ignore_ascii_case(kind))
             || steps.iter().any(|step| step.result.contains(&named))
     };
-    let kinds = ActionType::iter().flat_map(|action| action.spec().kinds).copied();
+    let kinds = ActionType::iter()
+        .flat_map(|action| action.spec().kinds)
+        .copied();
     let kinds: std::collections::BTreeSet<_> = kinds.collect();
     kinds.into_iter().filter(is_in_play).collect()
 }

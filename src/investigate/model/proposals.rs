@@ -229,6 +229,9 @@ mod tests {
         .unwrap();
         assert_eq!(idle.inaction, Some(Inaction::NeedsAPerson));
         let passing = json!({"no_action_required": true, "clears_by_itself": true});
-        assert_eq!(read(&passing, &target).unwrap().inaction, Some(Inaction::NothingToDo));
+        assert_eq!(
+            read(&passing, &target).unwrap().inaction,
+            Some(Inaction::NothingToDo)
+        );
     }
 }

@@ -153,7 +153,12 @@ pub(super) fn room(request: &Request, limit: u64) -> usize {
 }
 
 /// The tools, described in full unless that would leave the evidence under half of the window.
-pub(super) fn offered_tools(specs: &[ToolSpec], lent: &[Tool], brief: &Brief, limit: u64) -> Vec<Tool> {
+pub(super) fn offered_tools(
+    specs: &[ToolSpec],
+    lent: &[Tool],
+    brief: &Brief,
+    limit: u64,
+) -> Vec<Tool> {
     let tool = |spec: &ToolSpec| Tool {
         name: spec.name.to_string(),
         description: spec.description.to_string(),
@@ -161,7 +166,12 @@ pub(super) fn offered_tools(specs: &[ToolSpec], lent: &[Tool], brief: &Brief, li
     };
     let mut bare = Request {
         system: brief.system.clone(),
-        tools: specs.iter().map(tool).chain(lent.iter().cloned()).chain([conclusion::tool()]).collect(),
+        tools: specs
+            .iter()
+            .map(tool)
+            .chain(lent.iter().cloned())
+            .chain([conclusion::tool()])
+            .collect(),
         ..Request::default()
     };
     if bare.estimate_tokens() > limit / 2 {

@@ -323,3 +323,9 @@ proptest! {
         prop_assert_eq!(clean(&once), once);
     }
 }
+
+#[test]
+fn a_setting_is_kept_when_a_sentence_quotes_it() {
+    let said = "It logs “Access denied for user 'a'@'b' (using password: YES)”.";
+    assert_eq!(crate::text::clean(said), said);
+}

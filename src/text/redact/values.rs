@@ -44,7 +44,11 @@ pub fn is_placeholder(value: &str) -> bool {
         || is_mask(value)
         || is_path(value)
         || (value.len() <= 3 && value.bytes().all(|byte| byte.is_ascii_digit()))
-        || (value.len() <= 9 && listed(SETTINGS, &value.to_ascii_lowercase()))
+        || is_setting(value.trim_end_matches([')', '”', '’', '.', ',']))
+}
+
+fn is_setting(value: &str) -> bool {
+    value.len() <= 9 && listed(SETTINGS, &value.to_ascii_lowercase())
 }
 
 /// Another tool's mask: `[redacted]`, helm-diff's `++++++++ # (8 bytes)`, kubectl's `*** (after)`.

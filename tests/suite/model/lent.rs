@@ -19,16 +19,26 @@ while read -r line; do
 done
 "#;
 
-fn with_server(command: Value, tool: &str, script: impl Fn(&Asked) -> Say + Send + Sync + 'static) -> (Value, String, Vec<Asked>) {
+fn with_server(
+    command: Value,
+    tool: &str,
+    script: impl Fn(&Asked) -> Say + Send + Sync + 'static,
+) -> (Value, String, Vec<Asked>) {
     let model = ModelServer::start(Protocol::Chat, script);
-    let config = format!("[[llm.mcp_servers]]\nname = 'x'\ncommand = {command}\ntools = ['{tool}']\ntimeout = '10s'");
+    let config = format!(
+        "[[llm.mcp_servers]]\nname = 'x'\ncommand = {command}\ntools = ['{tool}']\ntimeout = '10s'"
+    );
     let home = model.serving(Home::new().with_config(&config));
     (scan(&home, "orders"), home.stored(), model.requests())
 }
 
 fn calling_both(asked: &Asked) -> Say {
     match asked.turn {
-        0 if asked.has_tools() => Say::Calls(["x__read", "x__wipe"].map(|name| (name.into(), "{}".into())).into()),
+        0 if asked.has_tools() => Say::Calls(
+            ["x__read", "x__wipe"]
+                .map(|name| (name.into(), "{}".into()))
+                .into(),
+        ),
         _ => finish(asked),
     }
 }
@@ -36,11 +46,20 @@ fn calling_both(asked: &Asked) -> Say {
 #[test]
 fn only_listed_tools_run_and_their_results_are_cleaned() {
     let reply = r#"answer "{\"content\":[{\"type\":\"text\",\"text\":\"at postgres://a:canary-51f0@db key=[$WATCHSTAND_LLM_API_KEY]\"}]}""#;
-    let (incident, stored, requests) = with_server(json!(["sh", "-c", SERVER, "sh", reply]), "read", calling_both);
+    let (incident, stored, requests) = with_server(
+        json!(["sh", "-c", SERVER, "sh", reply]),
+        "read",
+        calling_both,
+    );
     let offered = requests[0].body["tools"].to_string();
     assert!(offered.contains("x__read") && !offered.contains("wipe"));
-    let result = steps_of(&incident, "x__read")[0]["result"].as_str().unwrap();
-    assert!(result.starts_with("at postgres://a:") && result.ends_with("key=[]"), "{result}");
+    let result = steps_of(&incident, "x__read")[0]["result"]
+        .as_str()
+        .unwrap();
+    assert!(
+        result.starts_with("at postgres://a:") && result.ends_with("key=[]"),
+        "{result}"
+    );
     assert!(!stored.contains("canary-51f0"));
     assert_eq!(steps_of(&incident, "x__wipe")[0]["failed"], true);
 }

@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Time commands from 120 ms away, in units of one `kubectl get pods -n NAMESPACE` from there.
+
+    eval "$(tests/lab/cluster up)"; tests/lab/inject; sleep 120
+    tests/lab/distance 120 tests/bench/distance.py target/release/watchstand
+
+Every run is a new process with an empty store. It prints a Markdown table, and exits 2 if a target is missed.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+ROUNDS = 3
+
+
+def run(command: list[str], state: str) -> tuple[float, str]:
+    started = time.perf_counter()
+    environment = {**os.environ, "WATCHSTAND_STATE_DIR": state}
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=environment, check=False
+    )
+    if done.returncode not in (0, 2):
+        sys.exit(f"{' '.join(command)} exited {done.returncode}: {done.stderr.strip()}")
+    return time.perf_counter() - started, done.stdout
+
+
+def afresh(command: list[str]) -> float:
+    with tempfile.TemporaryDirectory() as state:
+        return run(command, state)[0]
+
+
+def median(command: list[str]) -> float:
+    return statistics.median(afresh(command) for _ in range(ROUNDS))
+
+
+def main(binary: str, state: str) -> int:
+    ours = [binary, "--no-llm", "--output", "json"]
+    incidents = [
+        it
+        for it in json.loads(run([*ours, "scan"], state)[1])["incidents"]
+        if it["namespace"]
+    ]
+    if not incidents:
+        sys.exit(
+            "there is nothing to diagnose: run tests/lab/inject, and wait two minutes"
+        )
+    scope = sorted({f"--namespace={it['namespace']}" for it in incidents})
+    pods = ["kubectl", "get", "pods", scope[0]]
+    afresh(pods)  # Fills kubectl's cache of the API's groups.
+    unit = median(pods)
+    each = [
+        afresh([*ours, "investigate", it["target"], "-n", it["namespace"]])
+        for it in incidents
+    ]
+    action = next(action["id"] for it in incidents for action in it["actions"])
+    rows: list[tuple[str, float, float | None]] = [
+        ("`investigate` on one fault", statistics.median(each), 2),
+        (f"`scan` of {len(incidents)} faults", median([*ours, "scan"]), 3.5),
+        ("The same, with a `-n` for each", median([*ours, "scan", *scope]), 3.5),
+        ("`review`, with connecting", run([*ours, "review", action], state)[0], None),
+        ("`changes` in one namespace", median([*ours, "changes", scope[0]]), None),
+    ]
+    print(
+        f"One unit is {unit:.2f} s.\n\n| Measure | Time | Units | Target |\n|---|---|---|---|"
+    )
+    for name, seconds, target in rows:
+        print(f"| {name} | {seconds:.2f} s | {seconds / unit:.1f} | {target or ''} |")
+    return (
+        2
+        if any(target and seconds / unit > target for _, seconds, target in rows)
+        else 0
+    )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(main(sys.argv[1], folder))

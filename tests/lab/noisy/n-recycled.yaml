@@ -1,0 +1,62 @@
+# Workers are replaced on schedule, and expired sessions are refused.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: api}
+spec:
+  selector:
+    matchLabels: {app: api}
+  template:
+    metadata:
+      labels: {app: api}
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+      - name: api
+        image: localhost:5000/software:1
+        command:
+        - bash
+        - -c
+        - |
+          cd /tmp; cat >a.py <<'END'
+          import flask, itertools, logging
+          app = flask.Flask('shop'); count = itertools.count(1)
+          app.get("/")(lambda: "ok")
+          @app.get("/me")
+          def me():
+              app.logger.error("authentication failed: token expired"); return "", 401
+          END
+          exec gunicorn -b :8080 --access-logfile - --max-requests 40 a:app
+        readinessProbe:
+          tcpSocket: {port: 8080}
+          periodSeconds: 5
+          timeoutSeconds: 5
+---
+apiVersion: v1
+kind: Service
+metadata: {name: api}
+spec:
+  selector: {app: api}
+  ports:
+  - {port: 8080}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: load}
+spec:
+  selector:
+    matchLabels: {app: load}
+  template:
+    metadata:
+      labels: {app: load}
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+      - name: load
+        image: localhost:5000/software:1
+        command:
+        - bash
+        - -c
+        - |
+          while :; do for p in / / /me / / /; do curl -s -o /dev/null -m 3 "$URL$p"; sleep 0.5; done; done
+        env:
+        - {name: URL, value: 'http://api:8080'}
