@@ -67,7 +67,10 @@ pub async fn approve(args: Approve, invocation: &Invocation) -> Result<Exit> {
         invocation.wants_json()?,
         invocation.engine_on_store().await?,
     );
-    let mut decided = engine.commit(args.action, Intent::Apply).await;
+    let mut decided = tokio::select! {
+        decided = engine.commit(args.action, Intent::Apply) => decided,
+        never = show_progress(&engine, args.action) => match never {},
+    };
     if let Ok(written) = &mut decided
         && args.wait
         && written.done
@@ -88,6 +91,21 @@ pub async fn approve(args: Approve, invocation: &Invocation) -> Result<Exit> {
         };
     }
     conclude(decided, as_json)
+}
+
+/// For a write that takes long, such as a drain.
+async fn show_progress(engine: &engine::Engine, id: ActionId) -> std::convert::Infallible {
+    let mut shown = String::new();
+    loop {
+        tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+        if let Ok(action) = engine.action(id).await
+            && action.state == ActionState::Executing
+            && action.outcome != shown
+        {
+            output::progress(&action.outcome);
+            shown = action.outcome;
+        }
+    }
 }
 
 pub async fn refuse(args: Refuse, invocation: &Invocation) -> Result<Exit> {

@@ -374,6 +374,11 @@ impl Engine {
         Ok(self.of_action(id).await?.session.remedy.verdict(id).await?)
     }
 
+    /// As the store has it now.
+    pub async fn action(&self, id: ActionId) -> Result<Action, Error> {
+        Ok(self.of_action(id).await?.session.store.action(id)?)
+    }
+
     pub async fn refuse(&self, id: ActionId, reason: &str) -> Result<Action, Error> {
         let runtime = self.of_action(id).await?;
         runtime.session.ensure_saving()?;
