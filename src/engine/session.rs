@@ -172,7 +172,8 @@ impl Session {
                 health.source, health.problem?
             ))
         }));
-        if self.model.is_some() {
+        if let Some(model) = &self.model {
+            warnings.extend(model.warnings());
             warnings.extend_from_slice(self.prompts.warnings());
         }
         warnings

@@ -67,7 +67,7 @@ impl Measure {
             }
             Self::CpuCores => format!("{:.0}m", value * 1e3),
             Self::CpuThrottled => format!("{value:.2}s/s"),
-            Self::MemoryBytes => crate::text::bytes_quantity(value),
+            Self::MemoryBytes => crate::k8s::bytes_quantity(value),
             _ => format!("{}/s", round(value)),
         }
     }
