@@ -171,7 +171,9 @@ impl Recording {
         let foreign = || format!("it is not a Watchstand snapshot. {REMAKE}");
         let json = json.map_err(|_| foreign())?;
         let error = match serde_json::from_str::<Self>(&json) {
-            Ok(read) if read.format == FORMAT && read.version <= VERSION => return Ok(read),
+            Ok(read) if read.format == FORMAT && read.version <= VERSION => {
+                return limits::misfit(&read.objects).map_or(Ok(read), |why| Err(damaged(&why)));
+            }
             Err(error) if error.to_string().starts_with(TOO_MANY) => return Err(too_many()),
             other => other.err(),
         };
@@ -281,6 +283,19 @@ mod tests {
         for field in ["objects", "logs", "series"] {
             let endless = format!(r#"{{"{field}": [{}"#, "{},".repeat(MOST_ENTRIES + 1));
             assert!(complaint(endless.as_bytes()).contains("more than 500000"));
+        }
+    }
+
+    #[test]
+    fn objects_of_no_kind_or_of_endless_kinds_are_refused() {
+        let kinds = (0..1_001).map(|number| serde_json::json!({"kind": format!("K{number}")}));
+        for (objects, words) in [
+            (serde_json::json!([{"kind": "Pod"}, {}]), "object 2 has no `kind`"),
+            (kinds.collect(), "more than 1000 kinds"),
+        ] {
+            let mut file = serde_json::json!(Recording::new("prod", Timestamp::UNIX_EPOCH));
+            file["objects"] = objects;
+            assert!(complaint(file.to_string().as_bytes()).contains(words));
         }
     }
 

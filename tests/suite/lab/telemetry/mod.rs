@@ -1,5 +1,6 @@
 //! A rule in a real Prometheus, through a real Alertmanager, to an incident.
 
+mod paging;
 mod stacks;
 
 use std::io::{BufRead, BufReader, Write};
@@ -10,7 +11,7 @@ use std::process::{Child, Command};
 use serde_json::{Value, json};
 
 use crate::support::cluster::{self, Namespace};
-use crate::support::{Background, Home, until};
+use crate::support::{Background, Home, holds, until};
 
 const HEALTHY_WORKLOAD: &str = "
 apiVersion: apps/v1
