@@ -58,7 +58,8 @@ impl Tool for GetMeasures {
             .as_ref()
             .map(|given| sources.target(given, namespace));
         let asked = asked.transpose()?;
-        let onset = self.onset.unwrap_or(page.now - USUAL_AGE);
+        let usual = page.now.checked_sub(USUAL_AGE).unwrap_or(page.now);
+        let onset = self.onset.unwrap_or(usual);
         let read = |namespace| measured(sources, namespace, onset);
         let (own, nodes, (calls, unread)) =
             tokio::join!(read(namespace), read(""), calls(sources, namespace));

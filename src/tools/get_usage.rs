@@ -193,7 +193,7 @@ async fn from_kubelet(sources: &Sources, pod: &Pod) -> Result<Value, Failure> {
         .unwrap_or_default())
 }
 
-/// The kubelet's page is large, so it is read only for a container that uses a good part of its CPU limit.
+/// The kubelet's page is large, so it is read only for a container that has a CPU limit and is not idle.
 async fn add_throttling(
     sources: &Sources,
     pod: &Pod,
@@ -204,7 +204,7 @@ async fn add_throttling(
         container
             .cpu
             .zip(limit)
-            .is_some_and(|(used, limit)| used >= limit / 4.0)
+            .is_some_and(|(used, limit)| used >= limit / 20.0)
     };
     if !containers.iter().any(is_busy) {
         return Ok(());

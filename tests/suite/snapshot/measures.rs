@@ -241,5 +241,6 @@ fn throttling_is_read_from_the_kubelet_without_prometheus() {
         "Deployment/stock",
         "throttled in 87% of its periods",
     );
+    assert_one_incident(&with_use(30), "Deployment/stock", "it uses 15% of it");
     assert_one_incident(&with_use(5), "Deployment/stock", "No cause was found");
 }

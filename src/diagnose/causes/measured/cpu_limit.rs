@@ -11,6 +11,7 @@ cause! {
 /// Healthy containers are often throttled in a smaller share of their periods.
 const THROTTLED: f64 = 0.25;
 const MOSTLY: f64 = 0.5;
+const IDLE: f64 = 0.05;
 const AT_LIMIT: f64 = 0.9;
 
 async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
@@ -29,19 +30,28 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
     let mut containers = seen.value()?.containers.iter();
     let usage = containers.find(|one| one.name == container.name())?;
     let used = usage.cpu? / ceiling;
-    // The kubelet counts periods since the container started, so present use tells whether it goes on.
-    let throttled = usage.throttled.filter(|share| *share >= THROTTLED);
+    let signal = &inquiry.case.signal;
+    let timeout = Some(ErrorClass::Timeout);
+    let mut symptoms = signal.symptoms.iter();
+    let may_be_slow = !signal.alerts.is_empty()
+        || symptoms.any(|symptom| ErrorClass::of(symptom.message.as_str()) == timeout);
+    // Work that comes in bursts is throttled at a low average use. But the kubelet counts periods
+    // since the container started, so an idle one was throttled only then.
+    let (least_share, least_use) = match may_be_slow && used < THROTTLED {
+        true => (MOSTLY, IDLE),
+        false => (THROTTLED, THROTTLED),
+    };
+    let throttled = usage.throttled.filter(|share| *share >= least_share && used >= least_use);
     if throttled.is_none() && used < AT_LIMIT {
-        inquiry.rule_out(format!(
-            "The CPU limit of {}: it uses {:.0}% of {limit}.",
-            cx.who(),
-            used * 100.0
-        ));
+        if usage.throttled.is_some() || used < IDLE {
+            let (who, percent) = (cx.who(), used * 100.0);
+            inquiry.rule_out(format!("The CPU limit of {who}: it uses {percent:.0}% of {limit}."));
+        }
         return None;
     }
     let proof = match throttled {
-        // A worker may live at its limit, and its errors have another cause.
-        _ if !inquiry.is_followed() && inquiry.case.signal.alerts.is_empty() => Proof::Plausible,
+        // A worker may live at its limit, and errors that are no timeouts have another cause.
+        _ if !may_be_slow => Proof::Plausible,
         Some(share) if share >= MOSTLY && used >= MOSTLY => Proof::Strong,
         _ => Proof::Likely,
     };
