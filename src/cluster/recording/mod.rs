@@ -290,7 +290,10 @@ mod tests {
     fn objects_of_no_kind_or_of_endless_kinds_are_refused() {
         let kinds = (0..1_001).map(|number| serde_json::json!({"kind": format!("K{number}")}));
         for (objects, words) in [
-            (serde_json::json!([{"kind": "Pod"}, {}]), "object 2 has no `kind`"),
+            (
+                serde_json::json!([{"kind": "Pod"}, {}]),
+                "object 2 has no `kind`",
+            ),
             (kinds.collect(), "more than 1000 kinds"),
         ] {
             let mut file = serde_json::json!(Recording::new("prod", Timestamp::UNIX_EPOCH));

@@ -25,6 +25,7 @@ pub const GROUPS: [(&str, &[Cause]); 9] = [
     ("Changes", changed::CAUSES),
 ];
 
+/// The order decides only how steps are numbered: an alert's own expression comes first.
 pub fn all() -> impl Iterator<Item = &'static Cause> {
-    GROUPS.iter().flat_map(|(_, causes)| *causes)
+    GROUPS.iter().rev().flat_map(|(_, causes)| *causes)
 }

@@ -41,11 +41,15 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
         true => (MOSTLY, IDLE),
         false => (THROTTLED, THROTTLED),
     };
-    let throttled = usage.throttled.filter(|share| *share >= least_share && used >= least_use);
+    let throttled = usage
+        .throttled
+        .filter(|share| *share >= least_share && used >= least_use);
     if throttled.is_none() && used < AT_LIMIT {
         if usage.throttled.is_some() || used < IDLE {
             let (who, percent) = (cx.who(), used * 100.0);
-            inquiry.rule_out(format!("The CPU limit of {who}: it uses {percent:.0}% of {limit}."));
+            inquiry.rule_out(format!(
+                "The CPU limit of {who}: it uses {percent:.0}% of {limit}."
+            ));
         }
         return None;
     }
