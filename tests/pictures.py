@@ -49,11 +49,21 @@ def chosen(name: str) -> list[tuple[str, str]]:
     return [(f"/{name}\r", "Esc clear"), (ESC, "Incidents ")]
 
 
-ORDERS, STOREFRONT, MEDIA = chosen("orders/"), chosen("storefront/"), chosen("media/")
+SHOP, ORDERS, MEDIA = chosen("shop/"), chosen("orders/"), chosen("media/")
+STOREFRONT = chosen("storefront/")
+CART = [("5", "HEALTH"), ("/shop/cart\r", "Esc clear"), (ESC, "gateway affected")]
 SCENES = [
-    Scene("incident", ORDERS, published=True),
-    Scene("evidence", [*ORDERS, ("\r", "open evidence"), ("\r", "Quoted")], True),
-    Scene("review", [*STOREFRONT, ("a", "Enter commit")], published=True),
+    Scene("incident", SHOP, published=True),
+    Scene("evidence", [*ORDERS, ("\r", "open evidence"), ("\r", "Quoted")]),
+    Scene("review", [*SHOP, ("a", "Enter commit")], published=True),
+    Scene("workloads", CART, published=True),
+    Scene("pods", [*CART, ("\r", "Enter logs")]),
+    Scene("map", [*SHOP, ("M", "Map ·")]),
+    Scene("changes", [("6", "Fields")]),
+    Scene("merged-log", [*CART, ("l", "2 pods")]),
+    Scene("errors", [*CART, ("l", "ERROR"), ("E", "among the last")]),
+    Scene("steps", [*ORDERS, ("\rG", "Enter show"), ("\r", "Steps ·")]),
+    Scene("note", [*SHOP, ("#The owner is paged", "Enter add")]),
     Scene("diff", [("2", "Risks")], published=True),
     Scene("lint", [("3", "Source")], published=True),
     Scene("log", [*ORDERS, ("l", "FATAL")]),
@@ -69,7 +79,7 @@ SCENES = [
     Scene("history", [("H", "Enter open")]),
     Scene("status", [("W", "Warnings")]),
     Scene("help", [("?", "On an incident")]),
-    Scene("applied", [*STOREFRONT, ("a", "Enter commit"), ("\r", "u roll back")]),
+    Scene("applied", [*STOREFRONT, ("a", "Enter commit"), ("\r", "u undo")]),
     Scene("journal", [("4", "Enter details")]),
     Scene("reliability", [*ORDERS, ("+\r", "marked right"), ("B", "too little")]),
 ]
@@ -88,7 +98,10 @@ class Console:
         while time.monotonic() < deadline:
             if select.select([self.terminal], [], [], 0.5)[0]:
                 self.stream.feed(os.read(self.terminal, 65536))
-            elif any(wanted in line for line in self.screen.display):
+                # A log that is followed or a clock that runs is never quiet.
+                if time.monotonic() < deadline - PATIENCE_SECONDS + 2:
+                    continue
+            if any(wanted in line for line in self.screen.display):
                 return
         shown = "\n".join(self.screen.display)
         raise SystemExit(f"{wanted!r} never appeared after {keys!r}:\n{shown}")

@@ -105,7 +105,7 @@ impl Setup {
 
 /// Nobody watches a demo for a quarter of an hour.
 fn demo_policy() -> policy::Settings {
-    let verify_after = [5, 15, 30].map(Duration::from_secs).into();
+    let verify_after = [5, 15, 40].map(Duration::from_secs).into();
     policy::Settings {
         verify_after,
         stable_for: Duration::from_secs(3),

@@ -205,7 +205,7 @@ fn cause(incident: &Incident) -> Vec<String> {
             words(&change.summary)
         )
     }));
-    let path: Vec<_> = summary::path(incident).into_iter().map(words).collect();
+    let path: Vec<_> = summary::path(incident, []).into_iter().map(words).collect();
     paragraphs.extend((!path.is_empty()).then(|| format!("**Path:** {}", path.join(" → "))));
     let other = incident
         .rules

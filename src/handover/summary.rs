@@ -65,20 +65,42 @@ pub fn harm(incident: &Incident) -> Option<String> {
         signal.impact.failing as usize,
         signal.impact.desired.max(signal.impact.failing) as usize,
     );
-    let of_all = format!("{failing} of {} failing", text::count(all, "pod"));
     Some(match share {
         Some(share) => format!("{:.0}% of requests fail", (share * 100.0).max(1.0)),
         None if errors > 0 => format!("{} logged", text::count(errors as usize, "error")),
-        None if failing == 0 => return None,
+        None if signal.kind == IncidentKind::NoEndpoints => "no endpoints".into(),
+        None if failing == 0 || !is_of_pods(signal.kind) => return None,
+        None if incident.only_victims => {
+            format!("{} failing", text::count(failing, "dependent pod"))
+        }
         None if is_stuck_rollout(incident) => format!(
             "{} failing, old pods still serve",
             text::count(failing, "new pod")
         ),
-        None if signal.effect == Effect::Down && failing == all => {
-            format!("{of_all}, none serving")
+        None if signal.effect == Effect::Down && KEEPERS.contains(&&*signal.target.kind) => {
+            format!("0 of {} serving", text::count(all, "pod"))
         }
-        None => of_all,
+        None => format!("{failing} of {} failing", text::count(all, "pod")),
     })
+}
+
+fn is_of_pods(kind: IncidentKind) -> bool {
+    use IncidentKind::*;
+    matches!(
+        kind,
+        OomKilled
+            | CrashLoopBackOff
+            | ImagePullBackOff
+            | CreateContainerError
+            | FailedMount
+            | Unschedulable
+            | FailedCreate
+            | Evicted
+            | NotReady
+            | RolloutStalled
+            | NodeNotReady
+            | NodePressure
+    )
 }
 
 /// The standing diagnosis, unless it only says that the cause is not known or that nothing is wrong.
@@ -110,30 +132,43 @@ pub fn change(incident: &Incident) -> Option<&ObjectChange> {
     incident.rules.as_ref()?.change.as_ref()
 }
 
-/// From what shows the symptom to the object to fix. Empty when they are one.
-pub fn path(incident: &Incident) -> Vec<&Target> {
-    let signal = &incident.signal;
-    let traced = incident
-        .rules
-        .as_ref()
-        .map_or(&[][..], |rules| &rules.traced);
-    let mut path: Vec<&Target> = traced.iter().collect();
-    if incident.diagnosed_through.is_some() && !path.contains(&&signal.target) {
-        path.push(&signal.target);
-    }
-    if !path.contains(&&signal.target) {
-        path.insert(0, &signal.target);
-    } else if !path.iter().any(|hop| signal.dependents.contains(hop))
-        && incident.diagnosed_through.is_some()
-    {
-        path.splice(
-            ..0,
-            signal
-                .dependents
-                .first()
-                .filter(|_| signal.dependents.len() == 1),
-        );
-    }
+/// From what shows the symptom to the object to fix, by the longest way that a diagnosis took. Empty when they are one.
+/// `others` may hold its victims' incidents.
+pub fn path<'a>(
+    incident: &'a Incident,
+    others: impl IntoIterator<Item = &'a Incident>,
+) -> Vec<&'a Target> {
+    let root = &incident.signal.target;
+    let way = |from: Option<&'a Target>, of: &'a Incident| {
+        let traced = of.rules.iter().flat_map(|rules| &rules.traced);
+        let mut way: Vec<_> = from.into_iter().chain(traced).collect();
+        if !way.contains(&root) {
+            way.push(root);
+        }
+        way.dedup();
+        way
+    };
+    let blames_it = |other: &&Incident| {
+        other.parent == Some(incident.id)
+            && other
+                .rules
+                .as_ref()
+                .is_some_and(|rules| rules.root.as_ref() == Some(root))
+    };
+    let of_victims = others
+        .into_iter()
+        .filter(blames_it)
+        .map(|victim| way(Some(&victim.signal.target), victim));
+    let is_own = incident.diagnosed_through.is_none()
+        && !incident
+            .rules
+            .iter()
+            .any(|rules| rules.traced.contains(root));
+    let own = way(is_own.then_some(root), incident);
+    let path = of_victims
+        .chain([own])
+        .max_by_key(Vec::len)
+        .unwrap_or_default();
     // A Service only stands for the workload after it.
     let stands_in = |at: usize| {
         path[at].kind == "Service"

@@ -50,6 +50,57 @@ fn the_demo_goes_from_evidence_to_approval_and_back() {
 }
 
 #[test]
+fn the_demo_opens_on_failing_requests_traced_to_a_change_and_two_keys_fix_them() {
+    let home = Home::new();
+    let mut terminal = demo(&home);
+    terminal
+        .shows("├ shop/Deployment/prices")
+        .shows("Change ")
+        .shows("cart → prices");
+    terminal.commit("a").shows("State    Resolved");
+}
+
+#[test]
+fn a_workload_opens_into_its_pods_its_map_and_all_of_its_logs() {
+    let home = Home::new();
+    let mut terminal = demo(&home);
+    terminal
+        .shows("shop/prices")
+        .press(":workloads shop/cart\r");
+    terminal.shows("→ ✗ prices").shows("← ▲ gateway");
+    terminal.press("l").shows("Deployment/cart · 2 pods");
+    terminal
+        .shows("ERROR GET http://prices")
+        .press("E")
+        .shows("kinds among");
+    terminal.press("6/REQUIRE\r").shows("+ true");
+}
+
+#[test]
+fn an_action_of_ones_own_opens_filled_in_and_leaves_nothing_investigating() {
+    let home = Home::new();
+    let mut terminal = demo(&home);
+    terminal
+        .shows("shop/prices")
+        .press(":act set_resources media/deploy/thumbnailer\r");
+    terminal
+        .shows("container=app")
+        .shows("Now: ")
+        .press(ESC)
+        .hides("Now: ");
+    terminal
+        .press(":act cordon_node node/lab-node\r")
+        .shows("Why cordon_node")
+        .press("a test\r");
+    terminal
+        .shows("Dry run")
+        .press(ESC)
+        .hides("Dry run")
+        .press("/lab-node\r");
+    terminal.shows("├ Node/lab-node").hides("nvestigating");
+}
+
+#[test]
 fn it_survives_resizing_and_suspension_and_restores_the_terminal_on_a_signal() {
     for signal in ["HUP", "TERM"] {
         let home = Home::new();

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::console::sheet::Query;
 use crate::engine::{AlertChart, Work};
 use crate::incident::{
-    Effect, Incident, IncidentId, IncidentState, Progress, Severity, Step, Usage,
+    Effect, Incident, IncidentId, IncidentState, Progress, Severity, Step, Target, Usage,
 };
 
 #[derive(Default)]
@@ -156,6 +156,10 @@ impl Queue {
             }
         }
         incident
+    }
+
+    pub fn path<'a>(&'a self, incident: &'a Incident) -> Vec<&'a Target> {
+        crate::handover::path(incident, self.incidents.values().map(|it| &**it))
     }
 
     /// The recorded steps, then those that are only streaming yet, each with whether it has finished.

@@ -375,3 +375,22 @@ fn rules_that_do_not_know_do_not_disagree() {
             .contains("disagree")
     );
 }
+
+#[test]
+fn the_quote_and_the_change_are_each_said_once() {
+    let mut incident = super::shop::outage();
+    let finding = &mut incident.rules.as_mut().unwrap().findings[0];
+    finding.hypothesis = "Deployment/cache wants a password: “NOAUTH Authentication required”. It began with a rollout, which changed args (added: --requirepass).".into();
+    let screen = Console::new()
+        .hears(arrival(incident))
+        .shows("wants a password. 0.85")
+        .screen();
+    assert_eq!(
+        (
+            screen.matches("NOAUTH").count(),
+            screen.matches("added: --requirepass").count()
+        ),
+        (1, 1),
+        "{screen}"
+    );
+}

@@ -47,7 +47,7 @@ pub fn rows(state: &State, incident: &Incident, room: Room) -> Vec<Row> {
         .find(fits)
         .unwrap_or_else(|| lead(state, incident, room, Brevity::Least));
     rows.extend(steps::folded(state, incident));
-    let background = background(state, incident);
+    let background = background(state, incident, room.lines.is_none());
     rows.extend((!background.is_empty()).then(Row::blank));
     rows.extend(background);
     rows
@@ -76,9 +76,12 @@ fn lead(state: &State, incident: &Incident, room: Room, brevity: Brevity) -> Vec
 
     match incident.standing() {
         Some(found) if found.found_nothing => rows.extend(nothing_found(found)),
-        Some(found) if found.primary().is_some() => {
-            rows.extend(findings::claim(state, "Cause", found))
-        }
+        Some(found) if found.primary().is_some() => rows.extend(findings::claim(
+            state,
+            "Cause",
+            found,
+            handover::change(incident),
+        )),
         _ => rows.push(field("Symptom").text(&*incident.signal.message)),
     }
     let failed = incident
@@ -93,7 +96,7 @@ fn lead(state: &State, incident: &Incident, room: Room, brevity: Brevity) -> Vec
     rows.extend(labelled("Partial", failed));
     rows.extend(findings::dispute(incident).map(|row| row.cut_if(brevity > Brevity::Cut)));
     rows.extend(change(state, incident, brevity));
-    rows.extend(path(incident).map(|row| row.cut_if(brevity > Brevity::Whole)));
+    rows.extend(path(state, incident).map(|row| row.cut_if(brevity > Brevity::Whole)));
     if let Some(found) = incident.standing().filter(|found| !found.found_nothing) {
         rows.extend(findings::proof(incident, found, "standing", brevity));
     }
@@ -174,8 +177,11 @@ fn change(state: &State, incident: &Incident, brevity: Brevity) -> Vec<Row> {
     labelled("Change", [row])
 }
 
-fn path(incident: &Incident) -> Option<Row> {
-    let (path, home) = (handover::path(incident), &incident.signal.target.namespace);
+fn path(state: &State, incident: &Incident) -> Option<Row> {
+    let (path, home) = (
+        state.queue.path(incident),
+        &incident.signal.target.namespace,
+    );
     let (last, before) = path.split_last()?;
     let row = before.iter().fold(field("Path"), |row, hop| {
         row.text(words::neighbour(hop, home)).muted(" → ")
@@ -184,7 +190,7 @@ fn path(incident: &Incident) -> Option<Row> {
 }
 
 /// What is worth scrolling for.
-fn background(state: &State, incident: &Incident) -> Vec<Row> {
+fn background(state: &State, incident: &Incident, is_whole: bool) -> Vec<Row> {
     let (signal, home) = (&incident.signal, &incident.signal.target.namespace);
     let plain = |text: &String| Row::new(Role::Text, text);
     let mut rows = Vec::new();
@@ -202,7 +208,7 @@ fn background(state: &State, incident: &Incident) -> Vec<Row> {
         .iter()
         .map(|victim| words::neighbour(victim, home))
         .collect();
-    let path = handover::path(incident);
+    let path = state.queue.path(incident);
     if signal
         .dependents
         .iter()
@@ -232,7 +238,7 @@ fn background(state: &State, incident: &Incident) -> Vec<Row> {
             _ => None,
         }),
     ));
-    rows.extend(findings::others(state, incident));
+    rows.extend(findings::others(state, incident, is_whole));
     rows.extend(labelled("Tried", actions::tried_before(state, incident)));
 
     let rollout = incident

@@ -130,7 +130,7 @@ fn list(state: &State, columns: usize) -> Panel<'_> {
         let (glyph, role) = risk.map_or((" ", Role::Text), |badge| (badge.glyph, badge.role));
         let is_blamed = blamed
             .iter()
-            .any(|it| (it.id, &it.target) == (change.id, &change.target));
+            .any(|it| (it.at.as_second(), &it.target) == (change.at.as_second(), &change.target));
         Row::new(
             Role::Muted,
             format!(

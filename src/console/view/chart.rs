@@ -50,6 +50,10 @@ pub fn of_alert(state: &State, incident: &Incident, columns: usize, lines: usize
                 ..Marks::of(incident)
             };
             marks.changes.extend(&chart.changes);
+            // A failure that is older than the chart has its alert's start marked.
+            let start = chart.series.points.first().map_or(0, |(second, _)| *second);
+            let fired = handover::gravest_alert(incident).map(|alert| alert.since);
+            marks.onset = marks.onset.filter(|at| at.as_second() >= start).or(fired);
             if lines > 1 {
                 return rows(state, &chart.series, columns, lines, &marks);
             }

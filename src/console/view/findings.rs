@@ -6,8 +6,10 @@ use crate::console::sheet::Row;
 use crate::console::state::{Item, State};
 use crate::console::theme::Role;
 use crate::incident::{
-    ACTING_CONFIDENCE, Category, Discarded, Finding, Incident, Investigation, RULES,
+    ACTING_CONFIDENCE, Category, Discarded, Finding, Incident, Investigation, ObjectChange, RULES,
 };
+use crate::logs::{Entry, pattern};
+use crate::{handover, text};
 
 pub fn failure(investigation: &Investigation) -> Option<Row> {
     let (name, error) = (&investigation.investigator, investigation.error.as_ref()?);
@@ -29,7 +31,12 @@ fn stated(finding: &Finding, by: &str) -> Row {
 }
 
 /// The primary finding, with a warning if its like has often been wrong.
-pub fn claim(state: &State, label: &str, found: &Investigation) -> Vec<Row> {
+pub fn claim(
+    state: &State,
+    label: &str,
+    found: &Investigation,
+    change: Option<&ObjectChange>,
+) -> Vec<Row> {
     let Some(finding) = found.primary() else {
         return Vec::new();
     };
@@ -40,10 +47,44 @@ pub fn claim(state: &State, label: &str, found: &Investigation) -> Vec<Row> {
         warning.map(|warning| Row::lead(Role::Warning, "▲ ").then(Role::Warning, warning));
     labelled(
         label,
-        [stated(finding, &found.investigator)]
-            .into_iter()
-            .chain(warning),
+        [stated(
+            &Finding {
+                hypothesis: without_repeats(finding, change),
+                ..finding.clone()
+            },
+            &found.investigator,
+        )]
+        .into_iter()
+        .chain(warning),
     )
+}
+
+/// A hypothesis stands by itself in a notification. Here the change and the first quote have lines of their own.
+fn without_repeats(finding: &Finding, change: Option<&ObjectChange>) -> String {
+    let proof = finding
+        .evidence
+        .first()
+        .map(|it| format!("{} {}", it.excerpt, Entry::parse(&it.excerpt).message));
+    let quoted = pattern!(r"(?::|\. It logs) “([^”]*)”");
+    let shortened = quoted.replace_all(&finding.hypothesis, |found: &regex::Captures| {
+        let is_shown = proof
+            .as_ref()
+            .is_some_and(|proof| proof.contains(found[1].trim_end_matches('…')));
+        if is_shown {
+            String::new()
+        } else {
+            found[0].to_owned()
+        }
+    });
+    let summary = change
+        .map(|change| change.summary.as_str())
+        .filter(|it| !it.is_empty());
+    match shortened.rsplit_once(". ").zip(summary) {
+        Some(((before, last), summary)) if last.trim_end_matches('.').ends_with(summary) => {
+            format!("{before}.")
+        }
+        _ => shortened.into_owned(),
+    }
 }
 
 /// The rules' answer, where the model's differs. Not knowing is no disagreement.
@@ -76,7 +117,21 @@ pub fn proof(
         Brevity::Short => 2,
         Brevity::Least => 1,
     };
-    let mut rows: Vec<_> = quotes(incident, finding, owner).take(most).collect();
+    // The change has a line of its own, which opens into its fields.
+    let is_of_change = |row: &Row| match &row.item {
+        Some(Item::Evidence { evidence, .. }) => incident
+            .step(&evidence.step_id)
+            .is_some_and(|step| step.tool == "get_changes"),
+        _ => false,
+    };
+    let mut rows: Vec<_> = quotes(incident, finding, owner, brevity).collect();
+    if brevity > Brevity::Whole
+        && handover::change(incident).is_some()
+        && !rows.iter().all(is_of_change)
+    {
+        rows.retain(|row| !is_of_change(row));
+    }
+    rows.truncate(most);
     let own = found
         .discarded
         .iter()
@@ -93,6 +148,7 @@ fn quotes<'a>(
     incident: &'a Incident,
     finding: &'a Finding,
     owner: &'a str,
+    brevity: Brevity,
 ) -> impl Iterator<Item = Row> {
     finding
         .evidence
@@ -104,13 +160,18 @@ fn quotes<'a>(
                 .split_whitespace()
                 .collect::<Vec<_>>()
                 .join(" ");
+            // Cut at its start, a line of JSON would show only its bookkeeping. Its message is no quote, so it gets no marks.
+            let shown = match brevity > Brevity::Whole && quote.starts_with('{') {
+                true => format!(" {}", text::clean(&Entry::parse(&quote).message)),
+                false => format!(" \"{quote}\""),
+            };
             let tool = incident
                 .step(&evidence.step_id)
                 .map_or(&evidence.step_id, |step| &step.tool);
             let owner = format!("{owner} {} {index}", finding.id);
             Row::lead(Role::Good, "✓ ")
                 .muted(tool.trim_start_matches("get_").replace('_', " "))
-                .text(format!(" \"{quote}\""))
+                .text(shown)
                 .item(Item::Evidence {
                     owner,
                     evidence: evidence.clone(),
@@ -134,20 +195,26 @@ pub fn follow_up(state: &State, incident: &Incident, index: usize, brevity: Brev
     let (answer, owner) = (&asked.answer, format!("answer {index}"));
     let mut rows = vec![field("Asked").bold(Role::Text, &asked.question)];
     rows.extend(failure(answer));
-    rows.extend(claim(state, "Answer", answer));
+    rows.extend(claim(state, "Answer", answer, None));
     rows.extend(proof(incident, answer, &owner, brevity));
-    rows.extend(remainder(incident, answer, &owner));
+    rows.extend(remainder(incident, answer, &owner, true));
     rows.push(Row::blank());
     rows
 }
 
 /// All of an investigation but its primary finding.
-fn remainder(incident: &Incident, found: &Investigation, owner: &str) -> Vec<Row> {
-    let secondary = found.findings.iter().filter(|finding| !finding.primary);
+fn remainder(incident: &Incident, found: &Investigation, owner: &str, is_whole: bool) -> Vec<Row> {
+    let secondary = found
+        .findings
+        .iter()
+        .filter(|finding| !finding.primary && is_whole);
     let secondary = secondary.flat_map(|it| {
-        [stated(it, &found.investigator)]
-            .into_iter()
-            .chain(quotes(incident, it, owner))
+        [stated(it, &found.investigator)].into_iter().chain(quotes(
+            incident,
+            it,
+            owner,
+            Brevity::Whole,
+        ))
     });
     let mut rows = labelled("Also", secondary);
     let is_shown = |it: &&Discarded| {
@@ -182,12 +249,12 @@ fn remainder(incident: &Incident, found: &Investigation, owner: &str) -> Vec<Row
 }
 
 /// What does not lead: further findings, the other investigator's proof, older answers, and the operator's verdict.
-pub fn others(state: &State, incident: &Incident) -> Vec<Row> {
+pub fn others(state: &State, incident: &Incident, is_whole: bool) -> Vec<Row> {
     let mut rows = Vec::new();
     for (side, owner) in [(&incident.model, "model"), (&incident.rules, RULES)] {
         rows.extend(
             side.iter()
-                .flat_map(|found| remainder(incident, found, owner)),
+                .flat_map(|found| remainder(incident, found, owner, is_whole)),
         );
     }
     let overruled = incident.rules.as_ref().filter(|_| {
@@ -206,7 +273,7 @@ pub fn others(state: &State, incident: &Incident) -> Vec<Row> {
             "Rules",
             agreement
                 .into_iter()
-                .chain(quotes(incident, finding, "overruled")),
+                .chain(quotes(incident, finding, "overruled", Brevity::Whole)),
         ));
     }
     let older = (0..incident.follow_ups.len()).rev().skip(1);

@@ -116,7 +116,7 @@ fn beside<'a>(state: &'a State, incident: &'a Incident, area: Rect) -> Vec<Panel
         state,
         Pane::Timeline,
         "Timeline",
-        timeline::moments(state, incident),
+        timeline::moments(state, incident, true),
     );
     let moments = moments.anchored(Anchor::End);
     let charts = chart::all(

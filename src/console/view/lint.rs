@@ -12,6 +12,9 @@ use crate::console::state::{Item, Lines, Pane, State};
 use crate::console::theme::Role;
 use crate::lint::{Engine, FileReport, Verdict};
 
+/// With more issues than this, only the selected one is shown whole.
+const SPELT_OUT: usize = 3;
+
 pub fn panels(state: &State, area: Rect) -> Vec<Panel<'_>> {
     let Some(file) = state.file() else {
         return vec![files(state).at(area)];
@@ -90,7 +93,7 @@ fn issues<'a>(state: &'a State, file: &'a FileReport) -> Panel<'a> {
                 .cut(),
             Row::lead(Role::Text, "   ")
                 .text(&issue.message)
-                .cut_if(!is_selected),
+                .cut_if(!is_selected && file.issues.len() > SPELT_OUT),
         ];
         if is_selected {
             let fixable = if issue.fixable {

@@ -14,7 +14,9 @@ pub fn rows(state: &State, place: &Place) -> Vec<Row> {
     };
     let (involved, home) = (state.involved(), &place.target.namespace);
     let own = involved.get(&place.context, &place.target);
-    let path = own.map(handover::path).unwrap_or_default();
+    let path = own
+        .map(|incident| state.queue.path(incident))
+        .unwrap_or_default();
     let node = |row: Row, target: &Target| {
         let name = words::neighbour(target, home);
         match involved.get(&place.context, target) {

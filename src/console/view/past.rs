@@ -67,7 +67,11 @@ pub fn record(state: &State, incident: &Incident, columns: usize) -> Vec<Row> {
         has_chart: true,
     };
     let mut rows = answer::rows(state, incident, room);
-    words::section(&mut rows, "Timeline", timeline::moments(state, incident));
+    words::section(
+        &mut rows,
+        "Timeline",
+        timeline::moments(state, incident, true),
+    );
     rows
 }
 

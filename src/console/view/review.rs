@@ -10,7 +10,7 @@ use crate::console::sheet::Row;
 use crate::console::state::{ReviewPage, State};
 use crate::console::theme::Role;
 use crate::engine::Link;
-use crate::incident::{Action, Gate, Intent, Origin, Review, Ruling, Verdict};
+use crate::incident::{Action, Gate, Intent, Origin, Review, Ruling, Tier, Verdict};
 use crate::policy::Mode;
 use crate::text;
 
@@ -160,6 +160,7 @@ fn concern(gate: &Gate, review: &Review) -> String {
         ("origin", Origin::Operator { .. }) => "you proposed it".into(),
         ("origin", Origin::Model { .. }) => "a model proposed it".into(),
         ("origin", Origin::Mcp { .. }) => "an MCP client proposed it".into(),
+        ("origin", Origin::Rules) => gate.message.split(',').next().unwrap_or_default().into(),
         ("risk_tier", _) => format!("{} risk", review.ruling.tier),
         ("irreversible", _) => "it cannot be undone".into(),
         ("another_owner", _) => "another tool owns it".into(),
@@ -206,8 +207,12 @@ fn decision(state: &State, page: &ReviewPage, review: &Review) -> Vec<Row> {
         .reasons()
         .filter(|gate| gate.code != "mode")
         .map(|gate| concern(gate, review));
-    let risks =
-        (!review.risks.is_empty()).then(|| text::count(review.risks.len(), "risk") + " listed");
+    let graver = review
+        .risks
+        .iter()
+        .filter(|risk| risk.level != Tier::Low)
+        .count();
+    let risks = (graver > 0).then(|| text::count(graver, "risk") + " listed");
     let dry_run = review.dry_run.is_err().then(|| "the dry run failed".into());
     let concerns: Vec<String> = dry_run.into_iter().chain(concerns).chain(risks).collect();
     let mut rows = Vec::from_iter((!concerns.is_empty()).then(|| {

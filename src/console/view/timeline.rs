@@ -8,7 +8,8 @@ use crate::incident::{Incident, MomentKind};
 
 const CHART_COLUMNS: usize = 100;
 
-pub fn moments(state: &State, incident: &Incident) -> Vec<Row> {
+/// Where the answer is shown too, a finding takes one line.
+pub fn moments(state: &State, incident: &Incident, is_beside_answer: bool) -> Vec<Row> {
     let moments = incident.timeline();
     let times: Vec<String> = moments
         .iter()
@@ -31,12 +32,13 @@ pub fn moments(state: &State, incident: &Incident) -> Vec<Row> {
             .then(role, format!("{glyph} {:9}", moment.kind.to_string()))
             .hang()
             .text(moment.text)
+            .cut_if(is_beside_answer && moment.kind == MomentKind::Finding)
     });
     rows.collect()
 }
 
 pub fn page(state: &State, incident: &Incident, columns: usize) -> Vec<Row> {
-    let mut rows = moments(state, incident);
+    let mut rows = moments(state, incident, false);
     words::section(
         &mut rows,
         "Trends",

@@ -57,11 +57,12 @@ spec:
           mkdir -p /tmp/www/cgi-bin && cd /tmp/www
           cat >cgi-bin/total <<'END_OF_SCRIPT'
           #!/bin/sh
-          if said=$(timeout 3 wget -qO- "$PRICES_URL" 2>&1); then
-            echo "{\"level\":\"info\",\"msg\":\"cart priced\",\"total\":$said}" >&2
+          if said=$(timeout 8 wget -qO- "$PRICES_URL" 2>&1); then
+            echo "{\"level\":\"info\",\"msg\":\"request\",\"method\":\"GET\",\"path\":\"/total\",\"status\":200}" >&2
             printf 'Content-Type: text/plain\r\n\r\n%s' "$said"
           else
             echo "{\"level\":\"error\",\"msg\":\"GET $PRICES_URL failed\",\"error\":\"${said##*: }\"}" >&2
+            echo "{\"level\":\"info\",\"msg\":\"request\",\"method\":\"GET\",\"path\":\"/total\",\"status\":502}" >&2
             printf 'HTTP/1.1 502 Bad Gateway\r\n\r\n'
           fi
           END_OF_SCRIPT
@@ -87,9 +88,10 @@ spec:
         - -c
         - |
           while sleep 0.5; do
-            if said=$(timeout 4 wget -qO- "$CART_URL" 2>&1); then
-              echo "INFO order paid total=$said"
+            if said=$(timeout 9 wget -qO- "$CART_URL" 2>&1); then
+              echo "INFO POST /pay 200"
             else
               echo "ERROR order failed: GET $CART_URL: ${said##*: }"
+              echo "INFO POST /pay 502"
             fi
           done
