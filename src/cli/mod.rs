@@ -156,6 +156,8 @@ fn execute(cli: Cli) -> anyhow::Result<Exit> {
     // The screen is drawn on this thread, so the workers' waits never hold it up.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
+        // As the main thread has. Causes follow one another in nested futures, and unused stack costs no memory.
+        .thread_stack_size(8 << 20)
         .enable_all()
         .build()?;
     let exit = runtime.block_on(dispatch(cli.command, cli.console, &invocation));

@@ -29,7 +29,7 @@ impl Signer {
     }
 
     pub async fn sign(&self, request: &mut reqwest::Request) -> Result<(), Error> {
-        let credentials = self.credentials().await?;
+        let credentials = Box::pin(self.credentials()).await?;
         sign(request, credentials, &self.region, SystemTime::now())
             .map_err(|error| Error::Key(format!("the request cannot be signed: {error}")))
     }

@@ -113,7 +113,11 @@ impl Client {
     ) -> Result<Reply, Error> {
         let timeout = self.0.settings.timeout();
         let deadline = Instant::now() + timeout;
-        let outcome = timeout_at(deadline, self.persist(request, deadline, &mut on_event)).await;
+        let outcome = timeout_at(
+            deadline,
+            Box::pin(self.persist(request, deadline, &mut on_event)),
+        )
+        .await;
         outcome.map_err(|_| Error::Timeout(text::span(timeout)))?
     }
 

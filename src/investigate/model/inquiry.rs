@@ -31,7 +31,7 @@ pub(super) async fn run(
     }
     let (lent, ()) = tokio::join!(
         session.lenders().tools(),
-        opening::take(session.notebook, target, question)
+        Box::pin(opening::take(session.notebook, target, question))
     );
     let mut transcript = Transcript::open(&brief, session.notebook, lent, session.input_limit);
     match converse(session, &mut transcript, &brief).await {

@@ -86,7 +86,7 @@ impl Lender {
         if let Some((_, why)) = fault.filter(|(at, _)| at.elapsed() < REST) {
             return Err(why);
         }
-        let started = self.in_time(self.start()).await.flatten();
+        let started = self.in_time(Box::pin(self.start())).await.flatten();
         let started = started.map_err(|why| self.degrade(&why))?;
         *self.fault.lock() = None;
         Ok(running.insert(Arc::new(started)).clone())
@@ -145,7 +145,10 @@ impl Lender {
         let (name, _) = allowed.ok_or("there is no such tool")?;
         let arguments = arguments.as_object().cloned().unwrap_or_default();
         let request = CallToolRequestParams::new(name.clone()).with_arguments(arguments);
-        let why = match self.in_time(running.service.call_tool(request)).await {
+        let why = match self
+            .in_time(Box::pin(running.service.call_tool(request)))
+            .await
+        {
             Ok(Ok(result)) => {
                 let parts = result.content.iter().filter_map(|part| part.as_text());
                 let mut parts: Vec<_> = parts.map(|part| part.text.clone()).collect();

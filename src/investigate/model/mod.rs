@@ -95,7 +95,8 @@ impl Investigator {
     ) -> Investigation {
         let mut session = Session::new(self, notebook);
         let brief = Brief::for_diagnosis(&self.prompts, case, hint, self.budget.steps);
-        let mut found = inquiry::run(&mut session, brief, &case.signal.target, hint).await;
+        let mut found =
+            Box::pin(inquiry::run(&mut session, brief, &case.signal.target, hint)).await;
         self.plan(&mut session, case, &mut found).await;
         session.sign(found)
     }
@@ -111,7 +112,13 @@ impl Investigator {
         let mut session = Session::new(self, notebook);
         let brief =
             Brief::for_follow_up(&self.prompts, case, incident, question, self.budget.steps);
-        let answer = inquiry::run(&mut session, brief, &case.signal.target, Some(question)).await;
+        let answer = Box::pin(inquiry::run(
+            &mut session,
+            brief,
+            &case.signal.target,
+            Some(question),
+        ))
+        .await;
         session.sign(answer)
     }
 

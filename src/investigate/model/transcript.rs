@@ -10,12 +10,14 @@ use crate::diagnose::Notebook;
 use crate::incident::Step;
 use crate::llm::{self, Message, Reply, Request, Tool, ToolResult};
 use crate::text;
-use crate::tools::ToolSpec;
+use crate::tools::{GetLogs, GetObject, SearchLogs, Tool as _, ToolSpec};
 
 /// Kept free for a nudge.
 const SLACK_TOKENS: u64 = 128;
 /// A large window is no reason to pay for a larger opening on every turn.
 const MAX_OPENING_BYTES: usize = 48_000;
+
+const FEWEST_TOOLS: usize = 6;
 
 /// What a call led to.
 pub(super) enum Answer {
@@ -58,11 +60,20 @@ impl<'a> Transcript<'a> {
             ..Request::default()
         };
         self.capacity = room(&self.request, limit);
-        let favoured: Vec<_> = self.newest.iter().map(String::as_str).collect();
+        let all = self.notebook.steps();
+        // Until the model has asked for something, what programs said is the likeliest evidence.
+        let logs = all.iter().filter(|step| {
+            self.newest.is_empty()
+                && [GetLogs::NAME, SearchLogs::NAME].contains(&step.tool.as_str())
+        });
+        let favoured: Vec<_> = self
+            .newest
+            .iter()
+            .chain(logs.map(|step| &step.id))
+            .map(String::as_str)
+            .collect();
         let opening = (self.capacity / 3 * 2).min(MAX_OPENING_BYTES);
-        let steps = self
-            .context
-            .hand_over(&self.notebook.steps(), &favoured, opening);
+        let steps = self.context.hand_over(&all, &favoured, opening);
         if !steps.is_empty() {
             self.say(&format!("The steps so far:\n\n{steps}"));
         }
@@ -179,6 +190,17 @@ pub(super) fn offered_tools(
             tool.description
                 .truncate(tool.description.find(". ").unwrap_or(usize::MAX));
             drop_descriptions(&mut tool.schema);
+        }
+    }
+    // The list begins with the most useful, and `get_object` can stand in for most of the rest.
+    for spec in specs
+        .iter()
+        .skip(FEWEST_TOOLS)
+        .rev()
+        .filter(|it| it.name != GetObject::NAME)
+    {
+        if bare.estimate_tokens() > limit / 5 * 3 {
+            bare.tools.retain(|tool| tool.name != spec.name);
         }
     }
     bare.tools
