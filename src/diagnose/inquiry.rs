@@ -9,7 +9,6 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::diagnosis::Diagnosis;
-pub use super::untyped::Seen;
 use super::{Case, Notebook, examine, rank};
 use crate::incident::{IncidentKind, Symptom, Target};
 use crate::k8s::health::Moment;

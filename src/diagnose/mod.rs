@@ -4,7 +4,6 @@
 mod case;
 mod cause;
 mod causes;
-mod container;
 mod context;
 mod diagnosis;
 mod examine;
@@ -15,18 +14,14 @@ mod log;
 #[cfg(test)]
 mod manual;
 pub mod notebook;
-mod objects;
-mod patient;
 mod planning;
 mod prelude;
 mod rank;
-mod reading;
 mod report;
 mod seen;
 #[cfg(test)]
 mod tests;
 mod unexplained;
-mod untyped;
 
 use std::time::Instant;
 

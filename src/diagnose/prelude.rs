@@ -8,7 +8,6 @@ pub(super) use super::context::{
 pub(super) use super::diagnosis::{Cure, Diagnosis, Proof, Source, Suspect, listed, quoted};
 pub(super) use super::inquiry::Inquiry;
 pub(super) use crate::incident::{Category, Change, Evidence, IncidentKind, Target};
-#[allow(unused_imports)]
 pub(super) use crate::k8s::health::ContainerHealth;
 pub(super) use crate::k8s::{self, Conditions, Meta, Role, items, text as or_empty};
 pub(super) use crate::logs::{ErrorClass, ErrorLine, Weight, capture, mentions, pattern};

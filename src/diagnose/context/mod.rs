@@ -3,6 +3,7 @@
 mod container;
 mod failing;
 mod mount;
+pub mod paths;
 mod pod;
 mod ports;
 mod workload;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::container::Container;
-use crate::diagnose::reading::paths::is_under;
+use crate::diagnose::context::paths::is_under;
 use crate::k8s::core::{Volume, VolumeMount};
 use crate::k8s::{items, text};
 use crate::logs::pattern;

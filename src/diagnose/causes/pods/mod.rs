@@ -1,6 +1,7 @@
 //! A pod that is not scheduled, not set up, or ended from outside.
 
 pub mod absent;
+mod scheduler;
 
 crate::diagnose::cause::causes! {
     absent_node,

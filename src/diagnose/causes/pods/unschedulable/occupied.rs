@@ -2,7 +2,7 @@
 
 use super::{Reason, node_fit};
 use crate::diagnose::prelude::*;
-use crate::diagnose::reading::scheduler::{Filter, last_filter};
+use crate::diagnose::causes::pods::scheduler::{Filter, last_filter};
 use crate::k8s::core::PodAffinityTerm;
 
 pub fn explain(cx: &PodContext<'_>, said: &str) -> Option<Reason> {

@@ -1,6 +1,6 @@
 //! File paths in a message.
 
-use super::pattern;
+use crate::logs::pattern;
 
 /// The absolute paths in the text. The path of a URL is not one.
 pub fn paths_in(text: &str) -> Vec<&str> {
