@@ -25,10 +25,10 @@ fn on(volume: Value) -> Value {
 #[tokio::test]
 async fn a_lowered_limit_is_rolled_back_and_a_raised_one_is_not() {
     for (before, action) in [("1Gi", "rollback_deployment revision=1"), ("64Mi", "none")] {
-        let scene = Scene::new(limited(before))
+        let fixture = Fixture::new(limited(before))
             .then(limited("128Mi"))
             .with_pod(killed_for_memory());
-        scene
+        fixture
             .investigate()
             .await
             .finds(Category::ResourceLimit, &["128Mi"])
@@ -38,9 +38,9 @@ async fn a_lowered_limit_is_rolled_back_and_a_raised_one_is_not() {
 
 #[tokio::test]
 async fn a_heap_above_the_limit_shows_a_better_limit() {
-    let scene = Scene::new(merged(limited("256Mi"), env("JAVA_OPTS", "-Xmx512m")))
+    let fixture = Fixture::new(merged(limited("256Mi"), env("JAVA_OPTS", "-Xmx512m")))
         .with_pod(killed_for_memory());
-    scene
+    fixture
         .investigate()
         .await
         .finds(Category::ResourceLimit, &["-Xmx512m"])
@@ -89,7 +89,7 @@ async fn only_a_change_that_explains_the_crash_is_rolled_back() {
         ),
     ];
     for (change, log, category, action) in cases {
-        Scene::new(json!({}))
+        Fixture::new(json!({}))
             .then(change)
             .logging(log)
             .investigate()
@@ -102,11 +102,11 @@ async fn only_a_change_that_explains_the_crash_is_rolled_back() {
 #[tokio::test]
 async fn a_rollback_passes_over_a_revision_that_is_just_as_bad() {
     let bad = || json!({"image": "web:2"});
-    let scene = Scene::new(json!({}))
+    let fixture = Fixture::new(json!({}))
         .then(bad())
         .then(bad())
         .logging("panic: no shards");
-    scene
+    fixture
         .investigate()
         .await
         .finds(Category::Application, &["web:2"])
@@ -115,11 +115,11 @@ async fn a_rollback_passes_over_a_revision_that_is_just_as_bad() {
 
 #[tokio::test]
 async fn a_rollback_passes_over_a_revision_that_never_started() {
-    let scene = Scene::new(json!({}))
+    let fixture = Fixture::new(json!({}))
         .then(json!({"image": "web:typo"}))
         .then(json!({"image": "web:3"}));
-    let scene = scene.beside(event("Pod", "web-r2-gone", "Failed", "Error: ErrImagePull"));
-    scene
+    let fixture = fixture.beside(event("Pod", "web-r2-gone", "Failed", "Error: ErrImagePull"));
+    fixture
         .logging("panic: no shards")
         .investigate()
         .await
@@ -128,10 +128,10 @@ async fn a_rollback_passes_over_a_revision_that_never_started() {
 
 #[tokio::test]
 async fn a_revision_that_ran_well_for_days_is_not_blamed() {
-    let scene = Scene::new(json!({}))
+    let fixture = Fixture::new(json!({}))
         .then(json!({"image": "web:2"}))
         .logging("panic: no shards");
-    let verdict = scene
+    let verdict = fixture
         .with_pod(json!({"status": {"startTime": "2025-12-20T00:00:00Z"}}))
         .investigate()
         .await;
@@ -173,11 +173,11 @@ async fn a_pod_is_replaced_only_if_a_new_one_is_rid_of_the_state() {
         ),
     ];
     for (volume, pod, fact, action) in cases {
-        let scene = Scene::new(probed())
+        let fixture = Fixture::new(probed())
             .with_pod(on(volume))
             .with_pod(pod)
             .logging("FATAL /data/wal is corrupt, restart the pod");
-        scene
+        fixture
             .investigate()
             .await
             .finds(Category::Application, &[fact])
@@ -202,10 +202,10 @@ async fn a_lock_that_the_command_makes_before_it_looks_would_come_back() {
     ];
     for (script, action) in cases {
         let container = json!({"command": ["sh", "-c", script], "volumeMounts": [{"name": "data", "mountPath": "/data"}]});
-        let scene = Scene::new(container)
+        let fixture = Fixture::new(container)
             .with_pod(on(json!({"emptyDir": {}})))
             .logging("error: /data/a.lock exists");
-        scene
+        fixture
             .investigate()
             .await
             .finds(Category::Application, &["emptyDir"])
@@ -233,11 +233,11 @@ async fn a_process_that_stopped_serving_is_replaced_unless_that_will_pass_or_may
         ),
     ];
     for (volume, log, action) in cases {
-        let scene = Scene::new(probed())
+        let fixture = Fixture::new(probed())
             .with_pod(on(volume))
             .with_pod(stopped_serving())
             .logging(log);
-        scene
+        fixture
             .investigate()
             .await
             .finds(Category::Application, &["stopped serving"])
@@ -252,10 +252,10 @@ async fn a_pod_that_is_unready_for_its_dependency_is_not_replaced() {
         "pg",
         json!({"spec": {"selector": {"app": "pg"}, "ports": [{"port": 5432}]}}),
     );
-    let scene = Scene::new(merged(probed(), env("DB_HOST", "pg")))
+    let fixture = Fixture::new(merged(probed(), env("DB_HOST", "pg")))
         .with_pod(stopped_serving())
         .beside(service);
-    let verdict = scene
+    let verdict = fixture
         .logging("accepting work")
         .investigate()
         .await
@@ -274,7 +274,7 @@ async fn a_new_image_is_blamed_for_a_configmap_only_if_it_no_longer_knows_the_se
         ),
     ] {
         let imports = json!({"envFrom": [{"configMapRef": {"name": "settings"}}]});
-        Scene::new(imports.clone())
+        Fixture::new(imports.clone())
             .then(merged(imports, json!({"image": "web:2"})))
             .beside(object(
                 "ConfigMap",
@@ -295,14 +295,14 @@ async fn a_revision_that_was_crashing_when_it_was_replaced_is_not_returned_to() 
         (&["BackOff"][..], "none"),
         (&["BackOff", "Killing"], "rollback_deployment revision=1"),
     ] {
-        let scene = Scene::new(json!({}))
+        let fixture = Fixture::new(json!({}))
             .then(json!({"image": "web:2"}))
             .logging("panic: no shards");
         let told =
-            |scene: Scene, reason: &&str| scene.beside(event("Pod", "web-r1-gone", reason, ""));
+            |fixture: Fixture, reason: &&str| fixture.beside(event("Pod", "web-r1-gone", reason, ""));
         reasons
             .iter()
-            .fold(scene, told)
+            .fold(fixture, told)
             .investigate()
             .await
             .proposes(action);
@@ -319,10 +319,10 @@ async fn a_process_that_is_turned_down_from_outside_is_not_replaced() {
         ),
         ("ERROR the license ran out", Category::Application),
     ] {
-        let scene = Scene::new(probed())
+        let fixture = Fixture::new(probed())
             .with_pod(stopped_serving())
             .logging(log);
-        scene
+        fixture
             .investigate()
             .await
             .finds(category, &[log])

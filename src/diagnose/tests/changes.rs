@@ -37,8 +37,8 @@ async fn with_store(
     Verdict(crate::diagnose::investigate(&case, &Notebook::new(tools, Vec::new(), |_| {})).await)
 }
 
-async fn crash(scene: Scene) -> Verdict {
-    with_history(&scene.fake(), IncidentKind::CrashLoopBackOff, Vec::new()).await
+async fn crash(fixture: Fixture) -> Verdict {
+    with_history(&fixture.fake(), IncidentKind::CrashLoopBackOff, Vec::new()).await
 }
 
 /// An object that was applied as `before`, and then had the `owned` fields edited.
@@ -101,7 +101,7 @@ async fn a_config_map_edit_is_reverted_only_if_it_explains_the_failure() {
         ("POOL_SIZE", CHANGED, "fatal: API_URL is not set", false),
     ] {
         let verdict = crash(
-            Scene::new(configured())
+            Fixture::new(configured())
                 .beside(settings(key, "20", "many", at))
                 .logging(log),
         )
@@ -138,7 +138,7 @@ async fn a_checksum_points_at_the_config_map_and_is_not_rolled_back() {
         "settings",
         json!({"data": {"POOL_SIZE": "many"}}),
     );
-    let fake = Scene::new(configured())
+    let fake = Fixture::new(configured())
         .then(configured())
         .beside(map)
         .logging("panic: no shards")
@@ -165,9 +165,9 @@ async fn a_checksum_points_at_the_config_map_and_is_not_rolled_back() {
 
 #[tokio::test]
 async fn a_new_image_is_not_blamed_for_a_value_that_the_failure_names() {
-    let scene = Scene::new(configured()).then(merged(configured(), json!({"image": "web:2"})));
+    let fixture = Fixture::new(configured()).then(merged(configured(), json!({"image": "web:2"})));
     let verdict = crash(
-        scene
+        fixture
             .beside(settings("POOL_SIZE", "20", "many", CHANGED))
             .logging("panic: parsing \"many\": invalid syntax"),
     )
@@ -223,11 +223,11 @@ async fn nothing_is_rolled_back_over_data_that_the_new_version_has_rewritten() {
             "none",
         ),
     ] {
-        let mut scene = Scene::new(database(old))
+        let mut fixture = Fixture::new(database(old))
             .then(database(new))
             .with_pod(pod)
             .logging(log);
-        for spec in &mut scene.revisions {
+        for spec in &mut fixture.revisions {
             spec["volumes"] =
                 json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
         }
@@ -237,7 +237,7 @@ async fn nothing_is_rolled_back_over_data_that_the_new_version_has_rewritten() {
             json!({"status": {"phase": "Bound"}}),
         );
         println!("{old} to {new}: {log}");
-        crash(scene.beside(claim)).await.proposes(action);
+        crash(fixture.beside(claim)).await.proposes(action);
     }
 }
 
@@ -245,14 +245,14 @@ async fn nothing_is_rolled_back_over_data_that_the_new_version_has_rewritten() {
 async fn a_revision_whose_config_map_is_gone_is_not_returned_to() {
     let using = |name: &str| json!({"envFrom": [{"configMapRef": {"name": name}}]});
     let map = |name: &str| object("ConfigMap", name, json!({}));
-    let scene = || {
-        Scene::new(using("settings-a1"))
+    let fixture = || {
+        Fixture::new(using("settings-a1"))
             .then(using("settings-b2"))
             .beside(map("settings-b2"))
             .logging("panic: no shards")
     };
-    crash(scene()).await.proposes("none");
-    crash(scene().beside(map("settings-a1")))
+    crash(fixture()).await.proposes("none");
+    crash(fixture().beside(map("settings-a1")))
         .await
         .proposes("rollback_deployment revision=1");
 }
@@ -285,11 +285,11 @@ async fn an_alert_on_ready_pods_leads_to_the_only_change_just_before_it() {
         (CHANGED, CHANGED, ""),
         (LONG_AGO, LONG_AGO, ""),
     ] {
-        let scene = Scene::new(configured())
+        let fixture = Fixture::new(configured())
             .with_pod(ready_for_long())
             .beside(settings("BATCH", "20", "2", map_at))
             .beside(service(service_at));
-        let verdict = with_history(&scene.fake(), IncidentKind::Alert, vec![symptom.clone()]).await;
+        let verdict = with_history(&fixture.fake(), IncidentKind::Alert, vec![symptom.clone()]).await;
         let proposed = verdict
             .0
             .plan
@@ -312,7 +312,7 @@ async fn an_alert_on_ready_pods_leads_to_the_only_change_just_before_it() {
 async fn an_object_that_is_asked_about_is_not_well_while_its_errors_name_a_change() {
     for (key, blamed) in [("MAX_ROWS", "ConfigMap/settings"), ("COLOUR", "")] {
         let map = settings(key, "5000", "50", "2026-01-01T11:57:50Z");
-        let fake = Scene::new(configured())
+        let fake = Fixture::new(configured())
             .with_pod(ready_for_long())
             .beside(map)
             .fake();
@@ -379,12 +379,12 @@ async fn a_second_bad_edit_is_not_reverted_to_the_first() {
         ("many", "lots", "2026-01-01T11:54:00Z"),
     ];
     store.save_changes(edits.map(edit).into()).unwrap();
-    let scene = Scene::new(configured()).beside(object(
+    let fixture = Fixture::new(configured()).beside(object(
         "ConfigMap",
         "settings",
         json!({"data": {"POOL_SIZE": "lots"}}),
     ));
-    let fake = scene
+    let fake = fixture
         .logging("fatal: invalid POOL_SIZE: not an integer")
         .fake();
     let verdict = with_store(&fake, store, IncidentKind::CrashLoopBackOff, Vec::new()).await;

@@ -25,10 +25,10 @@ async fn a_taint_is_named_even_when_the_scheduler_does_not() {
         json!([]),
         json!({"taints": [{"key": "dedicated", "value": "gpu", "effect": "NoSchedule"}]}),
     );
-    let scene = Scene::new(json!({})).beside(tainted).with_pod(pending(
+    let fixture = Fixture::new(json!({})).beside(tainted).with_pod(pending(
         "0/1 nodes are available: 1 node(s) had untolerated taint(s).",
     ));
-    scene
+    fixture
         .investigate()
         .await
         .finds(Category::Scheduling, &["dedicated=gpu:NoSchedule"])
@@ -42,7 +42,7 @@ async fn a_dead_node_explains_itself_and_its_pods() {
         json!({}),
     );
     let lost = json!([{"type": "Ready", "status": "False"}, {"type": "ContainersReady", "status": "True"}]);
-    let fake = Scene::new(json!({}))
+    let fake = Fixture::new(json!({}))
         .with_pod(stopped_serving())
         .with_pod(json!({"status": {"conditions": lost}}))
         .beside(dead)
@@ -65,7 +65,7 @@ async fn node_pressure_and_its_evictions_are_limits() {
         json!({}),
     );
     let evicted = json!({"status": {"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: ephemeral-storage."}});
-    let fake = Scene::new(json!({})).with_pod(evicted).beside(full).fake();
+    let fake = Fixture::new(json!({})).with_pod(evicted).beside(full).fake();
     investigate(&fake, "Node/n1", IncidentKind::NodePressure)
         .await
         .finds(Category::ResourceLimit, &["DiskPressure"]);
@@ -90,10 +90,10 @@ async fn storage_and_network_that_fail_on_the_node_are_infrastructure() {
         ),
     ];
     for (reason, message, fact) in cases {
-        let scene = Scene::new(json!({}))
+        let fixture = Fixture::new(json!({}))
             .with_pod(creating())
             .beside(event("Pod", "web-1", reason, message));
-        scene
+        fixture
             .investigate()
             .await
             .finds(Category::Infrastructure, &[fact])
@@ -151,7 +151,7 @@ async fn an_autoscaler_is_at_its_ceiling_or_without_metrics() {
             "web",
             json!({"spec": spec, "status": {"conditions": [condition]}}),
         );
-        let fake = Scene::new(container).beside(scaler).fake();
+        let fake = Fixture::new(container).beside(scaler).fake();
         investigate(&fake, "hpa/web", IncidentKind::AutoscalerLimited)
             .await
             .finds(category, &[fact])
@@ -194,7 +194,7 @@ async fn a_pod_that_is_ready_between_failed_probes_flaps() {
         "Unhealthy",
         "Readiness probe failed: context deadline exceeded",
     );
-    let fake = Scene::new(json!({"readinessProbe": {"httpGet": {"path": "/", "port": 80}}}))
+    let fake = Fixture::new(json!({"readinessProbe": {"httpGet": {"path": "/", "port": 80}}}))
         .with_pod(ready)
         .beside(slow)
         .fake();
@@ -204,18 +204,18 @@ async fn a_pod_that_is_ready_between_failed_probes_flaps() {
         .proposes("none");
     investigate(&fake, "Deployment/web", IncidentKind::Requested)
         .await
-        .finds(Category::Unknown, &["Nothing is wrong", "1 of 1"])
+        .finds(Category::Unknown, &["No fault was found", "1 of 1"])
         .proposes("none");
 }
 
 #[tokio::test]
 async fn any_object_can_be_asked_about() {
-    let fake = Scene::new(json!({}))
+    let fake = Fixture::new(json!({}))
         .beside(object("ConfigMap", "pages", json!({})))
         .fake();
     investigate(&fake, "cm/pages", IncidentKind::Requested)
         .await
-        .finds(Category::Unknown, &["Nothing is wrong"]);
+        .finds(Category::Unknown, &["No fault was found"]);
     investigate(&fake, "deploy/wep", IncidentKind::Requested)
         .await
         .finds(Category::Unknown, &["does not exist", "Deployment web"]);

@@ -61,7 +61,7 @@ async fn the_decisive_line_is_tied_to_its_part_of_the_spec() {
         ),
     ];
     for (container, log, category, fact) in cases {
-        Scene::new(container)
+        Fixture::new(container)
             .logging(log)
             .investigate()
             .await
@@ -73,7 +73,7 @@ async fn the_decisive_line_is_tied_to_its_part_of_the_spec() {
 #[tokio::test]
 async fn an_error_before_an_unrelated_crash_is_not_followed() {
     let log = "ERROR export failed: dial tcp otel:4317: connection refused\nFATAL division by zero in pricing";
-    Scene::new(json!({}))
+    Fixture::new(json!({}))
         .logging(log)
         .investigate()
         .await
@@ -88,7 +88,7 @@ async fn a_server_on_loopback_cannot_be_probed() {
         stopped_serving(),
         json!({"status": {"conditions": unready_since(STARTED)}}),
     );
-    Scene::new(container)
+    Fixture::new(container)
         .with_pod(never_ready)
         .investigate()
         .await
@@ -99,10 +99,10 @@ async fn a_server_on_loopback_cannot_be_probed() {
 #[tokio::test]
 async fn a_short_name_is_found_in_another_namespace() {
     let elsewhere = object("Service", "pg", json!({"metadata": {"namespace": "data"}}));
-    let scene = Scene::new(json!({}))
+    let fixture = Fixture::new(json!({}))
         .beside(elsewhere)
         .logging("ERROR lookup pg: no such host\nFATAL cannot start without a database");
-    scene
+    fixture
         .investigate()
         .await
         .finds(Category::Config, &["No Service pg", "pg.data"]);
@@ -110,7 +110,7 @@ async fn a_short_name_is_found_in_another_namespace() {
 
 #[tokio::test]
 async fn a_cause_above_thousands_of_lines_is_found_and_quoted() {
-    let fake = Scene::new(json!({})).fake();
+    let fake = Fixture::new(json!({})).fake();
     let rest: String = (0..2500)
         .map(|batch| format!("INFO released {batch}\n"))
         .collect();
@@ -132,7 +132,7 @@ async fn a_cause_above_thousands_of_lines_is_found_and_quoted() {
 
 #[tokio::test]
 async fn a_silent_crash_is_unknown_and_lists_what_was_ruled_out() {
-    Scene::new(json!({}))
+    Fixture::new(json!({}))
         .investigate()
         .await
         .finds(
@@ -144,7 +144,7 @@ async fn a_silent_crash_is_unknown_and_lists_what_was_ruled_out() {
 
 #[tokio::test]
 async fn pods_that_cannot_be_read_are_not_called_healthy() {
-    let fake = Scene::new(json!({})).fake();
+    let fake = Fixture::new(json!({})).fake();
     fake.forbid("Pod");
     investigate(&fake, "Deployment/web", IncidentKind::Requested)
         .await

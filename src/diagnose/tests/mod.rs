@@ -5,21 +5,25 @@ mod acting;
 mod agreement;
 mod changes;
 mod cluster_wide;
+mod containers;
 mod logs;
+mod placement;
+mod properties;
+mod shared_causes;
 mod wiring;
 
 use serde_json::{Value, json};
 
 use crate::cluster::Fake;
 use crate::diagnose::{Case, Notebook};
-use crate::incident::{Category, IncidentKind, Investigation, Signal, Target};
+use crate::incident::{Category, Inaction, IncidentKind, Investigation, Signal, Target};
 use crate::telemetry::Telemetry;
 use crate::tools::Toolbox;
 
 const STARTED: &str = "2026-01-01T11:50:00Z";
 
 /// A Deployment `web` in the namespace `shop` with one pod, whose container `app` keeps exiting with code 1.
-struct Scene {
+struct Fixture {
     /// The pod spec of each revision, oldest first. The pod runs the last.
     revisions: Vec<Value>,
     /// Merged into the pod.
@@ -28,7 +32,7 @@ struct Scene {
     others: Vec<Value>,
 }
 
-impl Scene {
+impl Fixture {
     fn new(container: Value) -> Self {
         Self {
             revisions: Vec::new(),
@@ -64,6 +68,13 @@ impl Scene {
     }
 
     fn fake(self) -> Fake {
+        let log = self.log;
+        let fake = Fake::new(self.objects());
+        fake.log("shop", "web-1", "app", false, log);
+        fake
+    }
+
+    fn objects(self) -> Vec<Value> {
         let labels = json!({"app": "web"});
         let template = |spec: &Value| json!({"metadata": {"labels": labels}, "spec": spec});
         let owner = |kind: &str, name: &str| json!([{"apiVersion": "apps/v1", "kind": kind, "name": name, "controller": true}]);
@@ -86,9 +97,7 @@ impl Scene {
             object("Deployment", "web", deployment),
             object("Pod", "web-1", merged(pod, self.pod)),
         ];
-        let fake = Fake::new(own.into_iter().chain(sets).chain(self.others));
-        fake.log("shop", "web-1", "app", false, self.log);
-        fake
+        own.into_iter().chain(sets).chain(self.others).collect()
     }
 
     async fn investigate(self) -> Verdict {
@@ -192,6 +201,16 @@ impl Verdict {
             );
         }
         self
+    }
+
+    /// The type of the proposed action, or `none`.
+    fn action(&self) -> String {
+        let proposal = self.0.plan.proposals.first();
+        proposal.map_or("none".to_owned(), |one| one.change.kind().to_string())
+    }
+
+    fn root(&self) -> String {
+        self.0.root.as_ref().map_or("none".to_owned(), Target::to_string)
     }
 
     /// `expected` is the action's type and arguments, or `none`.
