@@ -104,31 +104,32 @@ impl<'a> WorkloadContext<'a> {
         if self.object.holds("Complete") || self.target.kind == "CronJob" {
             return None;
         }
-        let is_whole = self
-            .desired()
-            .is_some_and(|desired| self.ready() >= desired);
         let rated = self.judged().filter_map(|(pod, health)| {
-            let (is_current, failure) = match health {
-                Health::Failing(fault) => (true, Some(fault.failure)),
-                Health::Failed(fault) if !is_whole => {
-                    (self.desired().is_none(), Some(fault.failure))
-                }
+            let failure = match health {
+                Health::Failing(fault) => Some(fault.failure),
+                // A controller that keeps replicas replaces such a pod, and then it is history.
+                Health::Failed(fault) if self.desired().is_none() => Some(fault.failure),
                 // Detection has watched for longer than this one look, and may know better.
-                Health::Starting if self.inquiry.has_status_symptom() => (false, None),
+                Health::Starting if self.inquiry.has_status_symptom() => None,
                 _ => return None,
             };
             let worst = Container::all_of(pod).map(|one| one.health(self.inquiry.moment()));
-            Some(((is_current, worst.max(), failure, pod.created()), pod))
+            Some(((failure.is_some(), worst.max(), failure, pod.created()), pod))
         });
         rated.max_by_key(|(rank, _)| *rank).map(|(_, pod)| pod)
     }
 
-    /// A pod that failed and was replaced, or has restarted and runs again.
+    /// A pod that failed and was replaced, or has restarted and runs again. What is over explains a fault that
+    /// still shows and that no present failure explains, but not a whole workload that was asked about.
     pub fn once_failed_pod(&self) -> Option<&'a Pod> {
+        let is_short = self.ready() < self.desired()?;
+        if !(is_short || self.inquiry.has_status_symptom()) || self.verdicts.iter().any(Health::is_failing) {
+            return None;
+        }
         let has_restarted = |pod| Container::all_of(pod).any(|one| one.restarts() > 0);
         let failed = self.judged().filter(|(pod, health)| match health {
-            Health::Failed(_) => !self.object.holds("Complete"),
-            Health::Healthy => has_restarted(pod),
+            Health::Failed(_) => true,
+            Health::Healthy => !is_short && has_restarted(pod),
             _ => false,
         });
         failed.map(|(pod, _)| pod).max_by_key(|pod| pod.created())

@@ -2,7 +2,7 @@
 
 use crate::diagnose::prelude::*;
 use crate::k8s::batch::Job;
-use crate::tools::GetEvents;
+use crate::tools::{GetEvents, last_seen};
 
 /// In seconds. A controller tries again at least this often.
 const LONGEST_BACK_OFF: i64 = 1_100;
@@ -69,7 +69,7 @@ fn wanted(cx: &WorkloadContext<'_>) -> usize {
 pub async fn refuses_others(cx: &WorkloadContext<'_>, namespace: &str, name: &str) -> bool {
     let events = cx.inquiry.ask(GetEvents::in_namespace(namespace)).await;
     events.items().iter().any(|event| {
-        let last = event.last_timestamp.as_ref().map(|time| time.0.as_second());
+        let last = last_seen(event).map(|time| time.as_second());
         or_empty(&event.reason) == "FailedCreate"
             && mentions(message(event), name)
             && last.is_some_and(|last| cx.inquiry.moment().age(last) < LONGEST_BACK_OFF)
