@@ -283,10 +283,3 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
         distinct.join(", ")
     }
 }
-
-// For the causes that `causes/legacy.rs` still runs.
-pub const CERTAIN: Proof = Proof::Stated;
-pub const STRONG: Proof = Proof::Strong;
-pub const LIKELY: Proof = Proof::Likely;
-pub const PLAUSIBLE: Proof = Proof::Plausible;
-pub const WEAK: Proof = Proof::Weak;

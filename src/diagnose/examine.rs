@@ -126,10 +126,7 @@ async fn workload(inquiry: &Inquiry<'_>) -> Option<Vec<Diagnosis>> {
         }
     }
     let failing = cx.failing_pod();
-    // What is over explains an incident that detection still sees, but not a healthy object that was asked about.
-    let once_failed = cx
-        .once_failed_pod()
-        .filter(|_| failing.is_none() && inquiry.has_status_symptom() && target.kind != "CronJob");
+    let once_failed = cx.once_failed_pod();
     let (whole, present, past, serving) = tokio::join!(
         run!(Workload, cx),
         failing_pod(cx, failing, false),
