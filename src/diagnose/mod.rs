@@ -27,7 +27,7 @@ use std::time::Instant;
 
 pub use self::case::Case;
 pub use self::notebook::Notebook;
-pub use self::seen::{Observed, Seen};
+pub use self::seen::Seen;
 use crate::incident::Investigation;
 use inquiry::Inquiry;
 

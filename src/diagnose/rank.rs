@@ -13,6 +13,8 @@ const CONTENDERS: usize = 3;
 const NEAR: i64 = 300;
 /// A lead of this much leaves no doubt about the runner-up.
 const CLEAR_LEAD: f64 = 0.1;
+/// Scores that differ by less are equal.
+const ROUNDING: f64 = 1e-9;
 /// The confidence that a dead heat costs.
 const DEAD_HEAT: f64 = 0.15;
 
@@ -74,7 +76,7 @@ pub async fn choose(inquiry: &Inquiry<'_>, candidates: Vec<Diagnosis>) -> Option
         };
         if others.iter().chain([&winner]).all(is_new_site) && other.proof >= Proof::Plausible {
             others.push(other);
-        } else if top - score < lead && !agree(&winner, &other) {
+        } else if top - score < lead - ROUNDING && !agree(&winner, &other) {
             lead = top - score;
             others.push(other);
         }

@@ -154,13 +154,6 @@ fn no_cause(inquiry: &Inquiry<'_>, state: &str) -> Diagnosis {
             "The fault may be clearing. If it stays, look at the program's log and metrics.",
         );
     }
-    if inquiry
-        .specs()
-        .iter()
-        .all(|tool| tool.name != "query_metrics")
-    {
-        inquiry.not_checked("metrics: no Prometheus is configured");
-    }
     inquiry.not_checked("Secrets, which are never read");
     let (proof, advice) = match inquiry.failed_reads().is_empty() {
         true => (Proof::Likely, "Nothing that was checked needs to change."),

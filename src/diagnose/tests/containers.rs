@@ -98,15 +98,24 @@ async fn finding_nothing_says_what_was_and_was_not_checked() {
 }
 
 #[tokio::test]
-async fn a_log_that_cannot_be_read_is_no_evidence() {
-    let unread = |fixture: Fixture| Fake::new(fixture.objects());
-    let well = unread(Fixture::new(json!({})).with_pod(serving()));
-    let crashing = unread(Fixture::new(json!({})).then(json!({"image": "web:2"})));
-    for (fake, kind) in [(well, IncidentKind::Requested), (crashing, IncidentKind::CrashLoopBackOff)] {
+async fn a_failed_read_is_no_evidence_of_health_or_for_a_rollback() {
+    let well = Fixture::new(json!({})).with_pod(serving());
+    let silent = Fixture::new(json!({})).then(json!({"image": "web:2"}));
+    for (fixture, kind) in [(well, IncidentKind::Requested), (silent, IncidentKind::CrashLoopBackOff)] {
+        let fake = fixture.fake();
+        fake.forbid("Event");
         let found = investigate(&fake, "Deployment/web", kind).await.0;
         assert!(!found.partial.is_empty(), "{found:#?}");
         assert_eq!(found.plan.inaction, Some(Inaction::NotConfident), "{found:#?}");
     }
+}
+
+#[tokio::test]
+async fn a_log_that_is_gone_was_not_checked() {
+    let fake = Fake::new(Fixture::new(json!({})).with_pod(serving()).objects());
+    let found = investigate(&fake, "Deployment/web", IncidentKind::Requested).await.0;
+    let has_log = |list: &[String]| list.iter().any(|what| what.contains("log of container app"));
+    assert!(has_log(&found.not_checked) && !has_log(&found.checked), "{found:#?}");
 }
 
 #[tokio::test]

@@ -54,6 +54,8 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
         Suspect::Input,
     ];
     let suspects = suspects.into_iter().filter(|_| altered.is_none());
+    // What altered the limit is the deeper cause, where another check can name it.
+    let proof = if altered.is_some() { Proof::Strong } else { Proof::Stated };
     let in_memory = container.mounts().find(|mount| {
         mount
             .volume
@@ -67,7 +69,7 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
         None
     };
     Some(
-        Diagnosis::new(Category::ResourceLimit, Proof::Stated, format!("{who} is OOMKilled at its memory limit of {limit}."))
+        Diagnosis::new(Category::ResourceLimit, proof, format!("{who} is OOMKilled at its memory limit of {limit}."))
             .brief(format!("OOMKilled at {limit}"))
             .adding(is_default.then(|| "The manifest sets no limit: that is the default of the namespace's LimitRange.".to_owned()))
             .adding(heap.as_ref().map(|(setting, _)| format!("Its {setting} lets the heap alone grow to that limit or past it.")))
