@@ -11,7 +11,7 @@ use super::{Cited, Failure, Field, Page, Sources, Tool, arguments};
 use crate::cluster::{self, LogQuery};
 use crate::k8s::core::Pod;
 use crate::k8s::health::{HOLD, Moment};
-use crate::k8s::{Meta, Target};
+use crate::k8s::{Conditions, Meta, Target};
 use crate::logs::{self, Line, digest};
 use crate::symptoms::logs::{TAIL, View, WINDOW};
 use crate::text;
@@ -299,13 +299,17 @@ async fn read(sources: &Sources, pod: &Pod, query: &LogQuery) -> Result<Lines, F
     {
         return Ok(Err("the pod is on no node, so it has not started".into()));
     }
+    // A Ready pod has a log, so to be told that there is none is a failed read.
+    let may_lack = query.previous || !pod.holds("Ready");
     match sources
         .reader
         .logs(render::text(&pod.metadata.namespace), pod.name(), query)
         .await
     {
         Ok(log) => Ok(Ok(Line::all_in(&text::clean(&log)))),
-        Err(error) if error == cluster::Error::LogGone || error.status() == Some(400) => {
+        Err(error)
+            if may_lack && (error == cluster::Error::LogGone || error.status() == Some(400)) =>
+        {
             Ok(Err(error.message()))
         }
         Err(error) if query.previous => Err(error.into()),

@@ -114,7 +114,10 @@ impl<'a> WorkloadContext<'a> {
                 _ => return None,
             };
             let worst = Container::all_of(pod).map(|one| one.health(self.inquiry.moment()));
-            Some(((failure.is_some(), worst.max(), failure, pod.created()), pod))
+            Some((
+                (failure.is_some(), worst.max(), failure, pod.created()),
+                pod,
+            ))
         });
         rated.max_by_key(|(rank, _)| *rank).map(|(_, pod)| pod)
     }
@@ -123,7 +126,9 @@ impl<'a> WorkloadContext<'a> {
     /// still shows and that no present failure explains, but not a whole workload that was asked about.
     pub fn once_failed_pod(&self) -> Option<&'a Pod> {
         let is_short = self.ready() < self.desired()?;
-        if !(is_short || self.inquiry.has_status_symptom()) || self.verdicts.iter().any(Health::is_failing) {
+        if !(is_short || self.inquiry.has_status_symptom())
+            || self.verdicts.iter().any(Health::is_failing)
+        {
             return None;
         }
         let has_restarted = |pod| Container::all_of(pod).any(|one| one.restarts() > 0);

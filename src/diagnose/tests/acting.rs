@@ -298,8 +298,9 @@ async fn a_revision_that_was_crashing_when_it_was_replaced_is_not_returned_to() 
         let fixture = Fixture::new(json!({}))
             .then(json!({"image": "web:2"}))
             .logging("panic: no shards");
-        let told =
-            |fixture: Fixture, reason: &&str| fixture.beside(event("Pod", "web-r1-gone", reason, ""));
+        let told = |fixture: Fixture, reason: &&str| {
+            fixture.beside(event("Pod", "web-r1-gone", reason, ""))
+        };
         reasons
             .iter()
             .fold(fixture, told)

@@ -289,7 +289,8 @@ async fn an_alert_on_ready_pods_leads_to_the_only_change_just_before_it() {
             .with_pod(ready_for_long())
             .beside(settings("BATCH", "20", "2", map_at))
             .beside(service(service_at));
-        let verdict = with_history(&fixture.fake(), IncidentKind::Alert, vec![symptom.clone()]).await;
+        let verdict =
+            with_history(&fixture.fake(), IncidentKind::Alert, vec![symptom.clone()]).await;
         let proposed = verdict
             .0
             .plan

@@ -65,7 +65,10 @@ async fn node_pressure_and_its_evictions_are_limits() {
         json!({}),
     );
     let evicted = json!({"status": {"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: ephemeral-storage."}});
-    let fake = Fixture::new(json!({})).with_pod(evicted).beside(full).fake();
+    let fake = Fixture::new(json!({}))
+        .with_pod(evicted)
+        .beside(full)
+        .fake();
     investigate(&fake, "Node/n1", IncidentKind::NodePressure)
         .await
         .finds(Category::ResourceLimit, &["DiskPressure"]);

@@ -133,9 +133,17 @@ async fn a_cause_above_thousands_of_lines_is_found_and_quoted() {
 #[tokio::test]
 async fn a_silent_crash_is_unknown_and_lists_what_was_ruled_out() {
     let verdict = Fixture::new(json!({})).investigate().await;
-    assert!(verdict.0.ruled_out.iter().any(|rival| rival.starts_with("Memory")));
+    assert!(
+        verdict
+            .0
+            .ruled_out
+            .iter()
+            .any(|rival| rival.starts_with("Memory"))
+    );
     assert!(verdict.0.plan.reason.starts_with("Look next"));
-    verdict.finds(Category::Unknown, &["code 1"]).proposes("none");
+    verdict
+        .finds(Category::Unknown, &["code 1"])
+        .proposes("none");
 }
 
 #[tokio::test]

@@ -210,7 +210,10 @@ impl Verdict {
     }
 
     fn root(&self) -> String {
-        self.0.root.as_ref().map_or("none".to_owned(), Target::to_string)
+        self.0
+            .root
+            .as_ref()
+            .map_or("none".to_owned(), Target::to_string)
     }
 
     /// `expected` is the action's type and arguments, or `none`.

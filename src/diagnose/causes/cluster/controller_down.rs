@@ -32,7 +32,11 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
             format!("Its controller has not observed the latest spec of {target}"),
         )
     } else {
-        require(live < desired && live == cx.pods.len() && cx.event(&["FailedDaemonPod", "Evicted"]).is_none())?;
+        require(
+            live < desired
+                && live == cx.pods.len()
+                && cx.event(&["FailedDaemonPod", "Evicted"]).is_none(),
+        )?;
         (
             Proof::Plausible,
             format!(

@@ -55,7 +55,11 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
     ];
     let suspects = suspects.into_iter().filter(|_| altered.is_none());
     // What altered the limit is the deeper cause, where another check can name it.
-    let proof = if altered.is_some() { Proof::Strong } else { Proof::Stated };
+    let proof = if altered.is_some() {
+        Proof::Strong
+    } else {
+        Proof::Stated
+    };
     let in_memory = container.mounts().find(|mount| {
         mount
             .volume

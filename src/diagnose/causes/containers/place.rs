@@ -1,7 +1,7 @@
 //! Which file an error is about.
 
-use crate::diagnose::prelude::*;
 use crate::diagnose::context::paths::paths_in;
+use crate::diagnose::prelude::*;
 
 pub struct Place<'a> {
     /// Empty when only the volume could be told.

@@ -7,7 +7,7 @@ use crate::diagnose::prelude::*;
 use crate::logs::{Catalogue, seconds_in};
 
 cause! {
-    id: "slow-dependency",
+    id: "slow-calls",
     on: ErrorLine,
     about: "A program reports slow calls or statements that time out. What it calls is examined, down to the database whose own log shows them.",
 }

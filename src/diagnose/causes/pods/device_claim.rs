@@ -1,7 +1,7 @@
 //! The pod waits for a device that dynamic resource allocation does not give.
 
-use crate::diagnose::prelude::*;
 use crate::diagnose::causes::pods::scheduler::filtering;
+use crate::diagnose::prelude::*;
 
 cause! {
     id: "device-claim",

@@ -7,8 +7,8 @@ mod placement;
 use self::node_fit::Obstacle;
 use super::device_claim::is_about_devices;
 use super::unbound_claim::claim_names;
-use crate::diagnose::prelude::*;
 use crate::diagnose::causes::pods::scheduler::filtering;
+use crate::diagnose::prelude::*;
 use crate::k8s::core::PersistentVolume;
 use crate::tools::GetNodes;
 

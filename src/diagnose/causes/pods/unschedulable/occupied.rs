@@ -1,8 +1,8 @@
 //! Obstacles that come from what already runs on the nodes. Only the scheduler's message tells of them.
 
 use super::{Reason, node_fit};
-use crate::diagnose::prelude::*;
 use crate::diagnose::causes::pods::scheduler::{Filter, last_filter};
+use crate::diagnose::prelude::*;
 use crate::k8s::core::PodAffinityTerm;
 
 pub fn explain(cx: &PodContext<'_>, said: &str) -> Option<Reason> {
