@@ -151,11 +151,32 @@ pub fn absorb(incident: &mut Incident, signal: &Signal, now: Timestamp) {
     } else {
         keep_count(incident, signal, now);
     }
+    if has_new_victim(incident) {
+        (incident.dismissed, incident.dismissal) = (false, None);
+        incident.note(
+            now,
+            MomentKind::Failure,
+            "Opened again, since something else now fails because of it",
+        );
+    }
     incident.recovered_at = None;
     if has_returned || incident.signal.kind != kind {
         note_signal(incident, signal);
     }
     note_alerts(incident, signal);
+}
+
+/// Whoever closed it by hand knew nothing of a victim that began to fail afterwards.
+fn has_new_victim(incident: &Incident) -> bool {
+    let Signal {
+        target, symptoms, ..
+    } = &incident.signal;
+    let closed_at = incident.dismissal.as_ref().map(|closed| closed.at);
+    closed_at.is_some_and(|at| {
+        symptoms
+            .iter()
+            .any(|symptom| symptom.subject != *target && symptom.onset > at)
+    })
 }
 
 /// Takes the signal's counts and wording.
@@ -370,7 +391,7 @@ mod tests {
     }
 
     #[test]
-    fn a_closed_incident_stays_closed_while_its_symptom_lasts() {
+    fn a_closed_incident_stays_closed_while_its_symptom_lasts_and_nothing_else_breaks() {
         let failing = signal("web", IncidentKind::OomKilled, 1);
         let mut incident = Incident {
             dismissed: true,
@@ -379,5 +400,28 @@ mod tests {
         };
         absorb(&mut incident, &failing, at(3));
         assert_eq!(incident.derived_state(at(3)), IncidentState::Closed);
+
+        incident.dismissal = Some(crate::incident::Decision {
+            at: at(3),
+            ..Default::default()
+        });
+        for (onset, stays_closed) in [(2, true), (4, false)] {
+            let symptom = Symptom {
+                subject: Target::new("shop", "Deployment", "api"),
+                kind: IncidentKind::LogErrors,
+                onset: at(onset),
+                message: Default::default(),
+                observed: crate::incident::Observed::Status { pod: None },
+            };
+            absorb(
+                &mut incident,
+                &Signal {
+                    symptoms: vec![symptom],
+                    ..failing.clone()
+                },
+                at(5),
+            );
+            assert_eq!(incident.derived_state(at(5)).is_over(), stays_closed);
+        }
     }
 }

@@ -79,7 +79,7 @@ async fn what_cannot_be_read_closes_nothing() {
 }
 
 #[tokio::test]
-async fn a_caller_hangs_under_the_incident_of_its_dependency() {
+async fn a_caller_is_grouped_under_the_incident_of_its_dependency() {
     let service = json!({"kind": "Service", "metadata": {"name": "db", "namespace": "shop"}, "spec": {"selector": {"app": "db"}, "ports": [{"port": 5432}]}});
     let (fake, store) = (
         Fake::new([crashing_pod("api"), crashing_pod("db"), service]),
@@ -100,7 +100,12 @@ async fn a_caller_hangs_under_the_incident_of_its_dependency() {
             .collect::<Vec<_>>(),
         ["Pod/db"]
     );
-    let caller = store.search("Pod/api", 1).unwrap().remove(0);
+    assert_eq!(incidents[0].dependents(), ["shop/Pod/api"]);
+    let own = store.for_cluster(fake.cluster.key());
+    let caller = own
+        .incidents_on(&Target::new("shop", "Pod", "api"), 1)
+        .unwrap()
+        .remove(0);
     assert_eq!(caller.parent, Some(incidents[0].id));
 }
 
