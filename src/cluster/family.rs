@@ -6,10 +6,7 @@ use serde_json::Value;
 
 use super::error::Error;
 use super::reader::{Reader, Selector};
-pub use crate::k8s::selector::text as selector_text;
-pub(super) use crate::k8s::{MAX_OWNER_DEPTH, qualified_kind};
-use crate::k8s::{Owner, OwnerWalk, group_of};
-pub use crate::k8s::{Revision, controller_of};
+use crate::k8s::{Owner, OwnerWalk, Revision, controller_of, group_of, selector};
 use crate::text::Json;
 
 impl Reader {
@@ -38,7 +35,7 @@ impl Reader {
     /// The pods that a controller owns at any depth, a Service selects or a node runs. A pod gives itself.
     pub async fn pods_of(&self, object: &Value) -> Result<Vec<Value>, Error> {
         let namespace = Some(object.text("/metadata/namespace"));
-        let labels = selector_text(object.pointer("/spec/selector").unwrap_or(&Value::Null));
+        let labels = selector::text(object.pointer("/spec/selector").unwrap_or(&Value::Null));
         match object.text("/kind") {
             "Pod" => return Ok(vec![object.clone()]),
             "Node" => {
@@ -106,7 +103,7 @@ impl Reader {
             "Job" | "CronJob" | "Pod" | "ReplicaSet" | "Service" => return Ok(Vec::new()),
             _ => "ReplicaSet",
         };
-        let labels = selector_text(workload.pointer("/spec/selector").unwrap_or(&Value::Null));
+        let labels = selector::text(workload.pointer("/spec/selector").unwrap_or(&Value::Null));
         if labels.is_empty() {
             return Ok(Vec::new());
         }

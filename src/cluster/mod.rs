@@ -44,7 +44,6 @@ use self::connection::{Connection, JSON};
 pub use self::error::Error;
 #[cfg(test)]
 pub use self::fake::Fake;
-pub use self::family::{Revision, controller_of, selector_text};
 pub use self::forward::get_from_pod;
 pub use self::kinds::Resource;
 pub use self::kubeconfig::{Options, contexts};
@@ -234,9 +233,10 @@ impl Cluster {
         }
     }
 
-    /// The same cluster, with the user's entries on how to judge custom resources.
-    pub fn with_catalog(mut self, catalog: &crate::k8s::custom::Catalog) -> Self {
-        self.reader.catalog = Arc::new(catalog.clone());
+    /// The same cluster, with the user's settings on how health is judged, for all who read it.
+    pub fn judged_by(mut self, detection: &crate::config::Detection) -> Self {
+        self.reader.catalog = Arc::new(detection.resources.clone());
+        self.reader.hold = detection.hold;
         self
     }
 

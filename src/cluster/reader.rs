@@ -79,6 +79,7 @@ pub struct Reader {
     discovery: Arc<Mutex<Discovery>>,
     pass: Option<Arc<Pass>>,
     pub(super) catalog: Arc<Catalog>,
+    pub(super) hold: Duration,
     pub(super) recorded: Option<Arc<super::Recorded>>,
 }
 
@@ -110,6 +111,7 @@ impl Reader {
             recorded: None,
             pass: None,
             catalog: Arc::default(),
+            hold: crate::k8s::health::HOLD,
         }
     }
 
@@ -159,6 +161,11 @@ impl Reader {
             discovery.refresh(&self.connection).await?;
         }
         find(&discovery.resources).ok_or_else(|| kinds::unknown(kind, &discovery.resources))
+    }
+
+    /// How long what may be an ordinary start must last to be a fault.
+    pub fn hold(&self) -> Duration {
+        self.hold
     }
 
     /// How custom resources are judged.

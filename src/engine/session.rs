@@ -61,7 +61,7 @@ impl Session {
             context: cluster.context(),
         })?;
         let settings = setup.settings(cluster.context());
-        let cluster = cluster.with_catalog(&setup.config.detection.resources);
+        let cluster = cluster.judged_by(&setup.config.detection);
         let telemetry = Telemetry::connect(&settings.telemetry, &cluster);
         // Nobody is paged for a recording.
         let is_live = cluster.source() == cluster::Source::Live;

@@ -36,7 +36,10 @@ impl Sources {
     /// `recorder` hears of every change.
     pub fn start(session: &Session, recorder: Option<Arc<dyn Observer>>) -> Self {
         Self {
-            watch: Watch::start_observed(&session.cluster, recorder),
+            watch: match recorder {
+                Some(recorder) => Watch::start_observed(&session.cluster, recorder),
+                None => Watch::start(&session.cluster),
+            },
             logs: Sampler::new(&session.config.detection),
             polled: Mutex::new(Polled {
                 is_current: !session.telemetry.has_alertmanager(),

@@ -104,8 +104,8 @@ impl Observer for Recorder {
                 drafts.extend(baselines.see_deleted(&Target::of(object), Some(object), now))
             }
             // A kind that could never be listed is reported as unread, and makes no gap in the others.
-            Sighting::Interrupted(_) if was_listed => self.note(Note::Interrupted),
-            Sighting::Interrupted(_) => {}
+            Sighting::Interrupted if was_listed => self.note(Note::Interrupted),
+            Sighting::Interrupted => {}
         }
         drafts
             .into_iter()

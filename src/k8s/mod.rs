@@ -34,5 +34,5 @@ pub use self::owners::{MAX_OWNER_DEPTH, Owner, OwnerWalk, controller_of};
 pub use self::quantity::{amount, bytes_quantity, quantity};
 pub use self::references::{Destination, Mount, Origin, References, destinations_in};
 pub use self::revision::Revision;
-pub use self::target::{Target, TargetError};
+pub use self::target::Target;
 pub use self::workload::{Workload, template_pointer};

@@ -9,8 +9,8 @@ use serde_json::value::to_raw_value;
 use super::logs::{fetch_log, logs_of};
 use super::redaction::redact;
 use super::{Log, MAX_BYTES, Recorded, Recording, Unread};
-use crate::cluster::family::{MAX_OWNER_DEPTH, qualified_kind};
-use crate::cluster::{Cluster, Error, Reader, Resource, Scope, Selector, controller_of};
+use crate::cluster::{Cluster, Error, Reader, Resource, Scope, Selector};
+use crate::k8s::{MAX_OWNER_DEPTH, controller_of, qualified_kind};
 use crate::text::{self, Json};
 
 const PARALLEL_READS: usize = 8;

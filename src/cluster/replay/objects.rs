@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use self::index::Index;
 use super::{Query, Refusal, Route, selectors};
 use crate::cluster::Resource;
-use crate::cluster::family::qualified_kind;
+use crate::k8s::qualified_kind;
 use crate::text::Json;
 
 /// The plural with its group, the namespace and the name.

@@ -158,8 +158,7 @@ impl Feed {
         } else {
             FORBIDDEN_PAUSE
         };
-        self.subject
-            .tell(&self.shared, Sighting::Interrupted(&error));
+        self.subject.tell(&self.shared, Sighting::Interrupted);
         match error.status() {
             Some(403 | 405) if watching => {
                 self.version = None;

@@ -66,11 +66,17 @@ struct Shared {
 }
 
 impl Watch {
+    /// For one look: every kind is asked for at once.
     pub fn start(cluster: &Cluster) -> Self {
-        Self::start_observed(cluster, None)
+        Self::begin(cluster, None)
     }
 
-    pub fn start_observed(cluster: &Cluster, observer: Option<Arc<dyn Observer>>) -> Self {
+    /// For watching on: workloads come first, so that the first incident does not wait for the rest.
+    pub fn start_observed(cluster: &Cluster, observer: Arc<dyn Observer>) -> Self {
+        Self::begin(cluster, Some(observer))
+    }
+
+    fn begin(cluster: &Cluster, observer: Option<Arc<dyn Observer>>) -> Self {
         let shared = Shared::new(cluster.reader(), cluster.scope().clone(), observer);
         let is_wanted = |resource: &Resource| {
             resource.kind.parse::<Kind>().is_ok()
@@ -157,6 +163,15 @@ impl Shared {
 }
 
 async fn run_feeds(shared: Arc<Shared>, feeds: Vec<Feed>) {
+    if shared.observer.is_none() {
+        feeds
+            .into_iter()
+            .map(Feed::run)
+            .collect::<JoinSet<()>>()
+            .join_all()
+            .await;
+        return;
+    }
     let (first, rest): (Vec<_>, Vec<_>) = feeds.into_iter().partition(|feed| {
         feed.subject
             .kind()

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::cluster::{Error, Resource};
+use crate::k8s::Resource;
 
 /// It is called on the watch's own tasks, in order for each kind, and must not wait.
 pub trait Observer: Send + Sync {
@@ -26,5 +26,5 @@ pub enum Sighting<'a> {
     Changed(&'a Value),
     Deleted(&'a Value),
     /// A request failed. Either the watch resumes with nothing missed, or a list begins.
-    Interrupted(&'a Error),
+    Interrupted,
 }

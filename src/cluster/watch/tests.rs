@@ -170,7 +170,9 @@ async fn in_a_large_cluster_the_suspects_pods_are_fetched_first() {
         json!({"kind": "Deployment", "metadata": {"namespace": "shop", "name": name}, "spec": spec, "status": {"readyReplicas": ready}})
     };
     let fake = Fake::new([deployment("fine", 200), deployment("short", 199)]);
-    Watch::start(&fake.cluster).synced().await;
+    Watch::start_observed(&fake.cluster, Arc::new(Notes::default()))
+        .synced()
+        .await;
     let requests = fake.requests();
     let first = requests
         .iter()
@@ -355,4 +357,43 @@ async fn a_custom_kind_is_listed_once_for_many_namespaces() {
         .map(|(name, _)| name)
         .collect();
     assert_eq!(held, ["a"]);
+}
+
+#[derive(Default)]
+struct Notes(Mutex<Vec<String>>);
+
+impl Observer for Notes {
+    fn wants(&self, resource: &Resource) -> bool {
+        resource.kind == "ResourceQuota"
+    }
+
+    fn see(&self, _: &Resource, _: &str, sighting: Sighting<'_>) {
+        self.0.lock().push(match sighting {
+            Sighting::Listed(object) => format!("listed {} {}", object["kind"], object["spec"]),
+            Sighting::Changed(object) => format!("changed {}", object["spec"]),
+            Sighting::Deleted(_) => "deleted".into(),
+            other => format!("{other:?}"),
+        });
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_observer_gets_whole_objects_of_a_kind_that_the_cache_does_not_keep() {
+    let quota = |spec: u8| json!({"kind": "ResourceQuota", "metadata": {"namespace": "shop", "name": "q"}, "spec": spec});
+    let (fake, notes) = (Fake::new([quota(1), pod("a")]), Arc::new(Notes::default()));
+    let watch = Watch::start_observed(&fake.cluster, notes.clone());
+    watch.synced().await;
+    fake.put(quota(2));
+    fake.remove(&quota(2));
+    idle().await;
+    assert_eq!(
+        *notes.0.lock(),
+        [
+            "ListBegan",
+            "listed \"ResourceQuota\" 1",
+            "ListEnded",
+            "changed 2",
+            "deleted"
+        ]
+    );
 }

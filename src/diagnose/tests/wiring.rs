@@ -281,14 +281,49 @@ async fn an_absent_secret_is_traced_through_its_maker_to_the_store_that_fails() 
 }
 
 #[tokio::test]
-async fn a_limit_that_admission_rewrites_is_not_raised_in_the_template() {
-    let limit = |memory: &str| json!({"limits": {"memory": memory}});
-    let mut web = app("web", json!({"resources": limit("512Mi")}), json!({}));
-    web[1]["spec"]["containers"][0]["resources"] = limit("16Mi");
+async fn a_command_that_admission_rewrites_is_not_the_templates_fault() {
+    let mut web = app("web", json!({"command": ["serve"]}), json!({}));
+    web[1]["spec"]["containers"][0]["command"] = json!(["wrap", "serve"]);
     web[1]["status"]["conditions"][0]["status"] = json!("False");
-    web[1]["status"]["containerStatuses"] = json!([super::crashing("OOMKilled", 137)]);
+    web[1]["status"]["containerStatuses"] = json!([super::crashing("Error", 1)]);
     first_incident([web])
         .await
-        .finds(Category::Config, &["16Mi", "its template says 512Mi"])
+        .finds(Category::Config, &["wrap serve", "its template says serve"])
         .edits(&[]);
+}
+
+#[tokio::test]
+async fn a_pod_that_calls_what_its_config_map_used_to_say_is_restarted() {
+    let edit = json!({"manager": "kubectl-edit", "operation": "Update", "time": "2026-01-01T11:55:00Z", "fieldsV1": {"f:data": {"f:CACHE_URL": {}}}});
+    let map = made(
+        "ConfigMap",
+        "settings",
+        json!({"metadata": {"managedFields": [edit]}, "data": {"CACHE_URL": "redis://cache:6379"}}),
+    );
+    let mut web = app(
+        "web",
+        json!({"envFrom": [{"configMapRef": {"name": "settings"}}]}),
+        json!({}),
+    );
+    web[1]["status"] = merged(
+        web[1]["status"].take(),
+        super::stopped_serving()["status"].take(),
+    );
+    let fake = Fake::new([cache(json!({})), web, vec![map]].concat());
+    fake.log(
+        "shop",
+        "web-1",
+        "app",
+        false,
+        &"ERROR dial tcp: lookup store: no such host\n".repeat(5),
+    );
+    let verdict = super::investigate(
+        &fake,
+        "Deployment/web",
+        crate::incident::IncidentKind::NotReady,
+    )
+    .await;
+    verdict
+        .finds(Category::Config, &["still uses store", "CACHE_URL"])
+        .proposes("rollout_restart");
 }

@@ -9,7 +9,7 @@ fn ago(minutes: i64) -> String {
 }
 
 fn widget(status: Value) -> Value {
-    json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w", "creationTimestamp": ago(600)}, "status": status})
+    json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w", "creationTimestamp": ago(6_000)}, "status": status})
 }
 
 /// Each condition as `Type=Status/Reason`.

@@ -88,8 +88,4 @@ impl Custom {
             sign.wait = sign.wait.min(before.wait);
         }
     }
-
-    pub fn target(&self, namespace: &str) -> Target {
-        Target::new(namespace, &self.kind, &self.name)
-    }
 }

@@ -44,6 +44,8 @@ pub struct Workload {
     pub configured_port: Option<u16>,
     /// Empty for a ReplicaSet of a Deployment and a Job of a CronJob, whose controllers have them.
     pub references: References,
+    /// The names in its pods' hosts file.
+    pub aliases: Box<[Name]>,
     /// Set if its pods do not ask the cluster's DNS.
     pub dns: Option<Box<Dns>>,
     /// The same for two workloads that run one program, whatever its version.
@@ -170,6 +172,12 @@ impl Workload {
             configured_port: words(template).zip(words(template).skip(1)).find_map(
                 |(setting, value)| port_in(value).filter(|_| PORT_SETTINGS.contains(&setting)),
             ),
+            aliases: spec
+                .iter()
+                .flat_map(|spec| items(&spec.host_aliases))
+                .flat_map(|alias| items(&alias.hostnames))
+                .map(|host| pool.name(host))
+                .collect(),
             references: spec.as_ref().map(References::of).unwrap_or_default(),
             dns: spec.as_ref().and_then(Dns::of).map(Box::new),
             program: program(template),
@@ -253,7 +261,17 @@ fn words(template: &Value) -> impl Iterator<Item = &str> {
                     .flat_map(|variable| [variable.text("/name"), variable.text("/value")]),
             )
         });
+    // The port in `db:5432` is one that it calls.
+    let is_call = |word: &&str| {
+        word.rsplit_once(':').is_some_and(|(host, port)| {
+            host.ends_with(|c: char| c.is_ascii_alphabetic())
+                && !host.ends_with("localhost")
+                && port.starts_with(|c: char| c.is_ascii_digit())
+        })
+    };
     let words = texts
+        .flat_map(str::split_whitespace)
+        .filter(move |word| !is_call(word))
         .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)));
     words.filter(|word| !word.is_empty())
 }

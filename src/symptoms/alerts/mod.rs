@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::status::fault::Fault;
 use super::status::owners::{self, Top};
-use super::status::services::selects;
 use crate::cluster::Cache;
 use crate::cluster::cache::{Contents, Kind, Object};
 use crate::incident::{Alert, IncidentKind, Observed, Signal, Symptom, Target};
@@ -170,7 +169,7 @@ fn subject<'a>(contents: &'a Contents, alert: &Alert) -> Option<&'a Object> {
             .service()
             .filter(|service| !service.selector.is_empty());
         let behind = contents.workloads().find(|(_, workload)| {
-            service.is_some_and(|service| selects(service, &workload.template_labels))
+            service.is_some_and(|service| service.selects(&workload.template_labels))
         });
         Some(behind.map_or(object, |(workload, _)| workload))
     };

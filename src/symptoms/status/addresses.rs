@@ -50,6 +50,13 @@ fn problem(
     edited: Seconds,
     all: &[&Destination],
 ) -> Option<(Seconds, String)> {
+    if workload
+        .aliases
+        .iter()
+        .any(|alias| **alias == *destination.address.host)
+    {
+        return None;
+    }
     let services = &survey.usage.services;
     // A setting that has been wrong for a week is not one that the program uses.
     let recent = |since: Seconds| Some(since).filter(|since| survey.moment.age(*since) < HISTORY);
@@ -84,8 +91,8 @@ fn problem(
                 format!("the workload {} has no Service", wanted.name),
             ))
         }
-        AddressFault::NoService { meant, .. } => Some((
-            last_edit(meant.first()?)?,
+        AddressFault::NoService { wanted, meant } => Some((
+            last_edit(meant.iter().find(|it| it.namespace == wanted.namespace)?)?,
             "there is no such Service".into(),
         )),
     }

@@ -18,7 +18,7 @@ mod jobs;
 mod nodes;
 mod pods;
 mod presence;
-pub(super) mod services;
+mod services;
 mod survey;
 #[cfg(test)]
 mod tests;

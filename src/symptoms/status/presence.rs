@@ -130,11 +130,11 @@ async fn of_workload(reader: &Reader, subject: &Target) -> Result<Presence, Erro
             &Workload::new(object),
             &pods,
             &events,
-            Moment::at(reader.now()),
+            Moment::new(reader.now(), reader.hold()),
         ) {
             Health::Healthy | Health::Succeeded => Presence::Gone,
             Health::Failing(fault) | Health::Failed(fault) => {
-                Presence::Present(text::clean(&fault.message))
+                Presence::Present(text::clean(fault.message.trim_end()))
             }
             Health::Starting => Presence::Present("its pods are not Ready yet".into()),
             Health::Terminating => Presence::Present("it is still terminating".into()),

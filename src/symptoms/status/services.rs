@@ -6,13 +6,13 @@ use super::fault::{Fault, Faults};
 use super::owners::{Top, watched_parent};
 use super::survey::Survey;
 use super::{empty_services, exposure};
-use crate::cluster::cache::{Kind, Labels, Object, Pod, Service, Workload};
+use crate::cluster::cache::{Kind, Object, Pod, Service, Workload};
 use crate::incident::{Effect, IncidentKind};
 use crate::k8s::wiring::{self, PortProblem};
 
 pub(super) type Member<'a> = (&'a Object, &'a Pod);
 
-pub fn check<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
+pub(super) fn check<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
     let is_loading = |kind| survey.is_loading(kind);
     if survey.services().next().is_none()
         || !survey.knows_all(Kind::Pod)
@@ -57,10 +57,6 @@ fn distinct_pods<'a>(survey: &Survey<'a>) -> Vec<Member<'a>> {
         Arc::ptr_eq(&one.labels, &other.labels) && one.ready == other.ready
     });
     pods
-}
-
-pub fn selects(service: &Service, labels: &Labels) -> bool {
-    service.selects(labels)
 }
 
 fn workload_of<'a>(survey: &Survey<'a>, pod: &Object) -> Option<&'a Workload> {

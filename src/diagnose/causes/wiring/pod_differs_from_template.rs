@@ -39,8 +39,14 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
         "{} fails with the {what} {has}, but its template says {wanted}",
         cx.who()
     );
+    // Injectors wrap the commands of healthy pods too.
+    let proof = if matches!(part, Part::Command) {
+        Proof::Plausible
+    } else {
+        Proof::Stated
+    };
     let found = |hypothesis| {
-        Diagnosis::new(Category::Config, Proof::Stated, hypothesis)
+        Diagnosis::new(Category::Config, proof, hypothesis)
             .citing([cx.pod.cite(field), workload.cite(field)])
     };
     require(
@@ -60,6 +66,8 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
                 .advising("Delete the pod, so that it is made again from the template."),
         );
     }
+    // The cause for memory says this itself.
+    require(!matches!(part, Part::Limits))?;
     let found = found(format!(
         "{opening}: it was rewritten after the template was applied."
     ))

@@ -61,6 +61,13 @@ pub async fn read(cx: &WorkloadContext<'_>) -> Vec<Setting> {
             config_map: Some(map.clone()),
         }));
     }
+    let aliases = || {
+        cx.template()
+            .into_iter()
+            .flat_map(|spec| items(&spec.host_aliases))
+            .flat_map(|alias| items(&alias.hostnames))
+    };
+    settings.retain(|setting| aliases().all(|alias| *alias != setting.destination.address.host));
     settings
 }
 

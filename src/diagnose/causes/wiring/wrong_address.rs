@@ -72,6 +72,14 @@ async fn explain(
         () if is_reported => Proof::Strong,
         // Many a setting is wrong and unused.
         () if cx.inquiry.is_followed() => return None,
+        // A program that exits says why, and it did not name this.
+        () if cx.failing_pod().is_some_and(|pod| {
+            Container::all_of(pod)
+                .any(|one| one.last_exit().is_some_and(|exit| exit.exit_code != 0))
+        }) =>
+        {
+            Proof::Weak
+        }
         () => Proof::Plausible,
     };
     let found = |category, what: String| {
@@ -120,13 +128,17 @@ async fn explain(
                 true => address.host.replacen(&wanted.name, &service.name, 1),
                 false => format!("{}.{}.svc", service.name, service.namespace),
             };
-            let first = meant.first()?;
+            // A namesake in another namespace may be another team's.
+            let is_beside = |service: &&Target| service.namespace == wanted.namespace;
+            let first = meant
+                .first()
+                .filter(|first| is_beside(first) || logged.is_some())?;
             (
                 found(Category::Config, absence)
                     .brief(format!("{} does not exist", address.host))
                     .suggesting("Service", Some(&listed(meant.iter().map(host))))
                     .citing([directory.cite(first)]),
-                only(meant).map(|service| Address {
+                only(meant).filter(is_beside).map(|service| Address {
                     host: host(service),
                     ..address.clone()
                 }),
@@ -137,6 +149,7 @@ async fn explain(
         .filter(|_| proof > Proof::Plausible)
         .and_then(|right| correction(cx, setting, &right));
     let found = found
+        .descriptive_if(proof == Proof::Weak)
         .curing(cure)
         .advising("Correct the address. A new pod would fail alike.");
     Some(match setting.holder() {
