@@ -194,10 +194,10 @@ impl Cache {
     }
 
     /// Stores an object, and says whether anything that we keep of it changed.
-    pub(super) fn put(&mut self, namespace: Name, mut object: Object) -> bool {
+    pub(super) fn put(&mut self, namespace: Name, mut object: Object, now: Seconds) -> bool {
         let table = &mut self.namespaces.entry(namespace).or_default().tables[object.kind as usize];
         if let Some(known) = table.get(&object.name) {
-            object.succeed(known);
+            object.succeed(known, now);
             if *known == object {
                 return false;
             }

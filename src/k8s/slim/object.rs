@@ -114,7 +114,12 @@ impl Object {
     }
 
     /// Takes over what only the earlier record of the same object can know.
-    pub fn succeed(&mut self, earlier: &Self) {
+    pub fn succeed(&mut self, earlier: &Self, now: Seconds) {
+        // Not every write stamps a time, and the controller must be given its moment.
+        if self.workload().is_some_and(|workload| workload.ignored) {
+            let is_new_spec = self.generation != earlier.generation;
+            self.edited = self.edited.max(if is_new_spec { now } else { earlier.edited });
+        }
         if let (Detail::Pod(pod), Some(before)) = (&mut self.detail, earlier.pod())
             && self.uid == earlier.uid
         {

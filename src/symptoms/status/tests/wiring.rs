@@ -254,3 +254,15 @@ async fn a_spec_that_no_controller_takes_up_is_a_stalled_rollout() {
     );
     assert_eq!(seen([edited(5), pod("web-5d8-a")]).await, NOTHING);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_write_that_stamps_no_time_is_still_new_to_its_controller() {
+    let fake = Fake::new([web(1, 1), pod("web-5d8-a")]);
+    let watch = watched(&fake).await;
+    fake.put(web(1, 1).with(json!({"metadata": {"generation": 5}})));
+    // The clock is paused, so this ends when the watch has nothing left to do.
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    let after = |seconds: i64| summarised(&super::super::signals(&watch.cache(), ago(-seconds), HOLD));
+    assert_eq!(after(1), NOTHING);
+    assert_eq!(after(90), ["Deployment/web RolloutStalled"]);
+}
