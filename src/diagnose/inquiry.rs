@@ -65,7 +65,7 @@ impl<'a> Inquiry<'a> {
     }
 
     pub fn moment(&self) -> Moment {
-        Moment::at(self.case.now)
+        Moment::new(self.case.now, self.sources().reader.hold())
     }
 
     /// Whether detection saw a fault in the status of this very object, or of its pods.

@@ -114,7 +114,10 @@ impl Subject {
                 match exists.then(|| item.slim(kind, &mut cache.pool)).flatten() {
                     Some(object) => {
                         let key = (namespace.clone(), object.name.clone());
-                        (cache.put(namespace, object, shared.reader.now().as_second()), Some(key))
+                        (
+                            cache.put(namespace, object, shared.reader.now().as_second()),
+                            Some(key),
+                        )
                     }
                     None => (cache.remove(kind, &namespace, item.name()), None),
                 }

@@ -118,7 +118,9 @@ impl Object {
         // Not every write stamps a time, and the controller must be given its moment.
         if self.workload().is_some_and(|workload| workload.ignored) {
             let is_new_spec = self.generation != earlier.generation;
-            self.edited = self.edited.max(if is_new_spec { now } else { earlier.edited });
+            self.edited = self
+                .edited
+                .max(if is_new_spec { now } else { earlier.edited });
         }
         if let (Detail::Pod(pod), Some(before)) = (&mut self.detail, earlier.pod())
             && self.uid == earlier.uid

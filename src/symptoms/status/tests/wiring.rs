@@ -262,7 +262,8 @@ async fn a_write_that_stamps_no_time_is_still_new_to_its_controller() {
     fake.put(web(1, 1).with(json!({"metadata": {"generation": 5}})));
     // The clock is paused, so this ends when the watch has nothing left to do.
     tokio::time::sleep(Duration::from_secs(1)).await;
-    let after = |seconds: i64| summarised(&super::super::signals(&watch.cache(), ago(-seconds), HOLD));
+    let after =
+        |seconds: i64| summarised(&super::super::signals(&watch.cache(), ago(-seconds), HOLD));
     assert_eq!(after(1), NOTHING);
     assert_eq!(after(90), ["Deployment/web RolloutStalled"]);
 }
