@@ -36,7 +36,7 @@ use self::backend::Backend;
 pub use self::backend::Proxy;
 pub use self::error::Error;
 pub use self::http::retry_after;
-pub use self::in_cluster::{Found, Inventory};
+pub use self::in_cluster::Inventory;
 pub use self::measures::{Call, Measure, Measured, Measures, Names};
 pub use self::own_cluster::PodNames;
 pub use self::prometheus::{Answer, Metric};

@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 
-pub use self::discovery::Found;
 pub use self::inventory::Inventory;
 use super::Telemetry;
 use crate::cluster::Cluster;
