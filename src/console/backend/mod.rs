@@ -40,7 +40,7 @@ impl Backend {
         let (answer, mut answers) = mpsc::unbounded_channel();
         let tell: Tell = Arc::new(move |message| drop(answer.send(message)));
         let dispatcher = Dispatcher {
-            panes: Panes::start(setup, &tell),
+            panes: Panes::start(setup, &engine, &tell),
             engine,
             tell,
             tasks: JoinSet::new(),

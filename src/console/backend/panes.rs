@@ -9,7 +9,7 @@ use futures::FutureExt;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Answer, Command, DiffInput, Tell};
-use crate::engine::{Ground, Notice, Setup};
+use crate::engine::{Engine, Ground, Notice, Setup};
 use crate::lint::{self, FileReport, Fix};
 use crate::{diff, review, text};
 
@@ -24,8 +24,9 @@ pub struct Panes {
 }
 
 impl Panes {
-    pub fn start(setup: &Setup, tell: &Tell) -> Self {
+    pub fn start(setup: &Setup, engine: &Engine, tell: &Tell) -> Self {
         let diff = DiffPane {
+            engine: engine.clone(),
             setup: setup.clone(),
             tell: tell.clone(),
             shown: None,
@@ -91,11 +92,12 @@ fn run(mut pane: impl Pane) -> mpsc::SyncSender<Command> {
 }
 
 struct DiffPane {
+    engine: Engine,
     setup: Setup,
     tell: Tell,
     shown: Option<(diff::Source, Option<SystemTime>)>,
     runtime: tokio::runtime::Handle,
-    /// The model's review of what is shown, while it is under way.
+    /// What the cluster and the model add to what is shown, while that is under way.
     review: Option<AbortOnDropHandle<Answer>>,
 }
 
@@ -123,20 +125,33 @@ impl DiffPane {
     /// The rules' report is shown meanwhile.
     fn sent_for_review(&mut self, label: &str, mut report: diff::Report) -> diff::Report {
         let config = self.setup.config.clone();
-        if !config.llm.is_enabled() || report.sections.is_empty() {
+        if report.sections.is_empty() {
             return report;
         }
-        let model = text::clean(config.llm.model.as_deref().unwrap_or_default());
+        let model = config
+            .llm
+            .is_enabled()
+            .then(|| text::clean(config.llm.model.as_deref().unwrap_or_default()));
+        // The demo's diff is not of its cluster.
+        let engine = (self.setup.ground != Ground::Demo).then(|| self.engine.clone());
         let (source, mut reviewed, prompts) =
             (label.to_owned(), report.clone(), self.setup.prompts(""));
         self.review = Some(AbortOnDropHandle::new(self.runtime.spawn(async move {
-            review::add_to(&mut reviewed, &config, &prompts, None).await;
+            if let Some(engine) = engine
+                && let Ok(cluster) = engine.cluster(None).await
+            {
+                let waivers = config.diff.options().waivers;
+                review::add_users(&mut reviewed, &cluster, &waivers).await;
+            }
+            if config.llm.is_enabled() {
+                review::add_to(&mut reviewed, &config, &prompts, None).await;
+            }
             Answer::Diff {
                 source,
                 report: Ok(Arc::new(reviewed)),
             }
         })));
-        report.opinion = Some(diff::Opinion {
+        report.opinion = model.map(|model| diff::Opinion {
             model,
             pending: true,
             ..diff::Opinion::default()

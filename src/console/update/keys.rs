@@ -8,7 +8,6 @@ use crate::console::keymap::{Key, Scope, Verb};
 use crate::console::sheet::Query;
 use crate::console::state::{Content, Item, Pane, Prompt, Purpose, State, Tab, Write};
 use crate::console::view;
-use crate::text;
 
 /// Terminals drop a longer OSC 52 without a word.
 const MAX_COPY_BYTES: usize = 70_000;
@@ -29,7 +28,7 @@ pub(super) fn input(state: &mut State, input: Input) -> Effects {
         Input::Key(key) => press(state, key),
         Input::Paste(text) => paste(state, text),
         Input::OversizedPaste { limit } => {
-            let limit = text::bytes_quantity(limit as f64);
+            let limit = crate::k8s::bytes_quantity(limit as f64);
             state.complain(format!(
                 "A paste can be {limit} at most. Save it, and use :diff FILE."
             ));

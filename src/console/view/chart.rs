@@ -6,8 +6,8 @@ use super::words;
 use crate::console::sheet::Row;
 use crate::console::state::State;
 use crate::console::theme::Role;
+use crate::handover;
 use crate::incident::{Incident, Series};
-use crate::{handover, text};
 
 const EIGHTHS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const NEAR_LIMIT: f64 = 0.9;
@@ -105,7 +105,7 @@ pub fn all(state: &State, incident: &Incident, columns: usize, lines: usize) -> 
 
 fn caption(series: &Series, marks: &Marks) -> Row {
     let amount = |value: f64| match value.abs() {
-        _ if series.bytes => text::bytes_quantity(value),
+        _ if series.bytes => crate::k8s::bytes_quantity(value),
         100.0.. => format!("{value:.0}"),
         _ => format!("{value:.2e}").parse().unwrap_or(value).to_string(),
     };
