@@ -2,7 +2,7 @@
 
 use super::core::{Container, PodSpec};
 use super::{declared_containers, items, text};
-use crate::logs::{Address, pattern};
+use crate::logs::{Address, capture, pattern};
 
 const MOST_DESTINATIONS: usize = 64;
 const LONGEST_VALUE: usize = 64 << 10;
@@ -105,7 +105,7 @@ fn destinations(container: &Container) -> Vec<Destination> {
         .map(String::as_str)
         .collect();
     found.extend(
-        in_text(&command.join(" "))
+        in_text(&without_printed(&command.join(" ")))
             .into_iter()
             .map(|address| Destination {
                 address,
@@ -115,6 +115,24 @@ fn destinations(container: &Container) -> Vec<Destination> {
             }),
     );
     found
+}
+
+/// A here-document that a script only prints names nothing that is called. One that it saves or pipes may.
+fn without_printed(script: &str) -> String {
+    let opening = pattern!(r#"(?:^|[ ;])cat (?:>&2 )?<<-?['"]?([A-Za-z_]+)['"]?(?: >&2)? *$"#);
+    let mut kept = Vec::new();
+    let mut end: Option<&str> = None;
+    for line in script.lines() {
+        match end {
+            Some(mark) if line.trim() == mark => end = None,
+            Some(_) => {}
+            None => {
+                end = capture(opening, line);
+                kept.push(line);
+            }
+        }
+    }
+    kept.join("\n")
 }
 
 /// Each address with the name of its setting, and of the one that gives its port, as `DB_PORT` does for `DB_HOST`.

@@ -2,6 +2,7 @@
 
 use crate::diagnose::causes::probes::probe::{Kind, Probe};
 use crate::diagnose::prelude::*;
+use crate::logs::Address;
 
 cause! {
     id: "wedged",
@@ -20,6 +21,13 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
     require(cx.stopped_working())?;
     let log = cx.log().await;
     let last = log.errors().next().cloned().or_else(|| log.last_words());
+    if let Some(line) = last.as_ref().filter(|last| !is_hung(last))
+        && let Some(outage) = outage_named_in(cx, line).await
+    {
+        let opening = format!("{} stopped serving when its calls began to fail:", cx.who());
+        let victim = Diagnosis::new(Category::Dependency, Proof::Plausible, opening);
+        return Some(victim.citing([log.quote(line)]).because(outage));
+    }
     let is_temporary = last.as_ref().is_some_and(|last| {
         pattern!(r"(?i-u)drain|maintenance|warming|rebuilding|re-?index|resum|catching up|back (?:in|soon)|[0-9]+% (?:done|complete)|shedding")
             .is_match(&last.message)
@@ -85,4 +93,17 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
                 .flatten(),
         ),
     )
+}
+
+/// A proxy tells of a dead upstream in an access line, which is no error line.
+async fn outage_named_in(cx: &ContainerContext<'_>, line: &ErrorLine) -> Option<Diagnosis> {
+    let addresses = Address::written_in(&line.message);
+    let (name, namespace) = addresses
+        .iter()
+        .find_map(|one| one.service(cx.namespace()))?;
+    let service = Target::new(namespace, "Service", name);
+    let outage = cx.inquiry.follow(&service).await?;
+    // Its own Service is down only because it is.
+    let root = outage.root.as_ref()?;
+    (*root != service && root != cx.workload.target).then_some(outage)
 }

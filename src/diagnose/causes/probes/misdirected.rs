@@ -54,7 +54,7 @@ fn wrong_port(cx: &ContainerContext<'_>, probe: &Probe<'_>, log: &Log) -> Option
     // What the program says outranks what it is told, and that what is only declared.
     let heard: Vec<u16> = announced
         .iter()
-        .filter_map(|(address, _)| u16::try_from(address.port?).ok())
+        .filter_map(|(address, _)| address.port)
         .collect();
     let is_heard = !heard.is_empty();
     let served = [heard, container.configured_ports(), declared.collect()]
