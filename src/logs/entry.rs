@@ -74,7 +74,7 @@ impl Entry {
             Some(fields) => Self::from_fields(&fields, line),
             None => Self {
                 level: plain_level(line),
-                message: line.to_owned(),
+                message: without_logger(line).to_owned(),
                 request: Request::in_text(line),
             },
         }
@@ -121,6 +121,12 @@ fn without_timestamp(line: &str) -> &str {
         .find(line)
         .and_then(|stamp| line.get(stamp.end()..))
         .unwrap_or(line)
+}
+
+/// Spring Boot puts the process, the thread and the logger before each message.
+fn without_logger(line: &str) -> &str {
+    let header = pattern!(r"^[A-Z]+ +[0-9]+ --- (?:\[[^\]]*\] +)+\S+ +: +");
+    header.find(line).map_or(line, |header| &line[header.end()..])
 }
 
 fn json_fields(line: &str) -> Option<Vec<(String, String)>> {

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use super::entry::{Entry, Level};
 use super::trace::{self, is_frame};
-use super::{ErrorClass, pattern};
+use super::{Catalogue, ErrorClass, pattern};
 use crate::text;
 
 /// How many lines before the decisive one may belong to the same failure.
 const LEAD_UP: usize = 6;
+/// How many lines before a trace another one may belong to the same failed start.
+const SAME_START: usize = 250;
 /// How often a line must recur to count as routine.
 const CHATTER: usize = 10;
 
@@ -71,9 +73,16 @@ pub fn error_lines(lines: &[&str]) -> Vec<ErrorLine> {
     let near = weighed.iter().rev().filter(|(other, other_weight)| {
         weight != Weight::Crash && is_near(*other) && *other_weight >= Weight::Warning
     });
-    [(at, weight)]
-        .iter()
-        .chain(near)
+    // Frameworks wrap a failed connection in errors of their own, or fail later for lack of it.
+    let is_of_a_server = |at: usize| {
+        let message = Entry::parse(lines[at]).message;
+        ErrorClass::of(&message).is_some_and(ErrorClass::is_about_a_server) && !Catalogue::get().is_noise(&message)
+    };
+    let earlier = weighed.iter().rev().filter(|(other, other_weight)| {
+        weight == Weight::Crash && *other_weight == Weight::Crash && (1..=SAME_START).contains(&at.saturating_sub(*other))
+    });
+    let behind = earlier.take(12).find(|(other, _)| is_of_a_server(*other)).filter(|_| !is_of_a_server(at));
+    [(at, weight)].iter().chain(behind).chain(near)
         .filter_map(|&(at, weight)| error_line(lines, at, weight))
         .collect()
 }

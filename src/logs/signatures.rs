@@ -66,6 +66,8 @@ pub enum ErrorClass {
     TooLarge,
     Slow,
     DnsLoop,
+    /// The program refuses to run as root.
+    Root,
 }
 
 impl ErrorClass {
@@ -78,6 +80,13 @@ impl ErrorClass {
             self,
             Self::Lookup | Self::Refused | Self::Timeout | Self::Unavailable
         )
+    }
+
+    /// Whether it tells of something that the program calls.
+    pub fn is_about_a_server(self) -> bool {
+        use ErrorClass::*;
+        self.is_network()
+            || matches!(self, Credentials | Privilege | Certificate | Protocol | Connections | StoreFull | StoreReadOnly | Lock | RateLimit | Schema | Slow)
     }
 
     /// Whether it cannot be one request's bad luck or bad input: it goes on until something is changed.

@@ -13,5 +13,6 @@ mod lint;
 mod model;
 mod model_console;
 mod model_faults;
+mod real_software;
 mod snapshot;
 mod support;

@@ -90,21 +90,7 @@ fn judge<'a>(log: &Log, view: View, error: &'a Cluster) -> Option<Failure<'a>> {
 }
 
 fn is_about_a_dependency(class: ErrorClass) -> bool {
-    use ErrorClass::*;
-    class.is_network()
-        || class.is_broken_mechanism()
-        || matches!(
-            class,
-            Credentials
-                | Privilege
-                | Protocol
-                | Pool
-                | Lock
-                | RateLimit
-                | Schema
-                | Permission
-                | Slow
-        )
+    class.is_about_a_server() || class.is_broken_mechanism() || matches!(class, ErrorClass::Pool | ErrorClass::Permission)
 }
 
 fn is_retried(error: &Cluster) -> bool {

@@ -35,12 +35,8 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
                 .unwrap_or(found),
         );
     }
-    let found = because(
-        cx,
-        Category::Config,
-        Proof::Strong,
-        &format!("the TLS certificate{whose} has expired"),
-    )
+    let hypothesis = format!("The TLS certificate{whose} has expired, so {} {}: {}.", cx.workload.target, cx.symptom(), quoted(message));
+    let found = Diagnosis::new(Category::Config, Proof::Strong, hypothesis).citing([cx.cite_line()])
     .brief("its TLS certificate has expired")
     .since(cx.log.onset(cx.line))
     .advising("Renew the certificate, and have the server load it.");

@@ -3,8 +3,7 @@
 use super::dependency::{Dependency, Surroundings};
 use super::environment::{Environment, secrets};
 use super::rejected_call::if_server_changed;
-use super::wording::{because, class_of};
-use crate::actions::RolloutRestart;
+use super::wording::{because, class_of, restart};
 use crate::diagnose::prelude::*;
 
 cause! {
@@ -67,22 +66,13 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
             "Make the credentials agree on both sides. A new pod would present the same ones.",
         ));
     }
-    let target = cx.workload.target;
     let reason = "The process read its credentials from a Secret when it started, and they were accepted then. New pods read the Secret as it is now.";
-    let can_restart = ["Deployment", "StatefulSet", "DaemonSet"].contains(&target.kind.as_str())
-        && cx.pod.data_at_stake().is_none();
-    let cure = can_restart.then(|| Cure {
-        change: Change::RolloutRestart(RolloutRestart {}),
-        target: target.clone(),
-        reason: reason.to_owned(),
-        predicted_effect: "The new pods are let in, and the error stops. If it does not, the Secret itself is out of date.".to_owned(),
-    });
     Some(
         found
             .brief("still has the password that it started with")
-            .adding(Some("The pod was running before the refusals began, so it still has the password of its start, which has since been changed.".to_owned()))
+            .adding(Some("The pod was running before the refusals began, so it still has the old password, and the Secret has probably been changed since.".to_owned()))
             .advising("Restart it, so that it reads its Secret again.")
-            .curing(cure),
+            .curing(restart(cx, reason)),
     )
 }
 

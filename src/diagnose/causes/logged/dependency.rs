@@ -187,6 +187,11 @@ impl<'a> Surroundings<'a> {
         found
     }
 
+    /// Whether it imports a whole Secret, which may hold any number of addresses.
+    pub fn has_hidden_settings(&self) -> bool {
+        secrets(self.cx.container).iter().any(|(_, part)| matches!(part, Part::EnvFrom(_)))
+    }
+
     /// The one server that the line can be about.
     pub fn server_in(&self, line: &ErrorLine) -> Option<Dependency> {
         let named = self.named_in(line);
@@ -194,13 +199,23 @@ impl<'a> Surroundings<'a> {
             return named.into_iter().next();
         }
         // A kind of server that none of its settings names is somewhere that cannot be seen.
-        require(
-            Catalogue::get().server(&line.message).is_none()
-                || secrets(self.cx.container).is_empty(),
-        )?;
+        let is_kind_known = Catalogue::get().server(&line.message).is_some();
+        require(!self.has_hidden_settings() && (!is_kind_known || secrets(self.cx.container).is_empty()))?;
         <[Dependency; 1]>::try_from(self.configured())
             .ok()
             .map(|[only]| only)
+    }
+
+    /// The workload that it calls and whose own setting this address is, when it only passes that one's error on.
+    pub fn relayed_from(&self, dependency: &Dependency) -> Option<&Target> {
+        let graph = self.graph();
+        let has_it = |callee: &&Target| {
+            let mut calls = graph.workload(callee).into_iter().flat_map(|it| &it.calls);
+            calls.any(|call| call.destination.address.host == dependency.address.host || call.service.is_some() && call.service == dependency.service)
+        };
+        let direct = graph.callees(self.cx.workload.target);
+        let further = direct.iter().flat_map(|callee| graph.callees(callee));
+        direct.iter().copied().chain(further).find(has_it).filter(|_| dependency.call.is_none())
     }
 
     /// Whether the error is this workload's own refusal of a caller, and not something that it was told.
@@ -224,7 +239,7 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    fn in_line(&self, line: &str) -> Vec<Dependency> {
+    pub fn in_line(&self, line: &str) -> Vec<Dependency> {
         let is_own = |address: &Address| {
             address.is_local()
                 && self
@@ -273,6 +288,11 @@ impl<'a> Surroundings<'a> {
         if servers.len() > 1 {
             servers.retain(|edge| graph.calls_to(&edge.to).is_empty());
         }
+        // The objects of one release begin with its name.
+        let names = || secrets(self.cx.container).into_iter().map(|(name, _)| name);
+        let shared = |server: &Target| names().map(|name| name.bytes().zip(server.name.bytes()).take_while(|(a, b)| a == b).count()).max();
+        let most = servers.iter().filter_map(|edge| shared(&edge.to)).max().filter(|most| *most >= 2);
+        servers.retain(|edge| most.is_none() || shared(&edge.to) == most);
         match servers[..] {
             [only] => vec![self.of_service(&only.from)],
             _ => Vec::new(),

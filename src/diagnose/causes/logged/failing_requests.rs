@@ -76,14 +76,12 @@ async fn sent_to(
     let found = Diagnosis::new(Category::Application, Proof::Plausible, hypothesis)
         .brief(what)
         .citing([said])
-        .suspecting([
-            Suspect::Lowered("limits.cpu"),
-            Suspect::Code,
-            Suspect::Input,
-        ])
+        
         .advising(format!("Look at {server}, and at what it waits for."));
     // Without an answer, the caller's own errors say more about what happened.
-    dependency.blame(found).descriptive_if(status == 0)
+    let found = upstream::unresponsive(cx, dependency, found).await;
+    let is_open = status == 0 && found.proof == Proof::Plausible;
+    found.descriptive_if(is_open)
 }
 
 fn without_a_word(cx: &ContainerContext<'_>, failure: &Failure<'_>, status: u16) -> Diagnosis {

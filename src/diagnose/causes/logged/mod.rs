@@ -22,10 +22,13 @@ crate::diagnose::cause::causes! {
     rejected_call,
     rejected_setting,
     request_error,
+    runs_as_root,
     server_exhausted,
     server_read_only,
     silent_wait,
     slow_dependency,
+    stale_address,
     unreachable,
+    unseen_dependency,
     volume_full,
 }

@@ -4,6 +4,7 @@ use super::dependency::Surroundings;
 use super::neighbour;
 use super::wording::{because, class_of};
 use crate::diagnose::prelude::*;
+use crate::diagnose::reading::paths::paths_in;
 
 cause! {
     id: "out-of-resources",
@@ -45,15 +46,17 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
 
 /// The error itself often names no file, and the lines before it do.
 pub fn is_in_shared_memory(cx: &ErrorContext<'_>) -> bool {
-    let shared = pattern!(r"(?i-u)/dev/shm|shared.?memory|\bshm_");
+    let shared = pattern!(r"(?i-u)/dev/shm|shared[ _]?memory|\bshm_");
     let lines = cx.log.lines();
     let at = lines
         .iter()
         .rposition(|line| line.contains(&cx.line.line))
         .unwrap_or(0);
-    lines[at.saturating_sub(8)..at]
-        .iter()
-        .any(|line| shared.is_match(line))
+    // Failing that, the only place that it is set to write to.
+    let is_set_to = shared.is_match(&cx.container.command_line()) || cx.container.env().any(|(_, value)| shared.is_match(value));
+    paths_in(&cx.line.message).is_empty()
+        && (lines[at.saturating_sub(8)..at].iter().any(|line| shared.is_match(line))
+            || is_set_to && cx.container.mounts().all(|it| it.is_read_only() || it.path() == "/dev/shm"))
 }
 
 fn shared_memory(cx: &ErrorContext<'_>, found: Diagnosis) -> Diagnosis {

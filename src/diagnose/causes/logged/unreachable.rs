@@ -18,7 +18,13 @@ cause! {
 async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
     let class = cx.line.class().filter(|class| class.is_network())?;
     let around = Surroundings::of(cx).await;
+    require(super::stale_address::find(cx, &around).is_none())?;
     let named = around.named_in(cx.line);
+    if let Some(callee) = named.first().and_then(|it| around.relayed_from(it))
+        && let Some(found) = cx.inquiry.follow(callee).await
+    {
+        return Some(super::wording::victim_of(cx, found, &format!("fails in its calls to {callee}"), cx.cite_line()));
+    }
     // Time-outs and the like have many causes, so one that names no host is blamed on a Service only if that is broken.
     let is_named = !named.is_empty();
     let all = if is_named { named } else { around.configured() };
@@ -34,7 +40,7 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
                     "An outage of {}: its Service has ready endpoints.",
                     dependency.address
                 ));
-                match is_error && (is_named || all.len() == 1 && cx.is_serving()) {
+                match is_error && (is_named || all.len() == 1 && cx.is_serving() && !around.has_hidden_settings()) {
                     true => still_serving(cx, class, dependency, &service).await,
                     false => continue,
                 }
@@ -104,7 +110,7 @@ async fn still_serving(
             let found = found.advising(format!("Look at what {} is busy with or waiting for.", dependency.name()));
             match super::rejected_call::has_own_change(cx, [Suspect::Input]).await {
                 true => found.suspecting([Suspect::Input]),
-                false => dependency.blame(found.suspecting([Suspect::Lowered("limits.cpu"), Suspect::Code, Suspect::Input])),
+                false => upstream::unresponsive(cx, dependency, found).await,
             }
         }
         ErrorClass::Refused if dependency.call.is_none() && dependency.address.port.is_none() && let Some((secret, part)) = secrets(cx.container).first() => {

@@ -1,5 +1,6 @@
 //! The sentences that these causes share.
 
+use crate::actions::RolloutRestart;
 use crate::diagnose::prelude::*;
 
 /// `Container app of Deployment/web exits with code 1 because WHY: “the error”.`
@@ -23,7 +24,8 @@ pub fn victim_of(
     effect: &str,
     proof: impl Into<Option<Evidence>>,
 ) -> Diagnosis {
-    let mut found = deeper.adding(Some(format!("So {} {effect}.", cx.workload.target)));
+    let is_victim = deeper.root.as_ref() != Some(cx.workload.target);
+    let mut found = deeper.adding(is_victim.then(|| format!("So {} {effect}.", cx.workload.target)));
     found.evidence.truncate(5);
     found.evidence.extend(proof.into());
     Diagnosis {
@@ -37,4 +39,16 @@ pub fn victim_of(
         explains: None,
         ..found
     }
+}
+
+/// New pods for the whole workload, for a setting that every one of them read too early.
+pub fn restart(cx: &ContainerContext<'_>, reason: &str) -> Option<Cure> {
+    let target = cx.workload.target;
+    require(["Deployment", "StatefulSet", "DaemonSet"].contains(&target.kind.as_str()) && cx.pod.data_at_stake().is_none())?;
+    Some(Cure {
+        change: Change::RolloutRestart(RolloutRestart {}),
+        target: target.clone(),
+        reason: reason.to_owned(),
+        predicted_effect: "The new pods have the current value, and the error stops.".to_owned(),
+    })
 }
