@@ -54,6 +54,8 @@ pub struct Cluster {
     pub details: Vec<usize>,
     /// It is known to say nothing about the program's own health, or the program says that it goes on without.
     pub is_noise: bool,
+    /// Its level or its own words say that it is an error, and not only a signature.
+    pub is_stated: bool,
 }
 
 impl Cluster {
@@ -229,6 +231,7 @@ impl Log {
             template: template.to_owned(),
             signature: signatures.of(&message),
             is_noise: is_noise(&message) || is_noise(&event.entry.message),
+            is_stated: at != event.head.line || Weight::of(&event.entry, || false).is_some(),
             repeats: Vec::new(),
             details: [event.head.line]
                 .iter()

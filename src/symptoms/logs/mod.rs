@@ -9,6 +9,7 @@ mod sampler;
 mod series;
 #[cfg(test)]
 mod tests;
+mod work;
 
 use std::time::Duration;
 

@@ -1,6 +1,7 @@
 //! Requests that fail or have become slow, in a server's access log or a client's.
 
 use std::collections::{HashMap, HashSet};
+use std::net::IpAddr;
 
 use super::series::{Series, seconds};
 use super::{Failure, View, What};
@@ -17,6 +18,7 @@ const RECENT_SECONDS: f64 = 120.0;
 /// Successes in a row end a failure once they would be this unlikely if it went on.
 const BY_CHANCE: f64 = 0.002;
 pub const SLOW_SECONDS: f64 = 1.0;
+const WITHIN_LIMIT_SECONDS: f64 = 8.0;
 const SLOWDOWN: f64 = 5.0;
 
 type Timed<'a> = &'a (Moment, Request);
@@ -53,12 +55,14 @@ fn failing<'a>(
     requests: &[Timed<'a>],
 ) -> Option<Failure<'a>> {
     let lost = lost_paths(requests);
-    let fails = |request: &Request| {
-        request.failed() || is_turned_down(request) && lost.contains(&template(&request.path))
+    let throttled = throttled_clients(log, requests);
+    let fails = |(at, request): Timed| match request.status {
+        429 => throttled.contains(&client(log, *at, request)),
+        _ => request.failed() || is_turned_down(request) && lost.contains(&template(&request.path)),
     };
     let failed: Vec<Moment> = requests
         .iter()
-        .filter(|it| fails(&it.1))
+        .filter(|it| fails(it))
         .map(|it| it.0)
         .collect();
     let last = *failed.last()?;
@@ -71,7 +75,7 @@ fn failing<'a>(
     let recent: Vec<bool> = requests
         .iter()
         .filter(|it| is_recent(it.0))
-        .map(|it| fails(&it.1))
+        .map(|it| fails(it))
         .collect();
     let count = recent.iter().filter(|failed| **failed).count();
     let after = requests
@@ -85,8 +89,9 @@ fn failing<'a>(
         .count();
     let has_risen =
         count >= MANY && failed.len() == series.count() && before as f64 * share >= MANY as f64;
-    let is_real = count as f64 / (recent.len() + after) as f64
-        >= if has_risen { RISEN_SHARE } else { REAL_SHARE };
+    // A trickle comes in clumps, so a few failures count for less than their share.
+    let least_share = (count as f64 - (count as f64).sqrt()) / (recent.len() + after) as f64;
+    let is_real = least_share >= if has_risen { RISEN_SHARE } else { REAL_SHARE } * 0.75;
     let newest = requests.iter().rfind(|it| it.0 == last)?;
     let is_failing =
         count >= 2 && is_real && after < successes_needed(share) && series.is_current(log, view);
@@ -107,6 +112,36 @@ fn failing<'a>(
 
 fn is_turned_down(request: &Request) -> bool {
     (400..499).contains(&request.status)
+}
+
+/// As much as an access line tells of who asks for what: its address, its user agent and the path.
+fn client(log: &Log, at: Moment, request: &Request) -> String {
+    let line = &log.lines[at.line].text;
+    let address = line.split(' ').next().filter(|it| it.parse::<IpAddr>().is_ok());
+    let agent = line.strip_suffix('"').and_then(|it| it.rsplit('"').next());
+    [address.unwrap_or_default(), agent.unwrap_or_default(), &template(&request.path)].join(" ")
+}
+
+/// Those whose 429s are a failure: they were within the limit before, or nothing at all gets through. A limiter that has
+/// always slowed a greedy client is doing its job.
+fn throttled_clients(log: &Log, requests: &[Timed]) -> HashSet<String> {
+    let refused = requests.iter().filter(|it| it.1.status == 429).count();
+    if refused == 0 {
+        return HashSet::new();
+    }
+    // When each was first served, how often until its first refusal, and whether that came after a good while.
+    let mut clients: HashMap<String, (Moment, usize, Option<bool>)> = HashMap::new();
+    for (at, request) in requests {
+        let (first, served, was_within) = clients.entry(client(log, *at, request)).or_insert((*at, 0, None));
+        if request.status == 429 {
+            let lasted = first.at.zip(at.at).is_some_and(|(first, at)| seconds(first, at) >= WITHIN_LIMIT_SECONDS);
+            was_within.get_or_insert(*served >= FEWEST && lasted);
+        }
+        *served += usize::from(request.succeeded());
+    }
+    let is_total = refused * 20 >= requests.len() * 19;
+    clients.retain(|_, (.., was_within)| is_total || *was_within == Some(true));
+    clients.into_keys().collect()
 }
 
 /// Paths that used to be served, and have since been turned down every time. A scanner's were never served.

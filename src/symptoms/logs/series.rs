@@ -77,7 +77,7 @@ impl<'a> Series<'a> {
         let Some(at) = last.at else {
             return log.lines.len() - last.line <= LAST_LINES;
         };
-        let patience = (2.5 * self.longest_pause()).max(30.0);
+        let patience = (2.5 * self.longest_pause()).max(15.0);
         // A program that has had no work since has not been seen to recover.
         let has_worked = log
             .requests

@@ -56,7 +56,13 @@ type Program = fn(i64) -> String;
 
 #[test]
 fn noise_is_no_symptom() {
-    let programs: [(&str, Program); 14] = [
+    let programs: [(&str, Program); 20] = [
+        ("an idle consumer", |n| when(n % 5 == 0, "poll timed out, no messages")),
+        ("a standby", |_| "ERROR could not acquire advisory lock".into()),
+        ("a database's deadlocks", |n| when(n % 10 == 0, "[7] ERROR:  deadlock detected")),
+        ("a greedy client", |n| access("/", 200) + &when(n > 100, &access("/feed", if n % 5 == 0 { 200 } else { 429 }))),
+        ("a cache that is done without", |n| when(n > 100, "ERROR cache:6379: connection refused") + &format!("INFO priced {n}")),
+        ("a checker", |_| "ERROR old-site: connection refused\nINFO new-site is up".into()),
         ("scanners", |n| {
             access("/", 200) + &access("/.env", 404) + &access(&format!("/admin{n}"), 403)
         }),
@@ -116,7 +122,9 @@ fn noise_is_no_symptom() {
 
 #[test]
 fn failing_work_and_broken_mechanisms_are_symptoms() {
-    let programs: [(&str, Program); 9] = [
+    let programs: [(&str, Program); 11] = [
+        ("fail with 429", |n| access("/", if n > 100 && n % 4 > 0 { 429 } else { 200 })),
+        ("password", |n| format!("INFO processing {n}\nERROR password authentication failed for user \"a\"")),
         ("100% of requests fail with 502", |n| {
             access("/", if n > 200 { 502 } else { 200 })
         }),

@@ -207,15 +207,13 @@ impl<'a> Surroundings<'a> {
     }
 
     /// The workload that it calls and whose own setting this address is, when it only passes that one's error on.
-    pub fn relayed_from(&self, dependency: &Dependency) -> Option<&Target> {
+    pub fn relayed_from(&self, dependency: &Dependency) -> Option<(&Target, &Call)> {
         let graph = self.graph();
-        let has_it = |callee: &&Target| {
-            let mut calls = graph.workload(callee).into_iter().flat_map(|it| &it.calls);
-            calls.any(|call| call.destination.address.host == dependency.address.host || call.service.is_some() && call.service == dependency.service)
-        };
+        let is_it = |call: &&Call| call.destination.address.host == dependency.address.host || call.service.is_some() && call.service == dependency.service;
         let direct = graph.callees(self.cx.workload.target);
         let further = direct.iter().flat_map(|callee| graph.callees(callee));
-        direct.iter().copied().chain(further).find(has_it).filter(|_| dependency.call.is_none())
+        let mut callees = direct.iter().copied().chain(further).filter(|_| dependency.call.is_none());
+        callees.find_map(|callee| Some((callee, graph.workload(callee)?.calls.iter().find(is_it)?)))
     }
 
     /// Whether the error is this workload's own refusal of a caller, and not something that it was told.

@@ -1,12 +1,12 @@
 //! The program cannot reach something that it calls, or gets no good answer from it.
 
-use super::dependency::{Dependency, Surroundings};
+use super::dependency::{Dependency, Surroundings, site_of};
 use super::environment::secrets;
 use super::network_policy;
 use super::upstream::{self, Upstream};
+use super::wording::{because, victim_of};
 use crate::diagnose::Seen;
 use crate::diagnose::prelude::*;
-use crate::logs::Catalogue;
 use crate::tools::ServiceView;
 
 cause! {
@@ -20,10 +20,10 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
     let around = Surroundings::of(cx).await;
     require(super::stale_address::find(cx, &around).is_none())?;
     let named = around.named_in(cx.line);
-    if let Some(callee) = named.first().and_then(|it| around.relayed_from(it))
-        && let Some(found) = cx.inquiry.follow(callee).await
+    if let Some(first) = named.first()
+        && let Some(found) = relayed(cx, &around, first).await
     {
-        return Some(super::wording::victim_of(cx, found, &format!("fails in its calls to {callee}"), cx.cite_line()));
+        return Some(found);
     }
     // Time-outs and the like have many causes, so one that names no host is blamed on a Service only if that is broken.
     let is_named = !named.is_empty();
@@ -64,7 +64,7 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
     unproven.or_else(|| {
         require(is_error && class != ErrorClass::Timeout)?;
         let why = "it cannot reach something that it calls, and does not say what";
-        let found = super::wording::because(cx, Category::Dependency, Proof::Plausible, why);
+        let found = because(cx, Category::Dependency, Proof::Plausible, why);
         let found = found
             .brief(&cx.line.message)
             .descriptive_if(cx.is_serving());
@@ -74,6 +74,22 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
                 .suspecting(cx.is_serving().then_some(Suspect::Input)),
         )
     })
+}
+
+/// The address is one that something further down is set to call, and the error was passed up.
+async fn relayed(cx: &ErrorContext<'_>, around: &Surroundings<'_>, dependency: &Dependency) -> Option<Diagnosis> {
+    let (callee, call) = around.relayed_from(dependency)?;
+    let found = match cx.inquiry.follow(callee).await {
+        Some(found) => found,
+        None => {
+            let Upstream::Wrong(found) = upstream::trace(cx, dependency, false).await else {
+                return None;
+            };
+            let found = found.opening_with(format!("{callee} cannot reach {} (from {}):", dependency.address, call.place()));
+            Diagnosis { site: site_of(callee), ..found }.rooted_at(callee.clone())
+        }
+    };
+    Some(victim_of(cx, found, &format!("fails in its calls to {callee}"), cx.cite_line()))
 }
 
 /// Whether the error is an HTTP status, which only something that was reached can give.
@@ -114,9 +130,8 @@ async fn still_serving(
             }
         }
         ErrorClass::Refused if dependency.call.is_none() && dependency.address.port.is_none() && let Some((secret, part)) = secrets(cx.container).first() => {
-            let kind = Catalogue::get().server(&cx.line.message).map_or("its", |server| &server.name);
             let hypothesis = format!(
-                "{who} because its connection to {kind} is refused, while {} is Ready. Its address can only come from Secret {secret}, which is not read: that may hold a wrong port or host.",
+                "{who} because its connection to {} is refused, though that server is Ready. Its address can only come from Secret {secret}, which is not read: that may hold a wrong port or host.",
                 dependency.name()
             );
             claim(Category::Config, Proof::Plausible, hypothesis)

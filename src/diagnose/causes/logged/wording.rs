@@ -1,14 +1,8 @@
 //! The sentences that these causes share.
 
 use crate::actions::RolloutRestart;
+pub use crate::diagnose::causes::containers::place::because;
 use crate::diagnose::prelude::*;
-
-/// `Container app of Deployment/web exits with code 1 because WHY: “the error”.`
-pub fn because(cx: &ErrorContext<'_>, category: Category, proof: Proof, why: &str) -> Diagnosis {
-    let said = quoted(&cx.line.message);
-    let hypothesis = format!("{} {} because {why}: {said}.", cx.who(), cx.symptom());
-    Diagnosis::new(category, proof, hypothesis).citing([cx.cite_line()])
-}
 
 /// The line's class, unless a program that failed only warned of it.
 pub fn class_of(cx: &ErrorContext<'_>) -> Option<ErrorClass> {
