@@ -126,7 +126,9 @@ fn without_timestamp(line: &str) -> &str {
 /// Spring Boot puts the process, the thread and the logger before each message.
 fn without_logger(line: &str) -> &str {
     let header = pattern!(r"^[A-Z]+ +[0-9]+ --- (?:\[[^\]]*\] +)+\S+ +: +");
-    header.find(line).map_or(line, |header| &line[header.end()..])
+    header
+        .find(line)
+        .map_or(line, |header| &line[header.end()..])
 }
 
 fn json_fields(line: &str) -> Option<Vec<(String, String)>> {

@@ -29,6 +29,16 @@ impl ErrorLine {
         ErrorClass::of(&self.message)
     }
 
+    /// Whether it names no mechanism, and an earlier trace or a line of the same message does.
+    pub fn may_rest_on(&self, other: &Self) -> bool {
+        let is_exact = other.weight == Weight::Crash
+            || self.weight == Weight::Error && other.class().is_some_and(is_fatal_by_itself);
+        is_exact
+            && self
+                .class()
+                .is_none_or(|class| class == ErrorClass::Setting)
+    }
+
     /// Whether it reads as a new version turning down what an older one took. A bad value fails in both.
     pub fn is_of_versions(&self) -> bool {
         pattern!(r"(?i-u)\b(?:unknown|unrecogni[sz]ed|unsupported|no longer|deprecated|removed|renamed|required|missing)\b")
@@ -69,22 +79,40 @@ pub fn error_lines(lines: &[&str]) -> Vec<ErrorLine> {
     else {
         return Vec::new();
     };
-    let is_near = |other: usize| other != at && other.abs_diff(at) <= LEAD_UP;
+    // A reply's body, printed before the verdict on it, runs to more lines.
+    let is_exact = |other: usize| ErrorClass::of(lines[other]).is_some_and(is_fatal_by_itself);
+    let is_near = |other: usize| match other.abs_diff(at) {
+        0 => false,
+        distance => distance <= LEAD_UP || distance <= 2 * LEAD_UP && is_exact(other),
+    };
     let near = weighed.iter().rev().filter(|(other, other_weight)| {
         weight != Weight::Crash && is_near(*other) && *other_weight >= Weight::Warning
     });
     // Frameworks wrap a failed connection in errors of their own, or fail later for lack of it.
     let is_of_a_server = |at: usize| {
         let message = Entry::parse(lines[at]).message;
-        ErrorClass::of(&message).is_some_and(ErrorClass::is_about_a_server) && !Catalogue::get().is_noise(&message)
+        ErrorClass::of(&message).is_some_and(ErrorClass::is_about_a_server)
+            && !Catalogue::get().is_noise(&message)
     };
     let earlier = weighed.iter().rev().filter(|(other, other_weight)| {
-        weight == Weight::Crash && *other_weight == Weight::Crash && (1..=SAME_START).contains(&at.saturating_sub(*other))
+        weight == Weight::Crash
+            && *other_weight == Weight::Crash
+            && (1..=SAME_START).contains(&at.saturating_sub(*other))
     });
-    let behind = earlier.take(12).find(|(other, _)| is_of_a_server(*other)).filter(|_| !is_of_a_server(at));
-    [(at, weight)].iter().chain(behind).chain(near)
+    let behind = earlier
+        .take(12)
+        .find(|(other, _)| is_of_a_server(*other))
+        .filter(|_| !is_of_a_server(at));
+    [(at, weight)]
+        .iter()
+        .chain(behind)
+        .chain(near)
         .filter_map(|&(at, weight)| error_line(lines, at, weight))
         .collect()
+}
+
+fn is_fatal_by_itself(class: ErrorClass) -> bool {
+    class.is_broken_mechanism() || class == ErrorClass::Root
 }
 
 /// An error that the program logged often, and already before a rare one, is what it lives with.
@@ -335,6 +363,20 @@ mod tests {
             decisive(&format!("ERROR bad ledger\n{chatter}")).unwrap(),
             "ERROR cache miss 19"
         );
+    }
+
+    #[test]
+    fn a_last_line_that_names_no_mechanism_may_rest_on_an_earlier_one() {
+        for log in [
+            "User system:serviceaccount:a:b cannot get pods\n1\n2\n3\n4\n5\n6\n7\ncurl: (22) The requested URL returned error: 403",
+            "java.sql.SQLException: Too many connections\n\tat a.B.c(B.java:1)\nINFO stopping\norg.orm.OrmException: dialect not set",
+        ] {
+            let found = error_lines(&log.lines().collect::<Vec<_>>());
+            assert!(
+                log.starts_with(&found[1].line) && found[0].may_rest_on(&found[1]),
+                "{log}"
+            );
+        }
     }
 
     #[test]

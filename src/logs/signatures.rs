@@ -86,7 +86,20 @@ impl ErrorClass {
     pub fn is_about_a_server(self) -> bool {
         use ErrorClass::*;
         self.is_network()
-            || matches!(self, Credentials | Privilege | Certificate | Protocol | Connections | StoreFull | StoreReadOnly | Lock | RateLimit | Schema | Slow)
+            || matches!(
+                self,
+                Credentials
+                    | Privilege
+                    | Certificate
+                    | Protocol
+                    | Connections
+                    | StoreFull
+                    | StoreReadOnly
+                    | Lock
+                    | RateLimit
+                    | Schema
+                    | Slow
+            )
     }
 
     /// Whether it cannot be one request's bad luck or bad input: it goes on until something is changed.

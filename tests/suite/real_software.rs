@@ -18,12 +18,20 @@ fn miss(row: &[&str], incidents: &[Value]) -> Option<&'static str> {
     let Some(primary) = findings.iter().find(|it| it["primary"] == true) else {
         return Some("no finding");
     };
-    let cause = RegexBuilder::new(row[3]).case_insensitive(true).build().unwrap();
-    let action = incident["actions"].get(0).map_or("none".into(), |it| it["type"].clone());
+    let cause = RegexBuilder::new(row[3])
+        .case_insensitive(true)
+        .build()
+        .unwrap();
+    let action = incident["actions"]
+        .get(0)
+        .map_or("none".into(), |it| it["type"].clone());
     [
         (is_among(1, &incident["target"]), "the wrong target"),
         (is_among(2, &primary["category"]), "the wrong category"),
-        (cause.is_match(primary["hypothesis"].as_str().unwrap()), "the wrong cause"),
+        (
+            cause.is_match(primary["hypothesis"].as_str().unwrap()),
+            "the wrong cause",
+        ),
         (is_among(4, &action), "the wrong action"),
     ]
     .into_iter()
@@ -35,11 +43,26 @@ fn each_fault_is_one_incident_on_its_cause_and_noise_is_none() {
     let folder = repository("tests/fixtures/real-software");
     let key = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
     let mut misses = Vec::new();
-    for row in key.lines().skip(1).map(|row| row.split('\t').collect::<Vec<_>>()) {
+    for row in key
+        .lines()
+        .skip(1)
+        .map(|row| row.split('\t').collect::<Vec<_>>())
+    {
         let snapshot = folder.join(format!("{}.json.gz", row[0]));
-        let scan = Home::new().run(&["scan", "-o", "json", "--snapshot", snapshot.to_str().unwrap()]).json();
+        let scan = Home::new()
+            .run(&[
+                "scan",
+                "-o",
+                "json",
+                "--snapshot",
+                snapshot.to_str().unwrap(),
+            ])
+            .json();
         let incidents = scan["incidents"].as_array().unwrap();
-        let said: Vec<_> = incidents.iter().map(|it| format!("{} {}", it["target"], it["summary"])).collect();
+        let said: Vec<_> = incidents
+            .iter()
+            .map(|it| format!("{} {}", it["target"], it["summary"]))
+            .collect();
         misses.extend(miss(&row, incidents).map(|miss| format!("{}: {miss}: {said:?}", row[0])));
     }
     assert!(misses.is_empty(), "{}", misses.join("\n"));

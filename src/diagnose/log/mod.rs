@@ -35,7 +35,9 @@ pub fn telling(cx: &ContainerContext<'_>, log: &Log) -> Vec<ErrorLine> {
         .last_words()
         .filter(|_| log.decisive().is_none() && ends_by_itself);
     let is_telling = |line: &&ErrorLine| match log.decisive() {
-        Some(decisive) => decisive == *line || decisive.is_consequence() || decisive.class() == Some(ErrorClass::Setting) && decisive.context.first() == Some(&line.message) || line.weight == Weight::Crash && decisive.class().is_none_or(|it| it == ErrorClass::Setting),
+        Some(decisive) => {
+            decisive == *line || decisive.is_consequence() || decisive.may_rest_on(line)
+        }
         None => !cx.exits() || last_words.is_some(),
     };
     let others = log.errors().filter(is_telling);

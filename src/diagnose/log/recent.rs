@@ -53,7 +53,11 @@ impl Log {
                     logs::seconds_in(&error.error.message).is_none_or(|took| took >= 1.0)
                 }
                 class => class.is_some_and(|it| {
-                    it.is_broken_mechanism() || matches!(it, ErrorClass::Lock | ErrorClass::Pool | ErrorClass::RateLimit)
+                    it.is_broken_mechanism()
+                        || matches!(
+                            it,
+                            ErrorClass::Lock | ErrorClass::Pool | ErrorClass::RateLimit
+                        )
                 }),
             };
             let is_known = |error: &Cluster| {

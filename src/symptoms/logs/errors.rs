@@ -1,6 +1,7 @@
 //! Errors that are a symptom: they show a broken mechanism, or the work has stopped, or much of it fails.
 
-use super::series::Series;
+use super::WINDOW;
+use super::series::{Series, seconds};
 use super::work::Work;
 use super::{Failure, View, What};
 use crate::logs::{Cluster, ErrorClass, Log, Weight, pattern, seconds_in};
@@ -33,7 +34,11 @@ fn judge<'a>(log: &Log, view: View, error: &'a Cluster) -> Option<Failure<'a>> {
     }
     let work = Work::beside(log, series);
     let share = series.count() as f64 / (series.count() + work.done) as f64;
-    let is_symptom = is_symptom(error, series, &work, share);
+    // Its beginning is in sight, so it is not what the program has printed for months.
+    let began = error.first().at.map(|at| seconds(at, view.now));
+    let is_new =
+        !view.is_cut && began.is_some_and(|ago| ago < WINDOW.as_secs_f64() - LONGEST_PAUSE);
+    let is_symptom = is_symptom(error, series, &work, share, is_new);
     is_symptom.then(|| Failure {
         what: What::Error(error),
         line: series.last().line,
@@ -44,7 +49,7 @@ fn judge<'a>(log: &Log, view: View, error: &'a Cluster) -> Option<Failure<'a>> {
     })
 }
 
-fn is_symptom(error: &Cluster, series: Series, work: &Work, share: f64) -> bool {
+fn is_symptom(error: &Cluster, series: Series, work: &Work, share: f64, is_new: bool) -> bool {
     use ErrorClass::*;
     let (message, class) = (&error.error.message, error.class());
     let is_frequent = series.count() >= FEWEST && series.longest_pause() <= LONGEST_PAUSE;
@@ -52,20 +57,35 @@ fn is_symptom(error: &Cluster, series: Series, work: &Work, share: f64) -> bool 
     let is_error = error.error.weight >= Weight::Error;
     match class {
         _ if has_attempts_left(message) => work.has_stopped && work.done == 0,
-        _ if is_retried(error) => is_stuck && (work.has_stopped || class.is_some_and(|it| it != Lock && is_about_a_dependency(it))),
+        _ if is_retried(error) => {
+            is_stuck
+                && (work.has_stopped
+                    || class.is_some_and(|it| it != Lock && is_about_a_dependency(it)))
+        }
         // A burst can use these up for a moment.
         Some(Connections | Memory | Handles) => is_frequent && (is_error || work.has_stopped),
         // A program that only warns goes on without.
-        Some(class) if class.is_broken_mechanism() => is_error || work.has_stopped || is_stuck && class == ApiForbidden,
+        Some(class) if class.is_broken_mechanism() => {
+            is_error || work.has_stopped || is_stuck && class == ApiForbidden
+        }
         // A database logs no statement that succeeds. If those that fail matter, its clients say so.
         _ if is_of_a_statement(message) => false,
         Some(Slow) if let Some(took) = seconds_in(message) => {
             let is_new = work.has_past && error.repeats.len() <= series.count() + 2;
-            took >= SLOW_SECONDS && is_frequent && work.has_requests && share >= REAL_SHARE && is_new
+            took >= SLOW_SECONDS
+                && is_frequent
+                && work.has_requests
+                && share >= REAL_SHARE
+                && is_new
         }
         // Its access log tells whether requests fail.
         _ if work.has_requests => false,
-        _ if work.has_stopped && (is_stuck && class.is_some() || is_error && is_frequent && share >= UNKNOWN_SHARE) => true,
+        _ if work.has_stopped
+            && (is_stuck && class.is_some()
+                || is_error && is_frequent && share >= UNKNOWN_SHARE) =>
+        {
+            true
+        }
         // An idle consumer's poll times out, and a standby finds the lock taken.
         Some(Lock) => false,
         Some(Timeout | Slow | RateLimit) if !error.is_stated => false,
@@ -73,8 +93,11 @@ fn is_symptom(error: &Cluster, series: Series, work: &Work, share: f64) -> bool 
             is_error && is_frequent && (is_stuck || work.has_slowed && share >= REAL_SHARE)
         }
         _ => {
-            let is_relentless = series.count() >= 2 * FEWEST && series.longest_pause() <= LONGEST_PAUSE / 3.0;
-            is_stuck && is_relentless && error.error.weight == Weight::Crash
+            let is_relentless =
+                series.count() >= 2 * FEWEST && series.longest_pause() <= LONGEST_PAUSE / 3.0;
+            is_stuck
+                && is_relentless
+                && (error.error.weight == Weight::Crash || is_error && error.is_stated && is_new)
         }
     }
 }
@@ -84,7 +107,9 @@ fn is_of_a_statement(message: &str) -> bool {
 }
 
 fn is_about_a_dependency(class: ErrorClass) -> bool {
-    class.is_about_a_server() || class.is_broken_mechanism() || matches!(class, ErrorClass::Pool | ErrorClass::Permission)
+    class.is_about_a_server()
+        || class.is_broken_mechanism()
+        || matches!(class, ErrorClass::Pool | ErrorClass::Permission)
 }
 
 fn is_retried(error: &Cluster) -> bool {

@@ -80,6 +80,34 @@ pub fn current_errors(log: &Log, view: View) -> impl Iterator<Item = &Cluster> {
         .filter(is_current)
 }
 
+/// The templates of what still goes on in the log. It may no longer be a failure only because the better times that it
+/// was held against have left the log.
+fn lingering(log: &Log, view: View) -> Vec<String> {
+    const LATEST: usize = 10;
+    let latest = || log.requests.iter().rev().take(LATEST).map(|it| &it.1);
+    let are_most = |is_bad: fn(&crate::logs::Request) -> bool| {
+        2 * latest().filter(|it| is_bad(it)).count() > latest().count()
+    };
+    let none_served = latest().count() == LATEST && !latest().any(|it| it.succeeded());
+    let requests = [
+        (FAILED_REQUESTS, none_served || are_most(|it| it.failed())),
+        (
+            SLOW_REQUESTS,
+            are_most(|it| it.seconds >= Some(requests::SLOW_SECONDS)),
+        ),
+    ];
+    let requests = requests
+        .into_iter()
+        .filter(|it| it.1)
+        .map(|it| it.0.to_owned());
+    let errors = current_errors(log, view)
+        .filter(|it| it.repeats.len() >= LATEST)
+        .take(LATEST);
+    requests
+        .chain(errors.map(|it| it.template.clone()))
+        .collect()
+}
+
 impl Failure<'_> {
     fn template(&self) -> &str {
         match self.what {

@@ -117,9 +117,17 @@ fn is_turned_down(request: &Request) -> bool {
 /// As much as an access line tells of who asks for what: its address, its user agent and the path.
 fn client(log: &Log, at: Moment, request: &Request) -> String {
     let line = &log.lines[at.line].text;
-    let address = line.split(' ').next().filter(|it| it.parse::<IpAddr>().is_ok());
+    let address = line
+        .split(' ')
+        .next()
+        .filter(|it| it.parse::<IpAddr>().is_ok());
     let agent = line.strip_suffix('"').and_then(|it| it.rsplit('"').next());
-    [address.unwrap_or_default(), agent.unwrap_or_default(), &template(&request.path)].join(" ")
+    [
+        address.unwrap_or_default(),
+        agent.unwrap_or_default(),
+        &template(&request.path),
+    ]
+    .join(" ")
 }
 
 /// Those whose 429s are a failure: they were within the limit before, or nothing at all gets through. A limiter that has
@@ -132,9 +140,14 @@ fn throttled_clients(log: &Log, requests: &[Timed]) -> HashSet<String> {
     // When each was first served, how often until its first refusal, and whether that came after a good while.
     let mut clients: HashMap<String, (Moment, usize, Option<bool>)> = HashMap::new();
     for (at, request) in requests {
-        let (first, served, was_within) = clients.entry(client(log, *at, request)).or_insert((*at, 0, None));
+        let (first, served, was_within) = clients
+            .entry(client(log, *at, request))
+            .or_insert((*at, 0, None));
         if request.status == 429 {
-            let lasted = first.at.zip(at.at).is_some_and(|(first, at)| seconds(first, at) >= WITHIN_LIMIT_SECONDS);
+            let lasted = first
+                .at
+                .zip(at.at)
+                .is_some_and(|(first, at)| seconds(first, at) >= WITHIN_LIMIT_SECONDS);
             was_within.get_or_insert(*served >= FEWEST && lasted);
         }
         *served += usize::from(request.succeeded());

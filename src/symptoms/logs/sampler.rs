@@ -57,6 +57,7 @@ struct Found {
     symptoms: Vec<Symptom>,
     /// Something is wrong, though it may not have lasted long enough to be a symptom.
     is_failing: bool,
+    lingering: Vec<String>,
     effect: Effect,
 }
 
@@ -178,7 +179,9 @@ impl Sampler {
             return state.budget.is_some();
         };
         let tells = |look: &Look| {
-            let is_settled = |found: &Found| !found.is_failing || !found.symptoms.is_empty();
+            let lingers = |found: &Found| matches!(&symptom.observed, Observed::Log { template, .. } if found.lingering.contains(template));
+            let is_settled =
+                |found: &Found| !found.symptoms.is_empty() || !found.is_failing && !lingers(found);
             look.found.as_ref().is_ok_and(is_settled) && look.at - look.read.started >= YOUNG
         };
         !looks.is_empty() && looks.iter().all(tells)
@@ -243,6 +246,7 @@ fn judge(read: &Read, recent: &Recent) -> Found {
     Found {
         symptoms: sustained().take(MOST_SYMPTOMS).map(symptom).collect(),
         is_failing: !failures.is_empty(),
+        lingering: super::lingering(&recent.log, recent.view),
         effect: if sustained().any(is_down) {
             Effect::Down
         } else {

@@ -57,12 +57,28 @@ type Program = fn(i64) -> String;
 #[test]
 fn noise_is_no_symptom() {
     let programs: [(&str, Program); 20] = [
-        ("an idle consumer", |n| when(n % 5 == 0, "poll timed out, no messages")),
-        ("a standby", |_| "ERROR could not acquire advisory lock".into()),
-        ("a database's deadlocks", |n| when(n % 10 == 0, "[7] ERROR:  deadlock detected")),
-        ("a greedy client", |n| access("/", 200) + &when(n > 100, &access("/feed", if n % 5 == 0 { 200 } else { 429 }))),
-        ("a cache that is done without", |n| when(n > 100, "ERROR cache:6379: connection refused") + &format!("INFO priced {n}")),
-        ("a checker", |_| "ERROR old-site: connection refused\nINFO new-site is up".into()),
+        ("an idle consumer", |n| {
+            when(n % 5 == 0, "poll timed out, no messages")
+        }),
+        ("a standby", |_| {
+            "ERROR could not acquire advisory lock".into()
+        }),
+        ("a database's deadlocks", |n| {
+            when(n % 10 == 0, "[7] ERROR:  deadlock detected")
+        }),
+        ("a greedy client", |n| {
+            access("/", 200)
+                + &when(
+                    n > 100,
+                    &access("/feed", if n % 5 == 0 { 200 } else { 429 }),
+                )
+        }),
+        ("a cache that is done without", |n| {
+            when(n > 100, "ERROR cache:6379: connection refused") + &format!("INFO priced {n}")
+        }),
+        ("a checker", |_| {
+            "ERROR old-site: connection refused\nINFO new-site is up".into()
+        }),
         ("scanners", |n| {
             access("/", 200) + &access("/.env", 404) + &access(&format!("/admin{n}"), 403)
         }),
@@ -122,9 +138,16 @@ fn noise_is_no_symptom() {
 
 #[test]
 fn failing_work_and_broken_mechanisms_are_symptoms() {
-    let programs: [(&str, Program); 11] = [
-        ("fail with 429", |n| access("/", if n > 100 && n % 4 > 0 { 429 } else { 200 })),
-        ("password", |n| format!("INFO processing {n}\nERROR password authentication failed for user \"a\"")),
+    let programs: [(&str, Program); 12] = [
+        ("MAX_ROWS", |n| {
+            format!("ERROR batch failed: {n} rows is above MAX_ROWS")
+        }),
+        ("fail with 429", |n| {
+            access("/", if n > 100 && n % 4 > 0 { 429 } else { 200 })
+        }),
+        ("password", |n| {
+            format!("INFO processing {n}\nERROR password authentication failed for user \"a\"")
+        }),
         ("100% of requests fail with 502", |n| {
             access("/", if n > 200 { 502 } else { 200 })
         }),
@@ -278,4 +301,27 @@ async fn only_work_that_succeeds_shows_that_failed_requests_are_over() {
         after_the_fix(&access("/", 200)).await,
         Presence::Unknown(_)
     ));
+}
+
+#[tokio::test]
+async fn slowness_is_not_over_because_the_quick_past_has_left_the_log() {
+    let fake = Fake::new([pod("web")]);
+    let taking = |before: &str, after: &str| {
+        let log = printed(|n| format!("GET / 200 {}", if n < 100 { before } else { after }));
+        fake.log("shop", "web", "app", false, &log);
+    };
+    taking("9ms", "4s");
+    let symptom = sample(&fake, 60, &Focus::default()).await.signals()[0].symptoms[0].clone();
+    taking("4s", "4s");
+    assert!(
+        !sample(&fake, 60, &Focus::default())
+            .await
+            .has_read(&symptom)
+    );
+    taking("4s", "9ms");
+    assert!(
+        sample(&fake, 60, &Focus::default())
+            .await
+            .has_read(&symptom)
+    );
 }

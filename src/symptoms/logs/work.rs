@@ -29,20 +29,28 @@ impl Work {
     pub fn beside(log: &Log, series: Series) -> Self {
         // What was under way at the onset may still end well.
         let settled = series.moments[series.count().min(2) - 1].line;
-        let since = |moments: &[Moment]| moments.len() - moments.partition_point(|it| it.line < settled);
+        let since =
+            |moments: &[Moment]| moments.len() - moments.partition_point(|it| it.line < settled);
         let served = log.requests.iter().filter(|it| it.1.succeeded());
         let served: Vec<Moment> = served.map(|it| it.0).collect();
         let habits = log.routine.iter().chain([&served]);
-        let habits: Vec<_> = habits.filter_map(|it| Habit::of(it, since(it), series)).collect();
+        let habits: Vec<_> = habits
+            .filter_map(|it| Habit::of(it, since(it), series))
+            .collect();
         let has_stopped = habits.iter().any(|habit| habit.has_stopped);
         // A line that comes with each error may only announce the work that then fails.
         let is_done = |moments: &&Vec<Moment>| {
             let is_paired = since(moments).abs_diff(series.count()) <= 2;
-            since(moments) > 1 && !(is_paired && (has_stopped || announces(&log.lines[moments[0].line].text)))
+            since(moments) > 1
+                && !(is_paired && (has_stopped || announces(&log.lines[moments[0].line].text)))
         };
         let routine = log.routine.iter().filter(is_done).map(|it| since(it));
         Self {
-            done: if since(&served) > 0 { since(&served) } else { routine.max().unwrap_or(0) },
+            done: if since(&served) > 0 {
+                since(&served)
+            } else {
+                routine.max().unwrap_or(0)
+            },
             has_requests: since(&served) > 0,
             has_past: !habits.is_empty(),
             has_slowed: habits.iter().any(|it| it.rates.1 < SLOWED * it.rates.0),
@@ -56,11 +64,18 @@ impl Habit {
         let earlier = &moments[..moments.partition_point(|it| it.line < error.first().line)];
         let (first, last) = (earlier.first()?.at?, earlier.last()?.at?);
         let (onset, now) = (error.first().at?, error.last().at?);
-        let (span, pause) = (seconds(first, last), Series::latest(earlier).longest_pause());
+        let (span, pause) = (
+            seconds(first, last),
+            Series::latest(earlier).longest_pause(),
+        );
         // The lines of a start come all at once, and what had ended before the error was not ended by it.
-        let is_habit = earlier.len() >= 3 && span >= 4.0 && seconds(last, onset) < 2.0 * pause + 15.0;
+        let is_habit =
+            earlier.len() >= 3 && span >= 4.0 && seconds(last, onset) < 2.0 * pause + 15.0;
         is_habit.then(|| Self {
-            rates: ((earlier.len() - 1) as f64 / span, (moments.len() - earlier.len() + 1) as f64 / seconds(onset, now).max(1.0)),
+            rates: (
+                (earlier.len() - 1) as f64 / span,
+                (moments.len() - earlier.len() + 1) as f64 / seconds(onset, now).max(1.0),
+            ),
             has_stopped: since == 0 && seconds(last, now) > 3.0 * pause,
         })
     }

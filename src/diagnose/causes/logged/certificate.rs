@@ -35,11 +35,17 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
                 .unwrap_or(found),
         );
     }
-    let hypothesis = format!("The TLS certificate{whose} has expired, so {} {}: {}.", cx.workload.target, cx.symptom(), quoted(message));
-    let found = Diagnosis::new(Category::Config, Proof::Strong, hypothesis).citing([cx.cite_line()])
-    .brief("its TLS certificate has expired")
-    .since(cx.log.onset(cx.line))
-    .advising("Renew the certificate, and have the server load it.");
+    let hypothesis = format!(
+        "The TLS certificate{whose} has expired, so {} {}: {}.",
+        cx.workload.target,
+        cx.symptom(),
+        quoted(message)
+    );
+    let found = Diagnosis::new(Category::Config, Proof::Strong, hypothesis)
+        .citing([cx.cite_line()])
+        .brief("its TLS certificate has expired")
+        .since(cx.log.onset(cx.line))
+        .advising("Renew the certificate, and have the server load it.");
     let Some((dependency, server)) = dependency.as_ref().and_then(|it| Some((it, it.backend()?)))
     else {
         return Some(found.brief("a TLS certificate has expired"));

@@ -189,7 +189,9 @@ impl<'a> Surroundings<'a> {
 
     /// Whether it imports a whole Secret, which may hold any number of addresses.
     pub fn has_hidden_settings(&self) -> bool {
-        secrets(self.cx.container).iter().any(|(_, part)| matches!(part, Part::EnvFrom(_)))
+        secrets(self.cx.container)
+            .iter()
+            .any(|(_, part)| matches!(part, Part::EnvFrom(_)))
     }
 
     /// The one server that the line can be about.
@@ -200,7 +202,10 @@ impl<'a> Surroundings<'a> {
         }
         // A kind of server that none of its settings names is somewhere that cannot be seen.
         let is_kind_known = Catalogue::get().server(&line.message).is_some();
-        require(!self.has_hidden_settings() && (!is_kind_known || secrets(self.cx.container).is_empty()))?;
+        require(
+            !self.has_hidden_settings()
+                && (!is_kind_known || secrets(self.cx.container).is_empty()),
+        )?;
         <[Dependency; 1]>::try_from(self.configured())
             .ok()
             .map(|[only]| only)
@@ -209,10 +214,17 @@ impl<'a> Surroundings<'a> {
     /// The workload that it calls and whose own setting this address is, when it only passes that one's error on.
     pub fn relayed_from(&self, dependency: &Dependency) -> Option<(&Target, &Call)> {
         let graph = self.graph();
-        let is_it = |call: &&Call| call.destination.address.host == dependency.address.host || call.service.is_some() && call.service == dependency.service;
+        let is_it = |call: &&Call| {
+            call.destination.address.host == dependency.address.host
+                || call.service.is_some() && call.service == dependency.service
+        };
         let direct = graph.callees(self.cx.workload.target);
         let further = direct.iter().flat_map(|callee| graph.callees(callee));
-        let mut callees = direct.iter().copied().chain(further).filter(|_| dependency.call.is_none());
+        let mut callees = direct
+            .iter()
+            .copied()
+            .chain(further)
+            .filter(|_| dependency.call.is_none());
         callees.find_map(|callee| Some((callee, graph.workload(callee)?.calls.iter().find(is_it)?)))
     }
 
@@ -288,8 +300,21 @@ impl<'a> Surroundings<'a> {
         }
         // The objects of one release begin with its name.
         let names = || secrets(self.cx.container).into_iter().map(|(name, _)| name);
-        let shared = |server: &Target| names().map(|name| name.bytes().zip(server.name.bytes()).take_while(|(a, b)| a == b).count()).max();
-        let most = servers.iter().filter_map(|edge| shared(&edge.to)).max().filter(|most| *most >= 2);
+        let shared = |server: &Target| {
+            names()
+                .map(|name| {
+                    name.bytes()
+                        .zip(server.name.bytes())
+                        .take_while(|(a, b)| a == b)
+                        .count()
+                })
+                .max()
+        };
+        let most = servers
+            .iter()
+            .filter_map(|edge| shared(&edge.to))
+            .max()
+            .filter(|most| *most >= 2);
         servers.retain(|edge| most.is_none() || shared(&edge.to) == most);
         match servers[..] {
             [only] => vec![self.of_service(&only.from)],

@@ -76,10 +76,9 @@ async fn sent_to(
     let found = Diagnosis::new(Category::Application, Proof::Plausible, hypothesis)
         .brief(what)
         .citing([said])
-        
         .advising(format!("Look at {server}, and at what it waits for."));
     // Without an answer, the caller's own errors say more about what happened.
-    let found = upstream::unresponsive(cx, dependency, found).await;
+    let found = super::silent_server::blame(cx, dependency, found).await;
     let is_open = status == 0 && found.proof == Proof::Plausible;
     found.descriptive_if(is_open)
 }

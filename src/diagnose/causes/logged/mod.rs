@@ -4,6 +4,7 @@ mod dependency;
 mod environment;
 mod neighbour;
 mod network_policy;
+mod silent_server;
 mod upstream;
 mod wording;
 

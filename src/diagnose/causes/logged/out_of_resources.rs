@@ -53,10 +53,17 @@ pub fn is_in_shared_memory(cx: &ErrorContext<'_>) -> bool {
         .rposition(|line| line.contains(&cx.line.line))
         .unwrap_or(0);
     // Failing that, the only place that it is set to write to.
-    let is_set_to = shared.is_match(&cx.container.command_line()) || cx.container.env().any(|(_, value)| shared.is_match(value));
+    let is_set_to = shared.is_match(&cx.container.command_line())
+        || cx.container.env().any(|(_, value)| shared.is_match(value));
     paths_in(&cx.line.message).is_empty()
-        && (lines[at.saturating_sub(8)..at].iter().any(|line| shared.is_match(line))
-            || is_set_to && cx.container.mounts().all(|it| it.is_read_only() || it.path() == "/dev/shm"))
+        && (lines[at.saturating_sub(8)..at]
+            .iter()
+            .any(|line| shared.is_match(line))
+            || is_set_to
+                && cx
+                    .container
+                    .mounts()
+                    .all(|it| it.is_read_only() || it.path() == "/dev/shm"))
 }
 
 fn shared_memory(cx: &ErrorContext<'_>, found: Diagnosis) -> Diagnosis {

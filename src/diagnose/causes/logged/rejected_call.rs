@@ -39,6 +39,13 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
     };
     let around = Surroundings::of(cx).await;
     let dependency = around.server_in(cx.line);
+    // With no server to point at, it is the program's queries that do not fit.
+    let is_own = class == ErrorClass::Schema && dependency.is_none();
+    let category = if is_own {
+        Category::Application
+    } else {
+        category
+    };
     let server = dependency
         .as_ref()
         .map_or("a server that it calls".to_owned(), Dependency::name);

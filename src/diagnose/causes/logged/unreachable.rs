@@ -40,7 +40,10 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
                     "An outage of {}: its Service has ready endpoints.",
                     dependency.address
                 ));
-                match is_error && (is_named || all.len() == 1 && cx.is_serving() && !around.has_hidden_settings()) {
+                match is_error
+                    && (is_named
+                        || all.len() == 1 && cx.is_serving() && !around.has_hidden_settings())
+                {
                     true => still_serving(cx, class, dependency, &service).await,
                     false => continue,
                 }
@@ -77,7 +80,11 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
 }
 
 /// The address is one that something further down is set to call, and the error was passed up.
-async fn relayed(cx: &ErrorContext<'_>, around: &Surroundings<'_>, dependency: &Dependency) -> Option<Diagnosis> {
+async fn relayed(
+    cx: &ErrorContext<'_>,
+    around: &Surroundings<'_>,
+    dependency: &Dependency,
+) -> Option<Diagnosis> {
     let (callee, call) = around.relayed_from(dependency)?;
     let found = match cx.inquiry.follow(callee).await {
         Some(found) => found,
@@ -85,11 +92,24 @@ async fn relayed(cx: &ErrorContext<'_>, around: &Surroundings<'_>, dependency: &
             let Upstream::Wrong(found) = upstream::trace(cx, dependency, false).await else {
                 return None;
             };
-            let found = found.opening_with(format!("{callee} cannot reach {} (from {}):", dependency.address, call.place()));
-            Diagnosis { site: site_of(callee), ..found }.rooted_at(callee.clone())
+            let found = found.opening_with(format!(
+                "{callee} cannot reach {} (from {}):",
+                dependency.address,
+                call.place()
+            ));
+            Diagnosis {
+                site: site_of(callee),
+                ..found
+            }
+            .rooted_at(callee.clone())
         }
     };
-    Some(victim_of(cx, found, &format!("fails in its calls to {callee}"), cx.cite_line()))
+    Some(victim_of(
+        cx,
+        found,
+        &format!("fails in its calls to {callee}"),
+        cx.cite_line(),
+    ))
 }
 
 /// Whether the error is an HTTP status, which only something that was reached can give.
@@ -126,7 +146,7 @@ async fn still_serving(
             let found = found.advising(format!("Look at what {} is busy with or waiting for.", dependency.name()));
             match super::rejected_call::has_own_change(cx, [Suspect::Input]).await {
                 true => found.suspecting([Suspect::Input]),
-                false => upstream::unresponsive(cx, dependency, found).await,
+                false => super::silent_server::blame(cx, dependency, found).await,
             }
         }
         ErrorClass::Refused if dependency.call.is_none() && dependency.address.port.is_none() && let Some((secret, part)) = secrets(cx.container).first() => {

@@ -20,15 +20,29 @@ async fn check(inquiry: &Inquiry<'_>) -> Option<Diagnosis> {
     require(signal.kind == IncidentKind::LogErrors)?;
     let mut down = inquiry.case.others.iter().filter(|other| {
         other.effect == Effect::Down
-            && other.symptoms.iter().any(|it| Source::of(&it.observed) == Source::Status)
+            && other
+                .symptoms
+                .iter()
+                .any(|it| Source::of(&it.observed) == Source::Status)
             && (-AFTER..=BEFORE).contains(&signal.since.duration_since(other.since).as_secs())
     });
     let neighbour = &down.next().filter(|_| down.next().is_none())?.target;
-    let seen = inquiry.ask(GetGraph::in_namespace(&signal.target.namespace)).await;
+    let seen = inquiry
+        .ask(GetGraph::in_namespace(&signal.target.namespace))
+        .await;
     let graph = seen.value()?;
-    let is_served = |edge: &crate::graph::Edge| edge.relation == Relation::Selects && graph.edges_to(&edge.from).next().is_none();
-    require(graph.unread.is_empty() && graph.edges_to(neighbour).any(is_served) && graph.calls_to(neighbour).is_empty())?;
-    let hypothesis = format!("{} began to fail when {neighbour} went down, though no spec shows a call between them.", signal.target);
+    let is_served = |edge: &crate::graph::Edge| {
+        edge.relation == Relation::Selects && graph.edges_to(&edge.from).next().is_none()
+    };
+    require(
+        graph.unread.is_empty()
+            && graph.edges_to(neighbour).any(is_served)
+            && graph.calls_to(neighbour).is_empty(),
+    )?;
+    let hypothesis = format!(
+        "{} began to fail when {neighbour} went down, though no spec shows a call between them.",
+        signal.target
+    );
     let why = inquiry.follow(neighbour).await?;
     Some(Diagnosis::new(Category::Dependency, Proof::Plausible, hypothesis).because(why))
 }

@@ -5,7 +5,7 @@ use futures::future::join_all;
 use super::dependency::{Dependency, Surroundings};
 use super::network_policy;
 use super::wording::victim_of;
-use crate::diagnose::{Seen, history};
+use crate::diagnose::Seen;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{Namespace, Service};
 use crate::tools::{GetService, ServiceView};
@@ -122,18 +122,6 @@ pub async fn any_broken(
         proof: found.proof.min(Proof::Likely),
         ..found
     })
-}
-
-/// Puts a server's silence down to the server, and to its CPU limit if that was just lowered.
-pub async fn unresponsive(cx: &ContainerContext<'_>, dependency: &Dependency, found: Diagnosis) -> Diagnosis {
-    let throttled = dependency.blame(found.clone().suspecting([Suspect::Lowered("limits.cpu")]));
-    if throttled.root.is_none() || history::review(cx.inquiry, &throttled).await.culprit.is_none() {
-        return dependency.blame(found.suspecting([Suspect::Code, Suspect::Input]));
-    }
-    let hypothesis = format!("{} is throttled by its new CPU limit, and no longer answers {} in time.", dependency.name(), cx.workload.target);
-    Diagnosis { category: Category::ResourceLimit, proof: Proof::Likely, hypothesis, ..throttled }
-        .brief("throttled by its new CPU limit")
-        .advising("Raise its CPU limit again.")
 }
 
 /// An address in a setting is judged by the causes about wiring too, which can also correct it.

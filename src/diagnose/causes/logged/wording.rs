@@ -19,7 +19,8 @@ pub fn victim_of(
     proof: impl Into<Option<Evidence>>,
 ) -> Diagnosis {
     let is_victim = deeper.root.as_ref() != Some(cx.workload.target);
-    let mut found = deeper.adding(is_victim.then(|| format!("So {} {effect}.", cx.workload.target)));
+    let mut found =
+        deeper.adding(is_victim.then(|| format!("So {} {effect}.", cx.workload.target)));
     found.evidence.truncate(5);
     found.evidence.extend(proof.into());
     Diagnosis {
@@ -38,7 +39,10 @@ pub fn victim_of(
 /// New pods for the whole workload, for a setting that every one of them read too early.
 pub fn restart(cx: &ContainerContext<'_>, reason: &str) -> Option<Cure> {
     let target = cx.workload.target;
-    require(["Deployment", "StatefulSet", "DaemonSet"].contains(&target.kind.as_str()) && cx.pod.data_at_stake().is_none())?;
+    require(
+        ["Deployment", "StatefulSet", "DaemonSet"].contains(&target.kind.as_str())
+            && cx.pod.data_at_stake().is_none(),
+    )?;
     Some(Cure {
         change: Change::RolloutRestart(RolloutRestart {}),
         target: target.clone(),
