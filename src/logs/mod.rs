@@ -13,7 +13,7 @@ mod trace;
 
 pub use self::address::Address;
 pub use self::digest::{Row, digest};
-pub use self::entry::{Entry, Level};
+pub use self::entry::Entry;
 pub use self::error_line::{ErrorLine, Weight, error_lines};
 pub use self::log::{Cluster, Line, Log, Moment};
 pub use self::request::{Request, seconds_in};

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-pub use self::plan::{Focus, Plan};
+pub use self::plan::Focus;
 pub use self::presence::presence;
 pub use self::read::{Recent, TAIL, WINDOW, from_loki, is_proxy, read};
 pub use self::sampler::{Coverage, Sampler};

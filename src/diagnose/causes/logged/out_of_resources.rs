@@ -3,8 +3,8 @@
 use super::dependency::Surroundings;
 use super::neighbour;
 use super::wording::{because, class_of};
+use crate::diagnose::context::paths::paths_in;
 use crate::diagnose::prelude::*;
-use crate::diagnose::reading::paths::paths_in;
 
 cause! {
     id: "out-of-resources",
