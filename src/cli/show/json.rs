@@ -47,6 +47,8 @@ pub struct IncidentJson<'a> {
     same_cause_as: Vec<String>,
     alerts: Vec<&'a str>,
     last_change: Option<&'a Rollout>,
+    /// The one that explains the failure.
+    change: Option<Value>,
     #[serde(flatten)]
     standing: Opinion<'a>,
     discarded: Vec<&'a Discarded>,
@@ -289,6 +291,7 @@ impl<'a> IncidentJson<'a> {
                 .map(|alert| alert.name.as_str())
                 .collect(),
             last_change: sides().find_map(|side| side.last_change.as_ref()),
+            change: sides().find_map(|side| Some(side.change.as_ref()?.to_json())),
             standing,
             discarded: sides().flat_map(|side| &side.discarded).collect(),
             llm_error: incident
