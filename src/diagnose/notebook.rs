@@ -197,6 +197,10 @@ mod tests {
         Notebook::new(tools, Vec::new(), |_| ())
     }
 
+    fn describe_web() -> DescribePod {
+        DescribePod { namespace: "shop".into(), name: "web".into() }
+    }
+
     fn pod(name: &str) -> Value {
         json!({
             "kind": "Pod", "metadata": {"namespace": "shop", "name": name},
@@ -220,11 +224,12 @@ mod tests {
     async fn calls_side_by_side_are_one_step_and_one_request() {
         let fake = Fake::new([pod("web")]);
         let notebook = notebook(&fake);
-        let ask = || notebook.ask(DescribePod::new("shop", "web"));
+        let ask = || notebook.ask(describe_web());
         let (one, other) = tokio::join!(ask(), ask());
         let by_name = json!({"name": "web", "namespace": "shop", "pod": null});
         let third = notebook.call("describe_pod", by_name).await;
-        assert_eq!([one.step_id(), other.step_id(), &third.step.id], ["s1"; 3]);
+        let cited = [one, other].map(|seen| seen.cite(Field::Summary).step_id);
+        assert_eq!([&cited[0], &cited[1], &third.step.id], ["s1"; 3]);
         assert_eq!(fake.requests().len(), 1);
     }
 
@@ -232,7 +237,7 @@ mod tests {
     async fn a_citation_that_misses_is_shown_as_dropped() {
         let fake = Fake::new([pod("web")]);
         let notebook = notebook(&fake);
-        let seen = notebook.ask(DescribePod::new("shop", "web")).await;
+        let seen = notebook.ask(describe_web()).await;
         let cited =
             [Part::Image, Part::LivenessProbe].map(|part| seen.cite(Field::Container("app", part)));
         let (kept, dropped) = grounded(&notebook, cited.into());
@@ -285,7 +290,7 @@ mod tests {
 
         fake.forbid("Node");
         fake.forbid("StorageClass");
-        assert!(notebook.ask(GetNodes::all()).await.is_forbidden());
+        assert!(notebook.ask(GetNodes::all()).await.failure().is_some());
         assert!(
             notebook
                 .ask(GetClaims::in_namespace("shop"))

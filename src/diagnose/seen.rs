@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::k8s::meta::ObjectMeta;
 use parking_lot::Mutex;
-use serde_json::Value;
 
 use crate::incident::{Evidence, Step};
 use crate::text::{self, Clean};
@@ -16,7 +15,6 @@ const LONGEST_QUOTE: usize = 400;
 #[derive(Debug)]
 pub struct Observed {
     pub step: Step,
-    pub data: Value,
     result: ToolResult,
     /// Lines that were cited, and that the text had no room for.
     added: Mutex<Vec<String>>,
@@ -25,10 +23,9 @@ pub struct Observed {
 }
 
 impl Observed {
-    pub(super) fn new(step: Step, mut result: ToolResult) -> Self {
+    pub(super) fn new(step: Step, result: ToolResult) -> Self {
         Self {
             step,
-            data: result.json.take(),
             result,
             added: Mutex::default(),
             unparsed: Default::default(),
@@ -94,10 +91,6 @@ impl<T> Seen<T> {
         self.value.as_deref()
     }
 
-    pub fn step_id(&self) -> &str {
-        &self.observed.step.id
-    }
-
     /// Why the tool gave no answer. Nothing may be concluded from what such a step lacks.
     pub fn failure(&self) -> Option<&str> {
         match self.observed.step.failed {
@@ -110,10 +103,6 @@ impl<T> Seen<T> {
 
     pub fn is_absent(&self) -> bool {
         self.observed.result.outcome == Outcome::Absent
-    }
-
-    pub fn is_forbidden(&self) -> bool {
-        self.observed.result.outcome == Outcome::Forbidden
     }
 
     pub fn shows(&self, field: Field) -> bool {

@@ -295,7 +295,7 @@ async fn what_differs_after_a_new_list_is_inferred() {
     );
     let gone = record(
         &store(),
-        &[edited.clone()],
+        &[edited],
         &[Sighting::ListBegan, Sighting::ListEnded],
     );
     assert!(

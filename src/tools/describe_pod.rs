@@ -15,15 +15,6 @@ pub struct DescribePod {
     pub name: String,
 }
 
-impl DescribePod {
-    pub fn new(namespace: &str, name: &str) -> Self {
-        Self {
-            namespace: namespace.to_owned(),
-            name: name.to_owned(),
-        }
-    }
-}
-
 impl Tool for DescribePod {
     type Output = Pod;
 
@@ -39,10 +30,6 @@ impl Tool for DescribePod {
 
     fn supply(pod: &Pod, cited: &Cited) -> Option<String> {
         render::supply(pod, cited)
-    }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        render::json(output)
     }
 }
 

@@ -19,7 +19,7 @@ pub struct GetClaims {
     pub name: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Claims {
     pub claims: Vec<PersistentVolumeClaim>,
     /// `None` when they could not be read.
@@ -31,13 +31,6 @@ impl GetClaims {
         Self {
             namespace: namespace.to_owned(),
             name: None,
-        }
-    }
-
-    pub fn named(namespace: &str, name: &str) -> Self {
-        Self {
-            name: Some(name.to_owned()),
-            ..Self::in_namespace(namespace)
         }
     }
 }
@@ -102,10 +95,6 @@ impl Tool for GetClaims {
             .or_else(|| {
                 render::supply_listed(classes.as_ref()?, cited, |_, class| class_line(class))
             })
-    }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        render::json(output)
     }
 }
 

@@ -125,10 +125,6 @@ impl Tool for GetEvents {
             0,
         ))
     }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        super::render::json(output)
-    }
 }
 
 /// An object and all that it controls, each as `Kind/name`.

@@ -39,16 +39,14 @@ pub struct GetLogs {
     pub filter: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Log {
     pub container: String,
     /// It is of the run before the last restart, whichever was asked for.
     pub previous: bool,
     pub lines: Vec<String>,
     /// The same lines with their times, requests and errors.
-    #[serde(skip)]
     pub read: logs::Log,
-    #[serde(skip)]
     pub view: View,
 }
 
@@ -194,10 +192,6 @@ impl Tool for GetLogs {
 
     fn supply(log: &Log, cited: &Cited) -> Option<String> {
         log_line(&log.lines, cited)
-    }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        super::render::json(output)
     }
 }
 

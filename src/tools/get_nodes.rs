@@ -86,10 +86,6 @@ impl Tool for GetNodes {
     fn supply(nodes: &Vec<Node>, cited: &Cited) -> Option<String> {
         render::supply_listed(nodes, cited, |_, one| node::summary(one))
     }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        render::json(output)
-    }
 }
 
 fn requested(pods: &[Pod]) -> String {

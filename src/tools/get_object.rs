@@ -49,8 +49,4 @@ impl Tool for GetObject {
     fn supply(object: &Value, cited: &Cited) -> Option<String> {
         render::supply(object, cited)
     }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        render::json(output)
-    }
 }

@@ -19,7 +19,7 @@ pub struct GetRolloutHistory {
     pub workload: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Revision {
     pub number: i64,
     pub created: Option<Timestamp>,
@@ -85,9 +85,5 @@ impl Tool for GetRolloutHistory {
         page.rest(revisions.len(), MOST_SHOWN, "revision");
         page.headline(tally);
         Ok(revisions)
-    }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        render::json(output)
     }
 }

@@ -24,7 +24,7 @@ pub struct GetService {
 }
 
 /// `None` is what could not be read.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct ServiceView {
     pub service: Service,
     pub slices: Option<Vec<EndpointSlice>>,
@@ -133,10 +133,6 @@ impl Tool for GetService {
                         unselected_line(pod)
                     }))
             })
-    }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        render::json(output)
     }
 }
 

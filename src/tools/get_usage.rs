@@ -16,14 +16,14 @@ use crate::text::{self, Json};
 
 const HISTORY: Duration = Duration::from_secs(3600);
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Usage {
     pub containers: Vec<ContainerUse>,
     pub volumes: Vec<VolumeUse>,
 }
 
 /// Cores and bytes.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct ContainerUse {
     pub name: String,
     pub cpu: Option<f64>,
@@ -32,7 +32,7 @@ pub struct ContainerUse {
     pub throttled: Option<f64>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct VolumeUse {
     pub name: String,
     pub used: f64,
@@ -116,10 +116,6 @@ impl Tool for GetUsage {
             containers,
             volumes,
         })
-    }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        super::render::json(output)
     }
 }
 

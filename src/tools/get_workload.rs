@@ -41,8 +41,4 @@ impl Tool for GetWorkload {
     fn supply(workload: &Workload, cited: &Cited) -> Option<String> {
         render::supply(&workload.json, cited)
     }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        output.json.clone()
-    }
 }

@@ -87,10 +87,6 @@ impl Tool for ListObjects {
             _ => render::supply(object, cited),
         }
     }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        render::json(output)
-    }
 }
 
 fn lines(page: &Page, object: &Value, room: usize) -> Vec<String> {

@@ -39,13 +39,6 @@ impl ListPods {
             ..Self::default()
         }
     }
-
-    pub fn selected(namespace: &str, selector: &str) -> Self {
-        Self {
-            selector: Some(selector.to_owned()),
-            ..Self::in_namespace(namespace)
-        }
-    }
 }
 
 impl Tool for ListPods {
@@ -113,10 +106,6 @@ impl Tool for ListPods {
 
     fn supply(pods: &Vec<Pod>, cited: &Cited) -> Option<String> {
         render::supply_listed(pods, cited, line)
-    }
-
-    fn json(output: &Self::Output) -> serde_json::Value {
-        render::json(output)
     }
 }
 

@@ -3,8 +3,6 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-
 use super::page::one_line;
 use super::{Cited, Failure, Field, Page, Sources, Tool};
 use crate::incident::Series;
@@ -26,7 +24,6 @@ pub enum Outcome {
 pub struct ToolResult {
     pub text: Clean,
     pub outcome: Outcome,
-    pub json: Value,
     page: Page,
     output: Arc<Erased>,
     supply: fn(&Erased, &Cited) -> Option<String>,
@@ -35,7 +32,6 @@ pub struct ToolResult {
 impl ToolResult {
     pub(super) fn of<T: Tool>(page: Page, output: T::Output) -> Self {
         Self {
-            json: T::json(&output),
             output: Arc::new(output),
             supply: |output, cited| T::supply(output.downcast_ref()?, cited),
             ..Self::of_page(page, Outcome::Found)
@@ -47,10 +43,7 @@ impl ToolResult {
         page.line(&said);
         if let Failure::Absent(_) = failure {
             page.headline("does not exist");
-            return Self {
-                json: json!({"not_found": true}),
-                ..Self::of_page(page, Outcome::Absent)
-            };
+            return Self::of_page(page, Outcome::Absent);
         }
         page.headline(&said);
         if sources.recorded && matches!(failure, Failure::Cluster(_)) {
@@ -63,10 +56,7 @@ impl ToolResult {
             true => Outcome::Forbidden,
             false => Outcome::Failed,
         };
-        Self {
-            json: json!({"forbidden": failure.is_forbidden()}),
-            ..Self::of_page(page, outcome)
-        }
+        Self::of_page(page, outcome)
     }
 
     /// What a tool that is not ours said, or why it failed.
@@ -88,7 +78,6 @@ impl ToolResult {
         Self {
             text: Clean::new(page.take_text().trim_end()),
             outcome,
-            json: Value::Null,
             page,
             output: Arc::new(()),
             supply: |_, _| None,

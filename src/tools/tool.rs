@@ -34,11 +34,6 @@ pub trait Tool: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'stati
     fn supply(_output: &Self::Output, _cited: &Cited) -> Option<String> {
         None
     }
-
-    /// For the causes that still read results by string paths.
-    fn json(_output: &Self::Output) -> Value {
-        Value::Null
-    }
 }
 
 /// What a model is told about a tool.

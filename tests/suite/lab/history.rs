@@ -11,7 +11,10 @@ fn watched(fault: &str, workload: &str, works: &str) -> (Site, Operator, Backgro
     let manifests = repository(&format!("tests/lab/history-faults/{fault}.yaml"));
     site.kubectl(&format!("create --filename {}", manifests.display()));
     site.settle(workload);
-    logs(&site, workload, works);
+    until("it has worked for a while", || {
+        let log = site.namespace.try_kubectl(&["logs", workload], "")?;
+        holds(log.matches(works).count() >= 10, log)
+    });
     let operator = site.operator();
     let watch = operator.home.spawn(&operator.arguments("watch"));
     // A change that it has seen shows that it is watching.
