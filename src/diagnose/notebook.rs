@@ -198,7 +198,10 @@ mod tests {
     }
 
     fn describe_web() -> DescribePod {
-        DescribePod { namespace: "shop".into(), name: "web".into() }
+        DescribePod {
+            namespace: "shop".into(),
+            name: "web".into(),
+        }
     }
 
     fn pod(name: &str) -> Value {

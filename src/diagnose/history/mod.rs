@@ -8,12 +8,17 @@ pub mod suspects;
 use jiff::Timestamp;
 
 use super::Seen;
+use super::context::Container;
 use super::diagnosis::{Cure, Diagnosis};
 use super::inquiry::Inquiry;
+use crate::actions::RolloutRestart;
 use crate::history::words;
-use crate::incident::{Changes, Evidence, IncidentKind, ObjectChange, PlanStep, Rollout, Target};
-use crate::k8s::FieldChange;
-use crate::tools::{Field, GetChanges};
+use crate::incident::{
+    Change, Changes, Evidence, IncidentKind, ObjectChange, PlanStep, Rollout, Target,
+};
+use crate::k8s::core::Pod;
+use crate::k8s::{FieldChange, Role, items};
+use crate::tools::{Field, GetChanges, ListPods};
 
 const MOST_QUOTES: usize = 3;
 
@@ -147,10 +152,53 @@ pub async fn review(inquiry: &Inquiry<'_>, diagnosis: &Diagnosis) -> History {
         }
         (rollout, edit, mount) => rollout.or(edit).or(mount.map(|mount| mount.culprit)),
     };
-    if history.culprit.is_some() {
+    if let Some(culprit) = &mut history.culprit {
         history.ruled_out.clear();
+        let reload = reloading(inquiry, workload, culprit).await;
+        culprit.then.extend(reload);
     }
     history
+}
+
+/// Pods older than a ConfigMap's change took it from a mounted file, which the kubelet may take minutes to refresh
+/// again. New pods read it at once, where nothing is lost with the old ones.
+async fn reloading(
+    inquiry: &Inquiry<'_>,
+    workload: Option<&Target>,
+    culprit: &Culprit,
+) -> Option<PlanStep> {
+    let workload = workload.filter(|it| {
+        it.kind == "Deployment" && culprit.cure.is_some() && culprit.then.is_empty()
+    })?;
+    let change = culprit
+        .change
+        .as_ref()
+        .filter(|it| it.target.kind == "ConfigMap" && !it.is_deletion())?;
+    let pods = inquiry.ask(ListPods::of(workload)).await;
+    let is_older = |pod: &Pod| {
+        Container::all_of(pod)
+            .filter(|one| one.role != Role::Init)
+            .all(|one| one.running_since().is_some_and(|since| since < change.at))
+    };
+    let reads_it_and_keeps_nothing = |pod: &Pod| {
+        let mut volumes = pod.spec.iter().flat_map(|spec| items(&spec.volumes));
+        volumes.clone().all(|volume| volume.empty_dir.is_none())
+            && volumes.any(|volume| {
+                volume
+                    .config_map
+                    .as_ref()
+                    .is_some_and(|map| map.name == change.target.name)
+            })
+    };
+    let is_needed = !pods.items().is_empty()
+        && pods
+            .items()
+            .iter()
+            .all(|pod| is_older(pod) && reads_it_and_keeps_nothing(pod));
+    is_needed.then(|| PlanStep {
+        change: Change::RolloutRestart(RolloutRestart {}),
+        target: workload.clone(),
+    })
 }
 
 fn time(culprit: &Culprit) -> Option<Timestamp> {
