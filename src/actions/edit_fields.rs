@@ -159,16 +159,16 @@ impl Act for EditFields {
     /// The field that is most often wrong, with the value that it has today.
     fn suggest(state: &TargetState) -> Option<Form> {
         let container = state.likely_container();
-        let variable = container.as_ref().and_then(|container| {
+        let variable = container.as_ref().map(|container| {
             let first = k8s::items(&container.env)
                 .iter()
                 .find(|it| it.value.is_some());
             let template = fields::label(k8s::template_pointer(&state.target.kind));
-            Some(format!(
+            format!(
                 "{template}.spec.containers[{}].env[{}].value",
                 container.name,
                 first.map_or("NAME", |it| &it.name)
-            ))
+            )
         });
         let key = state.object["data"]
             .as_object()

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::future::Future;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
+use futures::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
@@ -159,7 +161,9 @@ impl ClusterRuntime {
         const FAILURES_KEPT: usize = 20;
         let runtime = self.clone();
         let queued = self.work.in_turn(id, async move {
-            if let Err(error) = Box::pin(work(runtime.clone())).await {
+            let done = AssertUnwindSafe(Box::pin(work(runtime.clone()))).catch_unwind();
+            let crashed = |_| Err(Error::Refused(format!("the work on incident {id} crashed, which is a bug in Watchstand")));
+            if let Err(error) = done.await.unwrap_or_else(crashed) {
                 let mut failures = runtime.failures.lock();
                 if failures.len() < FAILURES_KEPT {
                     failures.insert(error.to_string());

@@ -16,13 +16,7 @@ pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
         Origin::Mcp { .. } | Origin::Operator { .. } => None,
     };
     let findings = investigation.iter().flat_map(|it| &it.findings);
-    let mut reach = vec![signal.target.clone()];
-    reach.extend(
-        signal
-            .symptoms
-            .iter()
-            .map(|symptom| symptom.subject.clone()),
-    );
+    let mut reach: Vec<_> = subjects(incident, origin).cloned().collect();
     // The rules may have followed a log to these, and a log is not trusted to aim a model.
     if let Some(rules) = incident.rules.as_ref().filter(|_| *origin == Origin::Rules) {
         let changed = rules.change.as_ref().map(|change| &change.target);
@@ -51,9 +45,17 @@ pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
     }
 }
 
+/// What shows the incident's symptoms, and its target. A target that shows none itself may have been named by a log alone.
+fn subjects<'a>(incident: &'a Incident, origin: &Origin) -> impl Iterator<Item = &'a Target> + use<'a> {
+    let signal = &incident.signal;
+    let is_doubted = incident.only_victims && origin.is_untrusted();
+    let showing = signal.symptoms.iter().map(|symptom| &symptom.subject);
+    (!is_doubted).then_some(&signal.target).into_iter().chain(showing)
+}
+
 /// Adds the steps' targets that specs join to the incident.
 pub async fn widen_reach(reader: &Reader, incident: &Incident, action: &mut Action) {
-    let (signal, reach) = (&incident.signal, &mut action.record.grounds.reach);
+    let reach = &mut action.record.grounds.reach;
     let chosen = action
         .record
         .steps
@@ -65,12 +67,7 @@ pub async fn widen_reach(reader: &Reader, incident: &Incident, action: &mut Acti
     if matches!(action.origin, Origin::Operator { .. }) {
         return;
     }
-    let subjects: BTreeSet<&Target> = signal
-        .symptoms
-        .iter()
-        .map(|it| &it.subject)
-        .chain([&signal.target])
-        .collect();
+    let subjects: BTreeSet<&Target> = subjects(incident, &action.origin).collect();
     let namespaces: BTreeSet<&str> = subjects.iter().map(|it| it.namespace.as_str()).collect();
     for namespace in namespaces.into_iter().filter(|it| !it.is_empty()) {
         if beyond.is_empty() {
@@ -104,4 +101,20 @@ pub fn update_symptoms(remedy: &Remedy, action: &mut Action) {
             .all(|new| new.fingerprint != old.fingerprint)
     });
     grounds.alerts.extend(latest.alerts);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_that_only_its_victims_point_at_is_beyond_a_models_reach() {
+        let model = Origin::Model { name: "m".into() };
+        let reaches = |only_victims, origin| {
+            let incident = Incident { only_victims, ..Incident::default() };
+            of(&incident, origin).reach.contains(&incident.signal.target)
+        };
+        assert!(reaches(false, &model) && reaches(true, &Origin::Rules));
+        assert!(!reaches(true, &model));
+    }
 }

@@ -217,7 +217,7 @@ pub async fn unknown_address(
 fn hosts(text: &str) -> BTreeSet<String> {
     static HOST: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
         Regex::new(
-            r"(?:[\w-]+\.)+[\p{L}][\w-]+|(?:[0-9]+\.){3}[0-9]+|\[[0-9a-f:]*:[0-9a-f:.]*\]|(?://|@)(?:0x)?[0-9][0-9a-f.]*\b",
+            r"(?:[\w-]+\.)+[\p{L}][\w-]+|(?:[0-9]+\.){3}[0-9]+|\[[0-9a-f:]*:[0-9a-f:.]*\]|(?://|@)(?:0x)?[0-9][0-9a-f.]*\b|\b(?:0x[0-9a-f]{7,8}|[0-9]{8,10}):[0-9]{2,5}\b",
         )
     });
     let text = text.to_lowercase();
@@ -234,6 +234,7 @@ mod tests {
     #[test]
     fn a_host_is_whatever_could_lead_outside() {
         let found = |text| hosts(text).into_iter().collect::<Vec<_>>().join(" ");
+        assert_eq!(found("3221225991:5432 268435456"), "3221225991:5432");
         assert_eq!(found("http://quotes:3000/ 1.5 20 v1.2"), "");
         assert_eq!(
             found("postgres://app@DB.shop:5432, cache.example.test"),

@@ -18,7 +18,7 @@ pub use clean::{Clean, clean};
 pub use decode::{DecodeError, decode};
 pub use escape::{code_block, escape_markdown, shell_word};
 pub use json::Json;
-pub use object::{clean_object, remember_secrets, remember_setting};
+pub use object::{clean_object, remember_secrets};
 pub use orders::looks_like_order;
 pub use redact::{
     MASK, find_in_arguments, find_masked, find_secrets, finder, holds_secret, is_distinctive,

@@ -35,11 +35,6 @@ pub fn remember_secrets(object: &Value) {
     });
 }
 
-/// The same for one variable, key or argument.
-pub fn remember_setting(name: &str, value: &str) {
-    secrets_of(name, value, &mut remember);
-}
-
 fn secrets_of(name: &str, value: &str, found: &mut impl FnMut(&str)) {
     if holds_secret(name, value) {
         found(value.trim());

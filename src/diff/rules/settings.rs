@@ -98,8 +98,9 @@ pub const RULES: &[Rule] = &[
             let flipped: Vec<_> = settings(site.here)
                 .into_iter()
                 .filter_map(|(name, old, new)| {
-                    (state(old)? != state(new)?)
-                        .then(|| (new, format!("`{name}` {}", state(new).unwrap_or_default())))
+                    let now = state(new)?;
+                    require(state(old)? != now)?;
+                    Some((new, format!("`{name}` {now}")))
                 })
                 .collect();
             let names: Vec<_> = flipped.iter().map(|(_, name)| name).collect();
