@@ -56,7 +56,8 @@ fn the_demo_opens_on_failing_requests_traced_to_a_change_and_two_keys_fix_them()
     terminal
         .shows("├ shop/Deployment/prices")
         .shows("Change ")
-        .shows("cart → prices");
+        .shows("cart → prices")
+        .shows("a approve");
     terminal.commit("a").shows("State    Resolved");
 }
 

@@ -29,7 +29,7 @@ fn the_selection_takes_the_top_at_first_and_then_keeps_to_its_incident() {
     let acknowledged = |console: &mut Console| console.hears(arrival(outage())).types("A").sent();
     assert_eq!(acknowledged(&mut Console::new()), [Command::Acknowledge(9)]);
     assert_eq!(
-        acknowledged(Console::new().waits(5)),
+        acknowledged(Console::new().waits(60)),
         [Command::Acknowledge(1)]
     );
     assert_eq!(

@@ -23,8 +23,9 @@ use crate::console::backend::{Answer, Command};
 use crate::engine::{Event, Notice};
 
 const NOTICE_LIFE: SignedDuration = SignedDuration::from_secs(10);
-/// While the queue first fills, the selection keeps to its top. After that it keeps to its incident.
-const FILLING: SignedDuration = SignedDuration::from_secs(2);
+/// Until the first key, and while logs and alerts may still be coming in, the selection keeps to the top.
+/// After that it keeps to its incident.
+const FILLING: SignedDuration = SignedDuration::from_secs(45);
 
 #[derive(Debug)]
 pub enum Msg {
