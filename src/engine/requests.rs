@@ -323,7 +323,7 @@ impl Engine {
             .fleet
             .members()
             .into_iter()
-            .map(async |member| overwritten::look(&member.runtime().await?.session).await);
+            .map(|member| async move { overwritten::look(&member.runtime().await?.session).await });
         join_all(each).await.into_iter().collect()
     }
 
@@ -465,7 +465,7 @@ impl Engine {
             .connected()
             .into_iter()
             .filter(|runtime| runtime.teammates.has_news())
-            .map(async |runtime| {
+            .map(|runtime| async move {
                 runtime.teammates.read(&runtime.session).await.ok();
                 runtime.teammates.publish(&runtime.session).await;
                 runtime.teammates.warnings()

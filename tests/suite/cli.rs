@@ -136,7 +136,7 @@ fn the_debug_log_holds_no_secret() {
 fn check_warns_of_a_theme_and_a_key_that_cannot_be_used() {
     for (config, named) in [
         ("console.theme = 'nope'", "nope"),
-        ("console.keys.approve = 'x'", "approve"),
+        ("console.keys.approve = 'no-such-key'", "no-such-key"),
     ] {
         let (status, detail) = status_of(&Home::new().with_config(config), "console");
         assert!(status == "warning" && detail.contains(named), "{detail}");

@@ -44,7 +44,7 @@ pub fn of_workload(workload: &Workload, pods: &[Pod], events: &[Event], moment: 
         let message = format!("the Job failed ({}): {}", end.reason, end.message);
         return Health::Failed(Fault::new(Failure::Exited, end.since, message));
     }
-    let pods: Vec<Object> = pods.iter().filter_map(|pod| Object::of_pod(pod)).collect();
+    let pods: Vec<Object> = pods.iter().filter_map(Object::of_pod).collect();
     let verdicts: Vec<Health> = pods
         .iter()
         .map(|pod| judge(pod, &warnings, moment))

@@ -41,7 +41,7 @@ fn proposed(home: &Home, namespace: &Namespace) -> Value {
 #[test]
 #[ignore = "needs a cluster"]
 fn a_second_machine_sees_decisions_and_obeys_a_stop_and_a_reader_is_told_that_it_cannot_write() {
-    let site = Site::new("team");
+    let site = Site::with_roles("team", &["watchstand-read", "watchstand-read-cluster"]);
     let namespace = &site.namespace;
     let config = format!("[team]\nnamespace = '{}'", namespace.name);
     let [first, second] = [(); 2].map(|()| cluster::home().with_config(&config));

@@ -10,22 +10,24 @@ cause! {
     about: "The field that a pod fails by is not as its template has it: admission rewrote it, or the pod is older than the template and nothing replaces it.",
 }
 
+/// One field of a container.
+type Read = fn(&Spec) -> Option<String>;
+
 async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
     let (workload, own) = (cx.workload, cx.container.spec);
     let (template, _) =
         k8s::declared_containers(workload.template()?).find(|(spec, _)| spec.name == own.name)?;
-    let (part, what, read): (Part, &str, fn(&Spec) -> Option<String>) =
-        match cx.container.waiting_reason() {
-            _ if cx.container.last_exit_reason() == "OOMKilled" => {
-                (Part::Limits, "memory limit", memory_limit)
-            }
-            "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" => {
-                (Part::Image, "image", |spec| spec.image.clone())
-            }
-            _ => (Part::Command, "command", |spec| {
-                spec.command.as_ref().map(|words| words.join(" "))
-            }),
-        };
+    let (part, what, read): (Part, &str, Read) = match cx.container.waiting_reason() {
+        _ if cx.container.last_exit_reason() == "OOMKilled" => {
+            (Part::Limits, "memory limit", memory_limit)
+        }
+        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" => {
+            (Part::Image, "image", |spec| spec.image.clone())
+        }
+        _ => (Part::Command, "command", |spec| {
+            spec.command.as_ref().map(|words| words.join(" "))
+        }),
+    };
     let (has, wanted) = (read(own)?, read(template)?);
     let is_same_amount =
         k8s::quantity(&has).is_some_and(|amount| k8s::quantity(&wanted) == Some(amount));
