@@ -14,6 +14,7 @@ mod handover;
 mod history;
 mod incident;
 mod investigate;
+mod json;
 mod k8s;
 mod lint;
 mod llm;
@@ -30,5 +31,6 @@ mod team;
 mod telemetry;
 mod text;
 mod tools;
+mod wording;
 
 pub use cli::run;

@@ -1,6 +1,7 @@
 //! Aborts an Argo Rollout's update. Its spec is untouched, so GitOps has nothing to revert.
 
 use super::prelude::*;
+use crate::wording;
 
 pub const SPEC: ActionSpec = ActionSpec {
     does: "abort an Argo Rollout's update, and return to the stable pods",
@@ -34,7 +35,7 @@ impl Act for AbortRollout {
             .object
             .int("/status/updatedReplicas")
             .unwrap_or_default();
-        let pods = text::count(updated.try_into().unwrap_or_default(), "pod");
+        let pods = wording::count(updated.try_into().unwrap_or_default(), "pod");
         let description = format!(
             "Lost with the update's {pods}: their logs, their memory and their emptyDir volumes."
         );

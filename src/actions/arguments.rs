@@ -4,7 +4,9 @@ use serde_json::{Map, Value, json};
 use strum::IntoEnumIterator;
 
 use super::{ActionType, Change};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 pub type Arguments = Map<String, Value>;
 
@@ -97,7 +99,7 @@ impl Shape {
                         .all(|c| c.is_ascii_alphanumeric() || "-._:/@".contains(c))
             }
             Self::Quantity => crate::k8s::quantity(&typed).is_some_and(|amount| amount > 0.0),
-            Self::Duration => text::parse_span(&typed).is_ok_and(|span| !span.is_zero()),
+            Self::Duration => wording::parse_span(&typed).is_ok_and(|span| !span.is_zero()),
         };
         valid.then_some(Value::String(typed))
     }
@@ -122,7 +124,7 @@ pub(super) fn word(value: &Value) -> String {
 
 /// Outside text, fit for an error message.
 pub(super) fn quoted(name: &str) -> String {
-    text::clip(&text::clean(name), 100)
+    wording::clip(&text::clean(name), 100)
 }
 
 impl Change {

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use super::{Change, CordonNode, Evictee, PROTECTED_LABEL, Pod};
 use crate::k8s::Meta;
+use crate::wording;
 
 pub const SPEC: ActionSpec = ActionSpec {
     does: "cordon a node and evict its pods, within disruption budgets",
@@ -115,11 +116,11 @@ impl Act for DrainNode {
         match evicted.iter().filter(remains).count() {
             0 => Look::Healthy(format!(
                 "the node has lost its {}",
-                text::count(evicted.len(), "evicted pod")
+                wording::count(evicted.len(), "evicted pod")
             )),
             left => Look::Waiting(format!(
                 "{left} of {} still shutting down",
-                text::count(evicted.len(), "pod")
+                wording::count(evicted.len(), "pod")
             )),
         }
     }

@@ -5,6 +5,7 @@ use super::editable::{self, Segment};
 use super::prelude::*;
 use super::{Change, Shape, parse_line};
 use crate::k8s::{self, fields};
+use crate::wording;
 
 pub const SPEC: ActionSpec = ActionSpec {
     does: "set listed fields, such as a selector, a port, an env value or a ConfigMap key",
@@ -184,7 +185,7 @@ impl Act for EditFields {
             .cloned()
             .unwrap_or("".into());
         let edit = Edit { path, value }.shown();
-        let today = text::clip(&word(&edit["value"]), 80);
+        let today = wording::clip(&word(&edit["value"]), 80);
         Some(Form::new(json!({"edits": [edit]}), today))
     }
 

@@ -73,7 +73,8 @@ mod prelude {
     pub(super) use super::spec::*;
     pub use super::{Act, Arguments, Form, Kubectl, Look, Reads, Sight, TargetState, Write};
     pub use crate::k8s::Target;
-    pub(crate) use crate::text::{self, Json};
+    pub(crate) use crate::json::{Json};
+    pub(crate) use crate::text;
 }
 
 /// One action. Its rights, the pods that it disturbs and its undo all follow from its [`Write`].

@@ -2,6 +2,7 @@
 
 use super::gitops::sync;
 use super::prelude::*;
+use crate::wording;
 
 pub const SPEC: ActionSpec = ActionSpec {
     does: "stop Argo CD or Flux from applying Git",
@@ -39,12 +40,12 @@ impl Act for PauseSync {
     fn risks(&self, state: &TargetState) -> Vec<PreviewRisk> {
         let (objects, syncs) = sync::reach(&state.object);
         let all = if objects > 0 {
-            format!(" to any of its {}", text::count(objects, "object"))
+            format!(" to any of its {}", wording::count(objects, "object"))
         } else {
             String::new()
         };
         let below = if syncs > 0 {
-            format!(", {} among them", text::count(syncs, "other sync"))
+            format!(", {} among them", wording::count(syncs, "other sync"))
         } else {
             String::new()
         };

@@ -1,6 +1,7 @@
 //! Sets the replica count.
 
 use super::prelude::*;
+use crate::wording;
 
 pub const SPEC: ActionSpec = ActionSpec {
     does: "set the replica count",
@@ -68,7 +69,7 @@ impl Act for ScaleWorkload {
             0 => "No pod is left.".into(),
             count => format!(
                 "It runs {}, each {steady}.",
-                text::count(count as usize, "pod")
+                wording::count(count as usize, "pod")
             ),
         }
     }

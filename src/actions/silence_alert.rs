@@ -1,6 +1,7 @@
 //! Silences the incident's alerts in Alertmanager. It fixes nothing.
 
 use super::prelude::*;
+use crate::wording;
 
 pub const SPEC: ActionSpec = ActionSpec {
     does: "silence the incident's alerts",
@@ -37,7 +38,7 @@ impl Act for SilenceAlert {
                 "no alert fires for this incident; aim it at an incident that has one".into(),
             );
         }
-        let duration = text::parse_span(&self.duration).map_err(|error| error.to_string())?;
+        let duration = wording::parse_span(&self.duration).map_err(|error| error.to_string())?;
         Ok(Write::Silence { alerts, duration })
     }
 
@@ -69,7 +70,7 @@ impl Act for SilenceAlert {
             Look::Failed(format!(
                 "{} of {} in force",
                 sight.silences,
-                text::count(alerts.len(), "silence")
+                wording::count(alerts.len(), "silence")
             ))
         }
     }

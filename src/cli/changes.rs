@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{Exit, Invocation, output};
 use crate::history::words;
 use crate::incident::{ChangeId, Changes, ObjectChange};
-use crate::text;
+use crate::wording;
 
 /// List what changed, newest first, or show one change field by field
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ use crate::text;
 pub struct Args {
     id: Option<ChangeId>,
     /// How far back to look
-    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = text::parse_span, conflicts_with = "id")]
+    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = wording::parse_span, conflicts_with = "id")]
     since: Duration,
 }
 
@@ -93,8 +93,8 @@ fn listing(found: &Changes, since: Duration) -> String {
         rows.push(row);
     }
     let mut lines = vec![match found.changes.len() {
-        0 => format!("No change is known in the last {}.", text::span(since)),
-        _ => text::table(&rows),
+        0 => format!("No change is known in the last {}.", wording::span(since)),
+        _ => wording::table(&rows),
     }];
     lines.extend(found.gaps.iter().map(|gap| {
         format!(

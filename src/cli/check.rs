@@ -6,7 +6,8 @@ use serde_json::json;
 use super::{Exit, Invocation, output};
 use crate::config::Config;
 use crate::engine::{self, Checkup, Grade};
-use crate::{console, text};
+use crate::{console, };
+use crate::wording;
 
 /// Test the config, cluster, permissions, model, telemetry, prompts and store, and say how to mend each
 #[derive(clap::Args)]
@@ -54,7 +55,7 @@ pub async fn run(invocation: &Invocation) -> Result<Exit> {
                 ]
             })
             .collect();
-        output::print(&text::table(&rows))?;
+        output::print(&wording::table(&rows))?;
     }
     Ok(Exit::of(false, is_sound))
 }

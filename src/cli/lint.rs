@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 use super::flags::Format;
 use super::{Exit, Invocation, output};
 use crate::lint::{self, Delimiters, Report, Rule, Verdict};
-use crate::text;
+use crate::wording;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -88,7 +88,7 @@ fn explain(name: Option<&str>) -> Result<String> {
             .collect());
     };
     name.parse().map(Rule::to_markdown).map_err(|_| {
-        let near = text::near_miss(name, Rule::iter().map(<&str>::from));
+        let near = wording::near_miss(name, Rule::iter().map(<&str>::from));
         let hint = near.map_or(String::new(), |near| format!("did you mean `{near}`? "));
         anyhow!("there is no rule `{name}`; {hint}`watchstand lint --explain` lists them")
     })

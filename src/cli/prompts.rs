@@ -12,8 +12,8 @@ use crate::investigate::model;
 use crate::lint::{FileReport, Verdict};
 use crate::prompts::Prompts;
 use crate::telemetry::Telemetry;
-use crate::text;
 use crate::tools::Toolbox;
+use crate::wording;
 
 /// Print exactly what the model is told
 #[derive(clap::Args)]
@@ -125,5 +125,5 @@ fn list(prompts: &Prompts) -> String {
         .zip(prompts.lint_reports())
         .map(row)
         .collect();
-    text::table(&rows)
+    wording::table(&rows)
 }

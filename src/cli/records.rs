@@ -11,7 +11,9 @@ use super::flags::Format;
 use super::show::{Detail, Listing};
 use super::{Exit, Invocation, output};
 use crate::incident::{Calibration, ENOUGH_FEEDBACK, IncidentId};
-use crate::{handover, text};
+use crate::{handover, };
+use crate::text;
+use crate::wording;
 
 /// How long a report waits to learn whether our changes are still live.
 const ASK_CLUSTER_FOR: Duration = Duration::from_secs(5);
@@ -37,7 +39,7 @@ pub struct Report {
     #[arg(required_unless_present = "since", conflicts_with = "since")]
     id: Option<IncidentId>,
     /// Every incident that was open in this long, such as 12h
-    #[arg(long, value_name = "TIME", value_parser = text::parse_span)]
+    #[arg(long, value_name = "TIME", value_parser = wording::parse_span)]
     since: Option<Duration>,
 }
 
@@ -180,6 +182,6 @@ fn scores(calibration: &Calibration) -> String {
     if calibration.scores.is_empty() {
         "There is no feedback yet. Give some with `watchstand feedback ID right|wrong`.".into()
     } else {
-        text::table(&rows)
+        wording::table(&rows)
     }
 }

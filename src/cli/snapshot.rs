@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::{Exit, Invocation, output};
 use crate::telemetry::Telemetry;
-use crate::{cluster, text};
+use crate::{cluster, };
+use crate::wording;
 
 /// Record the cluster's objects, events, logs, alerts and measures, redacted, for `--snapshot FILE`
 #[derive(clap::Args)]
@@ -58,8 +59,8 @@ pub async fn run(args: &Args, invocation: &Invocation) -> Result<Exit> {
     } else {
         output::print(&format!(
             "Recorded {} and {} in {}. Secrets were not read, and what looked like one is masked; look it over before you share it.",
-            text::count(captured.objects, "object"),
-            text::count(captured.logs, "log"),
+            wording::count(captured.objects, "object"),
+            wording::count(captured.logs, "log"),
             path.display(),
         ))?;
     }

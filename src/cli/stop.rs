@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, Invocation, output};
-use crate::text;
+use crate::wording;
 
 /// List the quarantined workloads, or lift a quarantine
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ pub async fn quarantine(args: Quarantine, invocation: &Invocation) -> Result<Exi
     match (as_json, quarantines.is_empty()) {
         (true, _) => output::print_json(&json!({"quarantines": quarantines}))?,
         (false, true) => output::print("Nothing is quarantined.")?,
-        (false, false) => output::print(&text::table(&rows))?,
+        (false, false) => output::print(&wording::table(&rows))?,
     }
     Ok(Exit::Clean)
 }

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Exit, Invocation, output};
-use crate::{team, text};
+use crate::{team, };
+use crate::wording;
 
 /// List what you and your teammates have decided and done on this cluster
 #[derive(clap::Args)]
@@ -48,7 +49,7 @@ pub async fn run(args: &Args, invocation: &Invocation) -> Result<Exit> {
     output::print(&if entries.is_empty() {
         "Nothing has been shared yet.".into()
     } else {
-        text::table(&rows)
+        wording::table(&rows)
     })?;
     Ok(Exit::Clean)
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::transport::NotConnected;
 use crate::text;
+use crate::wording;
 
 /// A server's or a plugin's own words are quoted up to this length.
 const QUOTE_CHARS: usize = 1_000;
@@ -47,7 +48,7 @@ pub enum Error {
     Forbidden { message: String },
     #[error("{message}")]
     Refused { status: u16, message: String },
-    #[error("the API server did not answer within {}. Check the network and the control plane's health", text::span(*.0))]
+    #[error("the API server did not answer within {}. Check the network and the control plane's health", wording::span(*.0))]
     TimedOut(Duration),
     #[error("the connection to the API server broke: {0}")]
     Interrupted(String),
@@ -183,5 +184,5 @@ pub(super) const NETWORK_ADVICE: &str =
 
 /// Someone else's words, made safe and short enough for a message of ours.
 pub(super) fn quote(words: &str) -> String {
-    text::clip(text::clean(words).trim(), QUOTE_CHARS)
+    wording::clip(text::clean(words).trim(), QUOTE_CHARS)
 }

@@ -9,7 +9,7 @@ use super::clock::Clock;
 use super::recording::{Log, Recording, Unread};
 use super::replay::Server;
 use super::{Cluster, Reader, Resource, Scope, Source};
-use crate::text::Json;
+use crate::json::Json;
 
 /// Patches, evictions, deletions and Events are applied as sent. No controller reacts to them.
 pub struct Fake {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::error::Error;
 use super::reader::{Reader, Selector};
 use crate::k8s::{Owner, OwnerWalk, Revision, controller_of, group_of, selector};
-use crate::text::Json;
+use crate::json::Json;
 
 impl Reader {
     /// The controllers above an object, nearest first. It ends early at one that is gone or forbidden.

@@ -7,7 +7,8 @@ use super::connection::{self, Connection};
 use super::error::{Error, quote};
 use super::path;
 pub use crate::k8s::Resource;
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::wording;
 
 const AGGREGATED_DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
      application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
@@ -57,7 +58,7 @@ pub(super) fn unknown(spelling: &str, discovered: &[Resource]) -> Error {
         .iter()
         .chain(discovered)
         .map(|resource| resource.kind.as_str());
-    let hint = match text::near_miss(spelling, known) {
+    let hint = match wording::near_miss(spelling, known) {
         Some(kind) => format!(". Did you mean {}?", quote(kind)),
         None => ". `kubectl api-resources` lists them".into(),
     };

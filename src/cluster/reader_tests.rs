@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep};
 use super::pace::{BURST, Pace, REQUESTS_A_SECOND};
 use super::sharing::LIFETIME;
 use super::*;
-use crate::text::Json;
+use crate::json::Json;
 
 const ROUND_TRIP: Duration = Duration::from_millis(120);
 

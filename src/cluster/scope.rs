@@ -11,7 +11,9 @@ use super::clock::Clock;
 use super::connection::{self, Connection, JSON};
 use super::error::{Error, NETWORK_ADVICE, quote};
 use super::path;
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 const FIRST_ANSWER_DEADLINE: Duration = Duration::from_millis(4_300);
 
@@ -164,7 +166,7 @@ async fn no_namespace(connection: &Connection, name: &str) -> Error {
         .iter()
         .map(|item| item.text("/metadata/name"))
         .collect();
-    let advice = match text::near_miss(name, names) {
+    let advice = match wording::near_miss(name, names) {
         Some(near) => format!("Did you mean {}?", quote(near)),
         None => "`kubectl get namespaces` lists them".to_owned(),
     };

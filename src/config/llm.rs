@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use url::Url;
 
 use super::{Access, McpServer, Provider};
-use crate::text;
+use crate::wording;
 
 const MIN_CONTEXT_WINDOW: u32 = 4096;
 const MAX_STEPS: u32 = 200;
@@ -322,7 +322,7 @@ fn parse_span(span: &str) -> Result<Duration, String> {
         .ok()
         .and_then(|s| Duration::try_from_secs_f64(s).ok());
     seconds
-        .or_else(|| text::parse_span(span).ok())
+        .or_else(|| wording::parse_span(span).ok())
         .filter(|parsed| !parsed.is_zero() && *parsed <= MAX_SPAN)
         .ok_or_else(|| {
             format!("{span:?} is not a time above zero and up to 24h, such as 90s or 2m")

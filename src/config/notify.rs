@@ -10,7 +10,7 @@ use url::Url;
 
 use super::Access;
 use crate::incident::{Effect, Severity};
-use crate::text;
+use crate::wording;
 
 const PAGERDUTY: &str = "https://events.pagerduty.com/v2/enqueue";
 
@@ -130,7 +130,7 @@ impl TryFrom<Written> for Notify {
         let kind = written.r#type;
         let globs = written.namespaces.iter().map(|pattern| Glob::new(pattern));
         let globs: Result<Vec<_>, _> = globs.map(|glob| Ok(glob?.compile_matcher())).collect();
-        let wait = text::parse_span(written.resolve_after.as_deref().unwrap_or("20s"));
+        let wait = wording::parse_span(written.resolve_after.as_deref().unwrap_or("20s"));
         Ok(Self {
             sink: sink.map_err(|keys| format!("type \"{kind}\" takes {keys}"))?,
             name: written.name.unwrap_or_else(|| kind.to_string()),

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::{diff, text};
+use crate::{diff, };
+use crate::wording;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -62,5 +63,5 @@ impl Diff {
 }
 
 fn span<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
-    text::parse_span(&String::deserialize(input)?).map_err(serde::de::Error::custom)
+    wording::parse_span(&String::deserialize(input)?).map_err(serde::de::Error::custom)
 }

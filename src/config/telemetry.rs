@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, de::Error};
 use url::Url;
 
-use crate::text;
+use crate::wording;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -167,7 +167,7 @@ fn listen<'de, D: Deserializer<'de>>(input: D) -> Result<Option<SocketAddr>, D::
 }
 
 fn wait<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
-    let wait = text::parse_span(&String::deserialize(input)?).map_err(D::Error::custom)?;
+    let wait = wording::parse_span(&String::deserialize(input)?).map_err(D::Error::custom)?;
     if (Duration::from_millis(100)..=Duration::from_secs(3600)).contains(&wait) {
         Ok(wait)
     } else {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::incident::{Category, Change, Evidence, Observed, Target};
-use crate::text;
+use crate::wording;
 
 /// How directly the evidence shows the cause.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -260,7 +260,7 @@ pub fn quoted(message: &str) -> String {
     let words: Vec<_> = message.split_whitespace().collect();
     format!(
         "“{}”",
-        text::clip(words.join(" ").trim_end_matches('.'), 280)
+        wording::clip(words.join(" ").trim_end_matches('.'), 280)
     )
 }
 

@@ -6,6 +6,7 @@ use crate::incident::{
     ACTING_CONFIDENCE, Discarded, Evidence, Finding, Inaction, Plan, Proposal, Rejected, Step,
 };
 use crate::text;
+use crate::wording;
 
 /// Fewer visible characters than this would match almost any result.
 const MIN_EXCERPT: usize = 4;
@@ -70,7 +71,7 @@ pub fn ground(claimed: Vec<Finding>, steps: &[Step]) -> Grounded {
 
 impl Grounded {
     fn discard(&mut self, finding: &Finding, step_id: &str, excerpt: &str, reason: &str) {
-        let shown = |claimed| text::clip(&text::clean(claimed), MAX_SHOWN);
+        let shown = |claimed| wording::clip(&text::clean(claimed), MAX_SHOWN);
         self.discarded.push(Discarded {
             finding_id: finding.id.clone(),
             step_id: shown(step_id),

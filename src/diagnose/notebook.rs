@@ -12,6 +12,7 @@ use super::seen::{Observed, Seen};
 use crate::incident::{Progress, Step};
 use crate::text;
 use crate::tools::{self, GetObject, ListObjects, Object, Tool, ToolResult, ToolSpec, Toolbox};
+use crate::wording;
 
 pub struct Notebook {
     tools: Toolbox,
@@ -118,7 +119,7 @@ impl Notebook {
         // A model chooses these, and they reach the screen and the store.
         let (id, name, shown) = (
             format!("s{number}"),
-            text::clip(&text::clean(tool), 60),
+            wording::clip(&text::clean(tool), 60),
             clean_arguments(arguments),
         );
         self.tell(Progress::StepStarted {

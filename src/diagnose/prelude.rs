@@ -25,7 +25,7 @@ pub(super) fn only_near_miss<'a>(
 ) -> Option<&'a str> {
     let mut near = candidates
         .into_iter()
-        .filter_map(|candidate| text::near_miss(wrong, [candidate]));
+        .filter_map(|candidate| crate::wording::near_miss(wrong, [candidate]));
     let first = near.next()?;
     near.all(|other| other == first).then_some(first)
 }

@@ -11,6 +11,7 @@ use crate::incident::{
     Category, Finding, Inaction, IncidentKind, Investigation, Plan, RULES, Rollout, Usage,
 };
 use crate::text;
+use crate::wording;
 
 const LONGEST_BRIEF: usize = 80;
 
@@ -68,7 +69,7 @@ pub fn write(inquiry: Inquiry<'_>, mut verdict: Verdict, took: Duration) -> Inve
             ""
         }
         .to_owned(),
-        brief: text::clip(&text::clean(&winner.brief), LONGEST_BRIEF),
+        brief: wording::clip(&text::clean(&winner.brief), LONGEST_BRIEF),
         root: winner.root.filter(|root| *root != case.signal.target),
         traced: winner.traced,
         change: history.culprit.and_then(|culprit| culprit.change),
@@ -162,7 +163,7 @@ fn timing(case: &Case, change: &Rollout) -> String {
     };
     let gap = match moment.duration_since(change.at).unsigned_abs() {
         gap if gap.as_secs() == 0 => "moments".to_owned(),
-        gap => text::span(gap),
+        gap => wording::span(gap),
     };
     format!(
         "Revision {}, {gap} {when}, changed {}.",

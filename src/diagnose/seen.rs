@@ -6,8 +6,9 @@ use crate::k8s::meta::ObjectMeta;
 use parking_lot::Mutex;
 
 use crate::incident::{Evidence, Step};
-use crate::text::{self, Clean};
+use crate::text::{Clean};
 use crate::tools::{Failure, Field, Outcome, Tool, ToolResult};
+use crate::wording;
 
 const LONGEST_QUOTE: usize = 400;
 
@@ -43,7 +44,7 @@ impl Observed {
     pub(super) fn failed_reads(&self) -> Vec<String> {
         let given = self.step.arguments.as_object().into_iter().flatten();
         let given: Vec<&str> = given.filter_map(|(_, value)| value.as_str()).collect();
-        let call = text::clip(
+        let call = wording::clip(
             format!("{} {}", self.step.tool, given.join(" ")).trim_end(),
             120,
         );

@@ -6,6 +6,7 @@ use super::prelude::*;
 use crate::k8s::core::Pod;
 use crate::k8s::health::Health;
 use crate::tools::{GetEvents, ListObjects};
+use crate::wording;
 
 /// Stands for the cause when nothing was found wrong.
 pub const NO_FAULT: &str = "no-fault";
@@ -44,14 +45,14 @@ pub fn workload(cx: &WorkloadContext<'_>, failing: Option<&Pod>) -> Diagnosis {
         .filter(|one| one.restarts() > 0)
         .max_by_key(Container::restarts);
     let past = restarted.map(|container| {
-        let times = text::count(usize::try_from(container.restarts()).unwrap_or(0), "time");
+        let times = wording::count(usize::try_from(container.restarts()).unwrap_or(0), "time");
         let reason = container.last_exit_reason();
         format!("{container} has restarted {times}, last as {reason}, and has run since.")
     });
     if let others @ 1.. = cx.ready().saturating_sub(1) {
         cx.inquiry.not_checked(format!(
             "the logs of its other {}",
-            text::count(others, "pod")
+            wording::count(others, "pod")
         ));
     }
     no_cause(cx.inquiry, &state).adding(past).citing([status])
@@ -123,7 +124,7 @@ pub async fn object(cx: &ObjectContext<'_>) -> Diagnosis {
             Proof::Strong,
             format!("{target} does not exist."),
         )
-        .suggesting(&target.kind, text::near_miss(&target.name, names))
+        .suggesting(&target.kind, wording::near_miss(&target.name, names))
         .citing([cx.object.cite(Field::Summary)])
         .advising("Check the name and the namespace.");
     }

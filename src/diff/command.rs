@@ -13,6 +13,7 @@ use super::{
     source::read_text,
 };
 use crate::text;
+use crate::wording;
 
 /// helmfile takes minutes over a few hundred releases.
 const LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -116,7 +117,7 @@ fn read_streams(child: &mut Child, program: &str) -> Result<[String; 2], Error> 
         let next = results.recv_timeout(LIMIT.saturating_sub(started.elapsed()));
         let (index, text) = next.map_err(|_| Error::Timeout {
             program: program.into(),
-            limit: text::span(LIMIT),
+            limit: wording::span(LIMIT),
         })?;
         streams[index] = text?;
     }

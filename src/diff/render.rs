@@ -3,7 +3,8 @@
 use crossterm::style::{Color, Stylize};
 
 use super::{Level, Origin, Report, Risk};
-use crate::text::{code_block, count, escape_markdown};
+use crate::wording::{count};
+use crate::text::{code_block, escape_markdown};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MARKDOWN_RISK_BYTES: usize = 45_000;
@@ -80,7 +81,7 @@ impl Report {
                 .get(risk.line.wrapping_sub(1))
                 .filter(|line| line.starts_with(['+', '-', '<', '>']))
             {
-                out += &format!("\n{}", code_block(&crate::text::clip(line, 200), "diff"));
+                out += &format!("\n{}", code_block(&crate::wording::clip(line, 200), "diff"));
             }
             match &risk.waived {
                 Some(reason) => out += &format!("\n**Waived:** {}\n", prose(reason)),
@@ -144,7 +145,7 @@ impl Report {
                 format!("The review by {model} failed, and the rules still gate: {error}")
             }));
             if !opinion.model_unseen.is_empty() {
-                let names = crate::text::clip(&opinion.model_unseen.join(", "), 600);
+                let names = crate::wording::clip(&opinion.model_unseen.join(", "), 600);
                 notes.push(format!(
                     "{model} did not see all of {}: {names}",
                     count(opinion.model_unseen.len(), "object")

@@ -6,7 +6,8 @@ use super::{
     rules::{Image, Site, containers},
     tree::{HIDDEN, INDEX, Pair},
 };
-use crate::text::{clean, count};
+use crate::wording::{count};
+use crate::text::{clean};
 
 const NAMED: usize = 2;
 const DETAILS: usize = 3;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 use super::{Risk, report::MODEL_RULE, rules};
 use crate::text;
+use crate::wording;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,7 +45,7 @@ fn known_rule<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     if name == MODEL_RULE || rules::names().any(|known| known == name) {
         return Ok(name);
     }
-    let hint = text::near_miss(&name, rules::names())
+    let hint = wording::near_miss(&name, rules::names())
         .map_or("a report gives each risk's rule".into(), |near| {
             format!("did you mean `{near}`?")
         });

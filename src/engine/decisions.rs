@@ -14,6 +14,7 @@ use crate::incident::{
 use crate::policy::Approver;
 use crate::remedy::Decided;
 use crate::text;
+use crate::wording;
 
 /// Someone who stops all acting is not kept waiting for a login.
 const REACH_TEAM_WITHIN: Duration = Duration::from_secs(10);
@@ -84,7 +85,7 @@ fn apply(incident: &mut Incident, triage: &Triage, decision: &Decision) {
             return incident.note(
                 at,
                 MomentKind::Decision,
-                format!("{by} snoozed it for {}", text::span(*span)),
+                format!("{by} snoozed it for {}", wording::span(*span)),
             );
         }
         Triage::Close(_) => {

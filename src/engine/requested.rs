@@ -7,7 +7,9 @@ use super::{Error, lifecycle};
 use crate::actions::Reads;
 use crate::cluster::Reader;
 use crate::incident::{Effect, Incident, IncidentId, IncidentKind, Signal, Target};
-use crate::text::{self, Clean, Json};
+use crate::json::{Json};
+use crate::text::{self, Clean};
+use crate::wording;
 
 /// Fills in the namespace of an object that was named without one.
 pub fn locate(session: &Session, target: &Target) -> Target {
@@ -99,7 +101,7 @@ async fn absent(session: &Session, target: &Target) -> Error {
         .list(&target.api_kind(), namespace, &Default::default())
         .await
         .unwrap_or_default();
-    let advice = match text::near_miss(
+    let advice = match wording::near_miss(
         &target.name,
         others.iter().map(|other| other.text("/metadata/name")),
     ) {

@@ -15,7 +15,7 @@ use super::watcher::USUAL_REACH;
 use super::{Error, overwritten, requested};
 use crate::incident::{Incident, IncidentId, Target};
 use crate::symptoms::logs::Coverage;
-use crate::text;
+use crate::wording;
 
 /// Victims, their root, its plan, and room for a chain of roots. On a cluster in flux, the rest is left for the next look.
 const MOST_PASSES: usize = 8;
@@ -222,7 +222,7 @@ fn still_open(unread: &[IncidentId]) -> Option<String> {
     (!unread.is_empty()).then(|| {
         format!(
             "What showed {} could not be read, so nothing says that it has recovered: {}",
-            text::count(unread.len(), "open incident"),
+            wording::count(unread.len(), "open incident"),
             ids.join(", ")
         )
     })

@@ -8,7 +8,7 @@ use super::grade::Trial;
 use super::results::Subject;
 use super::totals::{MEASURES, Share, by_case};
 use super::{Error, Results};
-use crate::text;
+use crate::wording;
 
 const SIGNIFICANCE: f64 = 0.05;
 
@@ -126,7 +126,7 @@ impl fmt::Display for Comparison {
             "First: {}\nSecond: {}\n\n{}\n",
             self.first,
             self.second,
-            text::table(&rows)
+            wording::table(&rows)
         )?;
         if self
             .differences
@@ -136,7 +136,7 @@ impl fmt::Display for Comparison {
             writeln!(
                 f,
                 "No result: on {}, chance explains every difference. That does not show that the two are equal.",
-                text::count(self.cases, "case")
+                wording::count(self.cases, "case")
             )?;
         }
         Ok(())

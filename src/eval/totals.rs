@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::grade::Trial;
 use super::results::Subject;
 use crate::incident::{Inaction, Usage};
-use crate::text;
+use crate::wording;
 
 /// The yes-or-no measures. One that does not apply to a trial gives `None`.
 pub type Measure = (&'static str, fn(&Trial) -> Option<bool>);
@@ -187,8 +187,8 @@ impl fmt::Display for Report {
             f,
             "{}, on {}\n\n{}\n",
             self.subject,
-            text::count(self.cases.len(), "case"),
-            text::table(&rows)
+            wording::count(self.cases.len(), "case"),
+            wording::table(&rows)
         )?;
         for (way, count) in &self.total.inaction {
             writeln!(f, "Did not act ({way}): {count}")?;

@@ -8,6 +8,7 @@ use crate::incident::{
     Origin,
 };
 use crate::text;
+use crate::wording;
 
 pub fn postmortem(incident: &Incident, now: Timestamp) -> String {
     let signal = &incident.signal;
@@ -112,7 +113,7 @@ fn facts(incident: &Incident, now: Timestamp) -> Vec<String> {
     let ended = incident.recovered_at.or_else(last_check).filter(|_| {
         incident.state.is_over() && (incident.recovered_at.is_some() || !incident.dismissed)
     });
-    let lasted = text::span(
+    let lasted = wording::span(
         ended
             .unwrap_or(now)
             .duration_since(signal.since)
@@ -162,7 +163,7 @@ fn facts(incident: &Incident, now: Timestamp) -> Vec<String> {
     if incident.reopened > 0 {
         facts.push(format!(
             "**Came back:** {}",
-            text::count(incident.reopened as usize, "time")
+            wording::count(incident.reopened as usize, "time")
         ));
     }
     let dependents = incident.dependents();

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::{bullets, live_change, section, summary, time, words};
 use crate::incident::{Deed, Incident, IncidentKind, IncidentState};
 use crate::text;
+use crate::wording;
 
 const MOST_OPEN: usize = 8;
 const MOST_CLOSED: usize = 3;
@@ -99,7 +100,7 @@ pub fn shift(all: &[Arc<Incident>], since: Timestamp, now: Timestamp) -> String 
 }
 
 fn part(outside: impl ToString) -> String {
-    words(text::clip(
+    words(wording::clip(
         text::clean(&outside.to_string()).trim_end_matches('.'),
         LONGEST_PART,
     ))
@@ -115,7 +116,7 @@ fn few(items: impl Iterator<Item = String>, most: usize, the_rest: &str) -> Stri
 }
 
 fn still_open(incident: &Incident, name: &str, now: Timestamp) -> String {
-    let age = text::span(now.duration_since(incident.signal.since).unsigned_abs());
+    let age = wording::span(now.duration_since(incident.signal.since).unsigned_abs());
     let who = match (&incident.acknowledged_by, incident.state.is_muted()) {
         (_, true) => words(incident.state_words()),
         (Some(who), _) => format!("{} has it", words(who)),

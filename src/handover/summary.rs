@@ -4,7 +4,7 @@ use crate::incident::{
     Action, ActionState, Alert, Category, Effect, Finding, Inaction, Incident, IncidentKind,
     IncidentState, ObjectChange, Observed, Target,
 };
-use crate::text;
+use crate::wording;
 
 const KEEPERS: [&str; 4] = ["Deployment", "StatefulSet", "DaemonSet", "Rollout"];
 
@@ -67,20 +67,20 @@ pub fn harm(incident: &Incident) -> Option<String> {
     );
     Some(match share {
         Some(share) => format!("{:.0}% of requests fail", (share * 100.0).max(1.0)),
-        None if errors > 0 => format!("{} logged", text::count(errors as usize, "error")),
+        None if errors > 0 => format!("{} logged", wording::count(errors as usize, "error")),
         None if signal.kind == IncidentKind::NoEndpoints => "no endpoints".into(),
         None if failing == 0 || !is_of_pods(signal.kind) => return None,
         None if incident.only_victims => {
-            format!("{} failing", text::count(failing, "dependent pod"))
+            format!("{} failing", wording::count(failing, "dependent pod"))
         }
         None if is_stuck_rollout(incident) => format!(
             "{} failing, old pods still serve",
-            text::count(failing, "new pod")
+            wording::count(failing, "new pod")
         ),
         None if signal.effect == Effect::Down && KEEPERS.contains(&&*signal.target.kind) => {
-            format!("0 of {} serving", text::count(all, "pod"))
+            format!("0 of {} serving", wording::count(all, "pod"))
         }
-        None => format!("{failing} of {} failing", text::count(all, "pod")),
+        None => format!("{failing} of {} failing", wording::count(all, "pod")),
     })
 }
 

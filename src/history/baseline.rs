@@ -15,7 +15,8 @@ use super::draft::Draft;
 use super::managed::{self, Writer};
 use crate::incident::ChangeSource;
 use crate::k8s::{FieldChange, Target};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
 
 /// Past this, an object's changes are recorded without the values that they replaced.
 const MOST_BYTES: usize = 24 << 20;

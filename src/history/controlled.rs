@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::k8s::{FieldChange, Resource, fields};
-use crate::text::Json;
+use crate::json::Json;
 
 pub const KINDS: [&str; 25] = [
     "Deployment",

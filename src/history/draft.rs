@@ -8,7 +8,9 @@ use crate::diff;
 use crate::incident::{ChangeSource, ObjectChange, Tier};
 use crate::k8s::{FieldChange, Target, fields};
 use crate::store::NewChange;
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 const MOST_FIELDS: usize = 50;
 /// A longer value is shown as the lines that differ.
@@ -149,8 +151,8 @@ fn shortened(change: FieldChange) -> FieldChange {
     FieldChange {
         before: change
             .before
-            .map(|_| text::clip(&old, LONGEST_VALUE).into()),
-        after: change.after.map(|_| text::clip(&new, LONGEST_VALUE).into()),
+            .map(|_| wording::clip(&old, LONGEST_VALUE).into()),
+        after: change.after.map(|_| wording::clip(&new, LONGEST_VALUE).into()),
         path: change.path,
     }
 }

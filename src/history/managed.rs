@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::controlled;
 use crate::k8s::fields;
-use crate::text::Json;
+use crate::json::Json;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Writer<'a> {

@@ -4,7 +4,8 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use crate::k8s::{FieldChange, fields};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::wording;
 
 const FIELDS_IN_SUMMARY: usize = 3;
 const LONGEST_IN_SUMMARY: usize = 100;
@@ -53,7 +54,7 @@ fn brief(change: &FieldChange) -> String {
 /// A whole sentence, less its subject.
 pub fn line(change: &FieldChange, is_before_known: bool) -> String {
     let (old, new) = sides(change);
-    let [old_shown, new_shown] = [&old, &new].map(|side| text::clip(side, LONGEST_IN_LINE));
+    let [old_shown, new_shown] = [&old, &new].map(|side| wording::clip(side, LONGEST_IN_LINE));
     let what = match (old.as_str(), new.as_str()) {
         _ if change.path.is_empty() => return format!("was {}", brief(change)),
         _ if !is_before_known => format!("is now {new_shown}"),

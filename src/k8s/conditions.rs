@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::slim::{Name, Seconds};
 use super::{apps, autoscaling, batch, core, items, text};
-use crate::text::Json;
+use crate::json::Json;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Condition {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::slim::Kind;
 use super::{Target, qualified_kind};
-use crate::text::Json;
+use crate::json::Json;
 
 /// Owner references can form a cycle.
 pub const MAX_OWNER_DEPTH: usize = 8;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::text::Json;
+use crate::json::Json;
 
 /// One version of a workload's pod template.
 #[derive(Debug, Clone, PartialEq)]

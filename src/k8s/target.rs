@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::kinds::{place_of, split_group};
 use super::{Resource, qualified_kind};
-use crate::text::Json;
+use crate::json::Json;
 
 /// Displays as `Kind/name`. Which cluster it is in is known by whatever holds it.
 ///
@@ -82,7 +82,7 @@ impl Target {
             Some((kind, name)) if is_name(kind) && is_name(name) => {
                 Ok(Self::spelled(namespace, kind, name))
             }
-            _ => Err(TargetError(crate::text::clip(
+            _ => Err(TargetError(crate::wording::clip(
                 &crate::text::clean(text),
                 80,
             ))),

@@ -6,7 +6,7 @@ use super::core::{PodSpec, PodTemplateSpec};
 use super::meta::ObjectMeta;
 use super::selector::{self, Selector};
 use super::{Condition, Conditions, Meta, Target, slim, typed};
-use crate::text::Json;
+use crate::json::Json;
 
 #[derive(Debug, Clone)]
 pub struct Workload {

@@ -9,7 +9,7 @@ use super::quirks::Quirks;
 use super::stream::Decoder;
 use super::{Call, Error, Message, Reply, Request, Stop};
 use crate::config::{Llm, Provider};
-use crate::text::Json;
+use crate::json::Json;
 
 pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value {
     let mut turns: Vec<(&str, Vec<Value>)> = Vec::new();

@@ -13,7 +13,7 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::Error;
-use crate::text::Json;
+use crate::json::Json;
 
 const RENEW_BEFORE: Duration = Duration::from_secs(120);
 

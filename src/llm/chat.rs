@@ -7,7 +7,7 @@ use super::quirks::{Ollama, Quirks, Structure};
 use super::stream::Decoder;
 use super::{Error, Message, Reply, Request, Stop, Usage};
 use crate::config::Llm;
-use crate::text::Json;
+use crate::json::Json;
 
 pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value {
     let mut messages = vec![json!({"role": "system", "content": request.system})];

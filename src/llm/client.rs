@@ -18,7 +18,7 @@ use super::retry::Advice;
 use super::{Error, Event, Reply, Request, anthropic, chat, endpoint, ollama, responses, stream};
 use crate::config::credentials::{Credentials, transport_cause};
 use crate::config::{KeySource, Llm, LlmSettingError, Provider};
-use crate::text;
+use crate::wording;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const ERROR_BODY_LIMIT: usize = 64 << 10;
@@ -118,7 +118,7 @@ impl Client {
             Box::pin(self.persist(request, deadline, &mut on_event)),
         )
         .await;
-        outcome.map_err(|_| Error::Timeout(text::span(timeout)))?
+        outcome.map_err(|_| Error::Timeout(wording::span(timeout)))?
     }
 
     async fn persist(

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 const MESSAGE_LIMIT: usize = 400;
 
@@ -130,7 +132,7 @@ impl Error {
         {
             let clean = text::clean(&hide_key(message));
             let one_line = clean.split_whitespace().collect::<Vec<_>>().join(" ");
-            *message = text::clip(one_line.trim_end_matches('.'), MESSAGE_LIMIT);
+            *message = wording::clip(one_line.trim_end_matches('.'), MESSAGE_LIMIT);
         }
         self
     }

@@ -6,7 +6,7 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
-use crate::text::Json;
+use crate::json::Json;
 
 pub(super) struct InRequiredOrder<'a> {
     value: &'a Value,

@@ -7,7 +7,7 @@ use super::quirks::{Quirks, Structure};
 use super::stream::Decoder;
 use super::{Error, Message, Request, Stop, chat};
 use crate::config::Llm;
-use crate::text::Json;
+use crate::json::Json;
 
 pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value {
     let mut messages = vec![json!({"role": "system", "content": request.system})];

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Tool, json_objects};
-use crate::text::Json;
+use crate::json::Json;
 
 /// The name and arguments of each call to one of `tools`.
 pub(super) fn calls(text: &str, tools: &[Tool]) -> Vec<(String, Value)> {

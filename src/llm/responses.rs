@@ -9,7 +9,7 @@ use super::quirks::{Quirks, Structure};
 use super::stream::Decoder;
 use super::{Call, Error, Message, Reply, Request, Stop, Usage};
 use crate::config::Llm;
-use crate::text::Json;
+use crate::json::Json;
 
 pub(super) fn body(request: &Request, settings: &Llm, quirks: &Quirks) -> Value {
     let mut input = Vec::new();

@@ -15,7 +15,7 @@ use super::quirks::Quirks;
 use super::responses::ResponsesDecoder;
 use super::{Error, Event, Reply, Request, Stop, framing};
 use crate::config::{Llm, Provider};
-use crate::text;
+use crate::wording;
 
 /// How long usage may take to follow the finish event.
 const TRAILER_WAIT: Duration = Duration::from_secs(3);
@@ -134,7 +134,7 @@ fn limited(
             let chunk = if seen == 0 {
                 body.try_next().await?
             } else {
-                let stalled = |_| Error::Stalled(text::span(silence_limit));
+                let stalled = |_| Error::Stalled(wording::span(silence_limit));
                 timeout(silence_limit, body.try_next())
                     .await
                     .map_err(stalled)??

@@ -7,7 +7,7 @@ use std::fmt;
 use jiff::Timestamp;
 
 use super::{Entry, Line, Log, template, trace};
-use crate::text::count;
+use crate::wording::count;
 
 /// Up to this length a log is read whole, and only identical neighbours are merged.
 const SHORT_LOG: usize = 40;

@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 use super::{Call, Caller, verdict};
 use crate::engine::{Error, Scan};
 use crate::incident::{IncidentId, ObjectChange, Origin, Target};
-use crate::{prompts, text};
+use crate::{prompts, };
+use crate::wording;
 
 /// What is broken now, worst first: one incident for each cause, with its victims, the change behind it, proof and any proposed fix.
 #[derive(Deserialize, JsonSchema)]
@@ -125,7 +126,7 @@ impl Call for ListChanges {
     const NAME: &str = "list_changes";
 
     async fn run(self, caller: &Caller<'_>) -> Result<Value, Error> {
-        let within = text::parse_span(self.since.as_deref().unwrap_or("1h")).map_err(refused)?;
+        let within = wording::parse_span(self.since.as_deref().unwrap_or("1h")).map_err(refused)?;
         let found = caller.engine.changes(None, within).await?;
         let is_chosen = |change: &&ObjectChange| {
             self.namespace

@@ -21,6 +21,7 @@ use self::files::{DiffRisk, LintPrompts};
 use crate::config::Config;
 use crate::engine::{self, Engine, Setup};
 use crate::text;
+use crate::wording;
 
 /// An answer is read by a model, whose context is dear.
 const MAX_ANSWER_BYTES: usize = 100 << 10;
@@ -209,7 +210,7 @@ impl ServerHandler for Server {
         let client = context
             .client_info()
             .map_or_else(|| "unnamed".to_owned(), |client| client.name);
-        let client = text::clip(&text::clean(&client).replace('\n', " "), 40);
+        let client = wording::clip(&text::clean(&client).replace('\n', " "), 40);
         let arguments = Value::Object(request.arguments.unwrap_or_default());
         let answer = context
             .ct
@@ -224,7 +225,7 @@ impl ServerHandler for Server {
                 if matches!(error, engine::Error::Unreachable(_)) {
                     *self.engine.lock() = connect(&self.setup);
                 }
-                CallToolResult::error(vec![ContentBlock::text(text::clip(
+                CallToolResult::error(vec![ContentBlock::text(wording::clip(
                     &text::clean(&error.to_string()),
                     4000,
                 ))])

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::incident::{Action, ActionState, Incident, ObjectChange, Step, Target};
-use crate::text;
+use crate::wording;
 
 const MOST_VICTIMS: usize = 20;
 const QUOTE_CHARS: usize = 400;
@@ -21,7 +21,7 @@ pub fn brief(incident: &Incident) -> Value {
     let standing = incident.standing();
     let primary = standing.and_then(|found| found.primary());
     let quotes = primary.iter().flat_map(|primary| &primary.evidence);
-    let proof = quotes.map(|quote| json!({"tool": incident.step(&quote.step_id).map(|step| &step.tool), "excerpt": text::clip(&quote.excerpt, QUOTE_CHARS)}));
+    let proof = quotes.map(|quote| json!({"tool": incident.step(&quote.step_id).map(|step| &step.tool), "excerpt": wording::clip(&quote.excerpt, QUOTE_CHARS)}));
     let actions = incident
         .current_actions()
         .filter(|action| action.state != ActionState::Expired);
@@ -55,7 +55,7 @@ pub fn brief(incident: &Incident) -> Value {
 }
 
 pub fn full(incident: &Incident) -> Value {
-    let step = |step: &Step| json!({"tool": step.tool, "arguments": step.arguments, "result": text::clip(&step.result, STEP_CHARS)});
+    let step = |step: &Step| json!({"tool": step.tool, "arguments": step.arguments, "result": wording::clip(&step.result, STEP_CHARS)});
     let mut answer = brief(incident);
     answer["ruled_out"] = json!(incident.standing().map(|found| &found.ruled_out));
     answer["timeline"] = json!(incident.timeline());

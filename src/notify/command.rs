@@ -9,6 +9,7 @@ use tokio::process::Command;
 use super::message::Message;
 use super::sink::{DEADLINE, Failure};
 use crate::text;
+use crate::wording;
 
 /// A program that always fails must not hold up every later message.
 const RETRIES: u32 = 5;
@@ -18,7 +19,7 @@ pub async fn run(words: &[String], message: &Message) -> Result<(), Failure> {
     let program = words.first().map_or("", String::as_str);
     let failed = |how: String| {
         Failure::new(
-            text::clip(&text::clean(&format!("{program} {how}")), 300),
+            wording::clip(&text::clean(&format!("{program} {how}")), 300),
             RETRIES,
         )
     };
@@ -73,7 +74,7 @@ pub async fn run(words: &[String], message: &Message) -> Result<(), Failure> {
         Ok(Err(error)) => Err(failed(format!("was lost: {error}"))),
         Err(_) => Err(failed(format!(
             "did not finish within {}",
-            text::span(DEADLINE)
+            wording::span(DEADLINE)
         ))),
     }
 }

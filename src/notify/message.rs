@@ -6,6 +6,7 @@ use strum::Display;
 
 use crate::incident::{ActionState, Effect, Incident, IncidentId, IncidentKind, Severity};
 use crate::text;
+use crate::wording;
 
 const MOST_QUOTES: usize = 3;
 pub(super) const MOST_NAMED: usize = 20;
@@ -63,7 +64,7 @@ pub struct Report {
 }
 
 fn bounded(raw: &str) -> String {
-    text::clip(&text::clean(raw), LONGEST_TEXT)
+    wording::clip(&text::clean(raw), LONGEST_TEXT)
 }
 
 impl Report {

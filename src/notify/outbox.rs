@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::message::Message;
 use super::pages::Pages;
 use super::sink::{DEADLINE, Failure};
-use crate::text;
+use crate::wording;
 
 const MOST_WAITING: usize = 200;
 const GIVE_UP_AFTER: SignedDuration = SignedDuration::from_hours(24);
@@ -79,7 +79,7 @@ impl Outbox {
         let failure = self.failure.as_ref()?;
         Some(match self.waiting.len() {
             0 => failure.clone(),
-            count => format!("{failure}; {} to send", text::count(count, "message")),
+            count => format!("{failure}; {} to send", wording::count(count, "message")),
         })
     }
 }

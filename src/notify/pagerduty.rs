@@ -7,7 +7,7 @@ use url::Url;
 
 use super::message::{Event, Message};
 use crate::incident::{Effect, Severity};
-use crate::text;
+use crate::wording;
 
 /// It takes about 120 events a minute for each key.
 pub const PACE: Duration = Duration::from_millis(500);
@@ -16,7 +16,7 @@ const LONGEST_SUMMARY: usize = 1_024;
 /// `events` is the address of `/v2/enqueue`.
 pub fn request(events: &Url, routing_key: &str, message: &Message) -> (Url, Value) {
     let report = &message.incident;
-    let summary = text::clip(&message.title(), LONGEST_SUMMARY - 1);
+    let summary = wording::clip(&message.title(), LONGEST_SUMMARY - 1);
     let severity = match (report.impact, report.severity) {
         (Effect::Down, _) | (_, Some(Severity::Critical)) => "critical",
         (Effect::Degraded, Some(Severity::Warning)) => "warning",

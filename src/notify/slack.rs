@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::message::Message;
-use crate::text;
+use crate::wording;
 
 pub const PACE: Duration = Duration::from_secs(1);
 const LONGEST_HEADER: usize = 150;
@@ -13,7 +13,7 @@ const LONGEST_SECTION: usize = 3_000;
 
 pub fn body(message: &Message) -> Value {
     let block = |kind: &str, words: &str, longest: usize| {
-        let words = text::clip(words, longest - 1);
+        let words = wording::clip(words, longest - 1);
         json!({"type": kind, "text": {"type": "plain_text", "text": words, "emoji": false}})
     };
     let title = message.title();

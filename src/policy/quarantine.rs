@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::Settings;
 use crate::incident::{Action, ActionType, Origin, Quarantine};
-use crate::text;
+use crate::wording;
 
 /// Derived from the actions each time, so that it cannot disagree with them.
 pub fn quarantines<'a>(
@@ -49,8 +49,8 @@ fn quarantine(alike: &[&Action], settings: &Settings) -> Option<Quarantine> {
         reason: format!(
             "{} ran {} within {} and did not last",
             action.kind(),
-            text::count(needed, "time"),
-            text::span(settings.quarantine_window)
+            wording::count(needed, "time"),
+            wording::span(settings.quarantine_window)
         ),
     })
 }

@@ -10,7 +10,7 @@ use strum::{Display, EnumString, VariantNames};
 
 use super::window::Window;
 use crate::incident::{ActionType, Tier};
-use crate::text;
+use crate::wording;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -120,7 +120,7 @@ impl Default for Settings {
 }
 
 fn parse_span(written: &str) -> Result<Duration, String> {
-    match text::parse_span(written) {
+    match wording::parse_span(written) {
         Ok(span) if span <= LONGEST_SPAN => Ok(span),
         Ok(_) => Err(format!("{written:?} is longer than a year")),
         Err(error) => Err(error.to_string()),

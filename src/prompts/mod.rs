@@ -19,6 +19,7 @@ use crate::incident::IncidentKind;
 use crate::lint::{self, FileReport};
 use crate::text;
 use catalog::Entry;
+use crate::wording;
 
 /// The facts on the environment card that come from the connection.
 #[derive(Clone, Copy, Debug)]
@@ -149,7 +150,7 @@ impl Prompts {
 
     fn card(&self, environment: &Environment) -> String {
         // Names are quoted as JSON, since a recording or a kubeconfig can call a cluster anything.
-        let quoted = |name: &str| json!(text::clip(&text::clean(name), 253)).to_string();
+        let quoted = |name: &str| json!(wording::clip(&text::clean(name), 253)).to_string();
         let listed = |items: Vec<String>, otherwise: &str| {
             if items.is_empty() {
                 otherwise.to_owned()

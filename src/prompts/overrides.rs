@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::catalog::{self, Entry};
 use crate::lint::{FileReport, Verdict};
 use crate::text;
+use crate::wording;
 
 const SIZE_LIMIT: u64 = 256 << 10;
 
@@ -40,7 +41,7 @@ pub(super) fn read(folder: &Path) -> Overrides {
             {
                 Some(entry) => found.take(entry, &path),
                 None => Err(
-                    match text::near_miss(&name, entries.iter().map(|entry| entry.name.as_str())) {
+                    match wording::near_miss(&name, entries.iter().map(|entry| entry.name.as_str())) {
                         Some(near) => format!("no prompt has that name. Did you mean {near}.md?"),
                         None => {
                             "no prompt has that name. `watchstand prompts --list` names them".into()

@@ -11,6 +11,7 @@ use crate::k8s::Meta;
 use crate::k8s::core::Event;
 use crate::policy::Sighting;
 use crate::text;
+use crate::wording;
 
 const ACTION_REASON: &str = "WatchstandAction";
 const UNDO_REASON: &str = "WatchstandUndo";
@@ -69,7 +70,7 @@ pub fn event(
         },
         "type": "Normal",
         "reason": reason,
-        "message": text::clip(&text::clean(&message), MAX_MESSAGE_CHARS),
+        "message": wording::clip(&text::clean(&message), MAX_MESSAGE_CHARS),
         "source": {"component": "watchstand"},
         "firstTimestamp": at,
         "lastTimestamp": at,
@@ -99,7 +100,7 @@ pub async fn sightings(reader: &Reader, step: &StepRecord) -> Result<Vec<Sightin
         Some(Sighting {
             kind: note("type")?.parse().ok()?,
             at: stamps.into_iter().flatten().min()?,
-            by: text::clip(note("by").unwrap_or_default(), 100),
+            by: wording::clip(note("by").unwrap_or_default(), 100),
         })
     };
     Ok(events.iter().filter_map(sighting).collect())

@@ -16,7 +16,7 @@ use crate::actions::{Purpose, StepState, TargetState, Write};
 use crate::incident::{Action, ActionState, Attempt, Intent, Target};
 use crate::k8s::fields;
 use crate::policy::Approved;
-use crate::text::Json;
+use crate::json::Json;
 
 /// A step that policy has approved and the server has rehearsed.
 pub struct Ready<'a> {

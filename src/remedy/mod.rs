@@ -47,6 +47,7 @@ use crate::policy::{Mode, Nodes, Settings};
 use crate::store::{self, Store};
 use crate::telemetry::{Silencer, Telemetry};
 use crate::text;
+use crate::wording;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -54,7 +55,7 @@ pub enum Error {
     Store(#[from] store::Error),
     #[error("{0}")]
     WrongState(String),
-    #[error("another Watchstand process has been acting on this cluster for {}; try again when it is done", text::span(*.0))]
+    #[error("another Watchstand process has been acting on this cluster for {}; try again when it is done", wording::span(*.0))]
     Busy(Duration),
     #[error(
         "{what} WAS WRITTEN to the cluster, but that could not be recorded: {cause}. Do not repeat it: once the store works, the next scan records it, and it can be undone"

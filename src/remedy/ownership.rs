@@ -10,7 +10,7 @@ use super::writer::{FIELD_MANAGER, Failure, FailureKind, Writer};
 use super::{Remedy, reading};
 use crate::actions::Write;
 use crate::incident::Target;
-use crate::text::Json;
+use crate::json::Json;
 
 const ENTRIES: &str = "/metadata/managedFields";
 const TRIES: usize = 5;

@@ -9,7 +9,9 @@ use crate::incident::{
     Action, ActionId, ActionState, Decision, Incident, Origin, Proposal, Quarantine, Ruling,
     Target, Verdict,
 };
-use crate::{policy, text};
+use crate::{policy, };
+use crate::text;
+use crate::wording;
 
 const RECONSIDER_EVERY: Duration = Duration::from_secs(20);
 
@@ -23,7 +25,7 @@ impl Remedy {
     ) -> Result<Action, Error> {
         let steady = format!(
             "Ready, with no restart, for {}",
-            text::span(self.settings.stable_for)
+            wording::span(self.settings.stable_for)
         );
         proposal.predicted_effect = match proposal.predicted_effect.trim() {
             "" => proposal.change.act().expected(&proposal.target, &steady),
@@ -160,7 +162,7 @@ impl Remedy {
         }
         let outcome = format!(
             "Expired: it was proposed over {} ago. Investigate again for a fresh proposal.",
-            text::span(lifetime)
+            wording::span(lifetime)
         );
         self.record(action.clone(), ActionState::Expired, &outcome)
             .map(Some)

@@ -12,7 +12,7 @@ use crate::actions::{Intent, Pod, Reads, Recorded, StepRecord, TargetState};
 use crate::cluster::{Error, Reader, Selector};
 use crate::incident::{Action, Target};
 use crate::k8s::{self, Owner};
-use crate::text::Json;
+use crate::json::Json;
 
 pub async fn get(reader: &Reader, target: &Target) -> Result<Value, Error> {
     reader

@@ -12,7 +12,7 @@ use crate::actions::common::step::due;
 use crate::actions::gitops::sync;
 use crate::actions::{StepRecord, StepState, Write};
 use crate::incident::{Action, ActionState, Attempt, Intent, Target};
-use crate::text::Json;
+use crate::json::Json;
 
 /// An API server gives up on a request after a minute. Until then a lost one may still land.
 const LAST_LANDING: Duration = Duration::from_secs(90);

@@ -11,7 +11,8 @@ use super::{Error, Remedy, recover};
 use crate::actions::Write;
 use crate::incident::{Action, ActionId, ActionState, Target};
 use crate::policy::Approved;
-use crate::{store, text};
+use crate::{store, };
+use crate::wording;
 
 const EVICTION_PAUSE: Duration = Duration::from_secs(2);
 
@@ -53,7 +54,7 @@ pub async fn send(
             Some("you stopped it".to_owned())
         } else {
             (started.elapsed() >= patience)
-                .then(|| format!("it waited for {}", text::span(patience)))
+                .then(|| format!("it waited for {}", wording::span(patience)))
         };
         if let Some(why) = stop {
             return Ok((

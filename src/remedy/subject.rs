@@ -20,7 +20,7 @@ use crate::diff;
 use crate::incident::Target;
 use crate::k8s::Meta;
 use crate::policy::Subject;
-use crate::text::Json;
+use crate::json::Json;
 
 pub fn subject(
     step: &StepRecord,

@@ -8,6 +8,7 @@ use crate::actions::{Class, Look};
 use crate::incident::{Action, ActionId, ActionState, Check, Intent};
 use crate::policy::{Approver, Mode};
 use crate::text;
+use crate::wording;
 
 const EAGER_PAUSE: Duration = Duration::from_secs(1);
 const CALM_PAUSE: Duration = Duration::from_secs(10);
@@ -283,7 +284,7 @@ fn end_checks(
 }
 
 fn verdict_in_words(action: &Action, seen: &str, age: Duration, too_late: bool) -> String {
-    let age = text::span(age);
+    let age = wording::span(age);
     let next = if action.record.checks_over {
         "That was the last check."
     } else {

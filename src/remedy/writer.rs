@@ -12,7 +12,9 @@ use crate::incident::{Action, ActionState, Attempt, Intent, Target};
 use crate::k8s::fields;
 use crate::policy::Approved;
 use crate::telemetry::{self, Silence, Silencer};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 pub const FIELD_MANAGER: &str = "watchstand";
 const JSON: &str = "application/json";
@@ -183,7 +185,7 @@ impl Writer {
                     let progress = format!(
                         "Evicted {} of {}. {} waits for its disruption budget.",
                         all.len() - held.len(),
-                        text::count(all.len(), "pod"),
+                        wording::count(all.len(), "pod"),
                         first.pod.qualified()
                     );
                     return Ok(Sent::Part {

@@ -15,10 +15,12 @@ use crate::{
     diff::{Opinion, Report, Risk, Waiver},
     llm::{self, Client, JsonFormat, Request},
     prompts::Prompts,
-    text,
+    
 };
+use crate::text;
 use pieces::Piece;
 use reply::Answer;
+use crate::wording;
 pub use users::add_users;
 
 const PIECE_BYTES: usize = 32 * 1024;
@@ -93,7 +95,7 @@ impl Reviewer<'_> {
                 }
                 // The client has retried already, and the next piece would wait just as long.
                 Err(failure) => {
-                    opinion.llm_error = Some(text::clip(&text::clean(&failure), 400));
+                    opinion.llm_error = Some(wording::clip(&text::clean(&failure), 400));
                     break;
                 }
             }
@@ -166,7 +168,7 @@ impl Reviewer<'_> {
             .take(LISTED)
             .map(|risk| format!("{} in {}", risk.rule, risk.resource));
         let context = json!({
-            "environment": self.environment.map(|name| text::clip(&text::clean(name), 200)),
+            "environment": self.environment.map(|name| wording::clip(&text::clean(name), 200)),
             "releases": report.releases.iter().take(LISTED * 2).collect::<Vec<_>>(),
             "found_by_the_rules": found.collect::<Vec<_>>(),
         });

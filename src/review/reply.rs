@@ -7,8 +7,11 @@ use super::pieces::Piece;
 use crate::{
     diff::{Category, Level, Origin, Risk},
     llm,
-    text::{self, Json},
+    
 };
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 const MAX_RISKS: usize = 30;
 const LONGEST_SENTENCE: usize = 600;
@@ -87,7 +90,7 @@ pub fn read(reply: &str, piece: &Piece<'_>) -> Result<Answer, String> {
 }
 
 fn sentence(raw: &str) -> String {
-    text::clip(
+    wording::clip(
         &text::clean(raw)
             .split_whitespace()
             .collect::<Vec<_>>()

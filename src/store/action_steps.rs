@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::Error;
 use crate::actions::{Change, Intent, Purpose, StepRecord, StepState, Write};
 use crate::incident::{Alert, Target};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::wording;
 
 /// A record that cannot be read is left as it is, and is set aside when it is next loaded.
 pub fn migrate(connection: &Connection) -> Result<(), Error> {
@@ -37,7 +38,7 @@ fn with_step(mut action: Value) -> Option<Value> {
         Change::DeleteJob(_) => Write::Delete(None),
         Change::SilenceAlert(silence) => Write::Silence {
             alerts: labels.clone(),
-            duration: text::parse_span(&silence.duration).ok()?,
+            duration: wording::parse_span(&silence.duration).ok()?,
         },
         _ => Write::Patch(read(&action, "/record/fields").unwrap_or_default()),
     };

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Error, Store};
 use crate::incident::{Action, Alert, Feedback, Incident, JournalEntry};
-use crate::text;
+use crate::wording;
 
 /// How many damaged records a warning names.
 const NAMED: usize = 5;
@@ -84,7 +84,7 @@ impl Store {
         let names = names.ok().filter(|names| !names.is_empty())?;
         Some(format!(
             "{} could not be read ({}{}). The rest of the store works, and what is damaged is set aside in its `damaged` table",
-            text::count(names.len(), "stored record"),
+            wording::count(names.len(), "stored record"),
             names[..names.len().min(NAMED)].join(", "),
             if names.len() > NAMED { ", ..." } else { "" },
         ))

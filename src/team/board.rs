@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::incident::{Deed, Quarantine, Target, TeamEntry, TeamLimits};
 use crate::text;
+use crate::wording;
 
 /// Its value is the name of whoever stopped all acting.
 const STOP: &str = "stop";
@@ -147,7 +148,7 @@ impl Board {
 }
 
 fn one_line(outside: &str) -> String {
-    text::clip(&text::clean(outside).replace('\n', " "), MAX_TEXT_CHARS)
+    wording::clip(&text::clean(outside).replace('\n', " "), MAX_TEXT_CHARS)
 }
 
 fn cleaned(value: Value) -> Value {

@@ -9,7 +9,9 @@ use sha2::{Digest, Sha256};
 use super::own_cluster::names_a_cluster;
 use super::{Error, Labels, Source, Telemetry, labels_of, quoted};
 use crate::incident::{Alert, Muted};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 /// A longer expression is dropped, because a part of one would query something else.
 pub(super) const LONGEST_EXPRESSION: usize = 8_000;
@@ -119,7 +121,7 @@ pub(super) fn read_alert(raw: &Value) -> Option<Alert> {
     }
     let fingerprint = match raw.text("/fingerprint") {
         "" => fingerprint_of(&labels),
-        given => text::clip(&text::clean(given), 64),
+        given => wording::clip(&text::clean(given), 64),
     };
     Some(Alert {
         fingerprint,

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Source;
-use crate::text;
+use crate::wording;
 pub(super) use crate::text::quoted_words as quote;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -19,7 +19,7 @@ pub enum Error {
     TimedOut(Source, Duration),
     #[error("{0} answered {1}: {2}")]
     Refused(Source, u16, String),
-    #[error("{} is busy, and asked to be left alone for {}", .0, text::span(*.1))]
+    #[error("{} is busy, and asked to be left alone for {}", .0, wording::span(*.1))]
     Busy(Source, Duration),
     #[error(
         "Prometheus holds several clusters ({0}), and this one's pods do not tell which it is. Name it in telemetry.alert_labels"

@@ -12,7 +12,7 @@ use super::Source;
 use super::error::Error;
 use crate::config::Access;
 use crate::config::credentials::{Credentials, transport_cause};
-use crate::text::Json;
+use crate::json::Json;
 
 const MAX_ANSWER_MIB: usize = 16;
 

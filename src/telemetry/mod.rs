@@ -44,7 +44,9 @@ use self::recorded::Recorded;
 pub use self::silences::{Silence, Silencer};
 pub use self::tempo::Span;
 pub use self::webhook::Webhook;
-use crate::{config, text};
+use crate::{config, };
+use crate::text;
+use crate::wording;
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -232,8 +234,8 @@ fn labels_of(object: &Value) -> Labels {
     entries
         .filter_map(|(name, value)| {
             Some((
-                text::clip(name, LONGEST_VALUE),
-                text::clip(value.as_str()?, LONGEST_VALUE),
+                wording::clip(name, LONGEST_VALUE),
+                wording::clip(value.as_str()?, LONGEST_VALUE),
             ))
         })
         .collect()

@@ -2,7 +2,8 @@
 
 use super::alerts::LONGEST_EXPRESSION;
 use super::{Error, Labels, Source, Telemetry, labels_of};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
 
 impl Telemetry {
     /// `None` when no rule has that name. Of several, the one whose own labels the alert has is taken.

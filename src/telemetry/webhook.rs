@@ -16,7 +16,7 @@ use super::Error;
 use super::alerts::read_alert;
 use crate::config;
 use crate::incident::Alert;
-use crate::text::Json;
+use crate::json::Json;
 
 pub(super) const MAX_BODY_BYTES: usize = 4 << 20;
 const BODY_DEADLINE: Duration = Duration::from_secs(10);

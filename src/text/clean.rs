@@ -39,3 +39,10 @@ impl fmt::Display for Clean {
 pub fn clean(text: &str) -> String {
     redact(&defuse(sanitize(text))).text
 }
+
+/// Another program's words, made fit to stand in a message of ours.
+pub fn quoted_words(words: &str) -> String {
+    let words = clean(words);
+    crate::wording::clip(&words.split_whitespace().collect::<Vec<_>>().join(" "), 300)
+}
+

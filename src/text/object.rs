@@ -3,9 +3,10 @@
 use serde_json::{Map, Value};
 
 use super::{
-    Json, MASK, clean, find_in_arguments, find_secrets, holds_secret, is_placeholder,
+    MASK, clean, find_in_arguments, find_secrets, holds_secret, is_placeholder,
     redact::remember, sanitize,
 };
+use crate::json::Json;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 

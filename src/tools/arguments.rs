@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::Failure;
-use crate::text;
+use crate::wording;
 
 const LONGEST_ARGUMENT: usize = 8_000;
 
@@ -98,12 +98,12 @@ pub(super) fn span(
     given: Option<&str>,
     longest: Duration,
 ) -> Result<Option<Duration>, Failure> {
-    match given.map(text::parse_span) {
+    match given.map(wording::parse_span) {
         None => Ok(None),
         Some(Ok(span)) if span <= longest => Ok(Some(span).filter(|span| !span.is_zero())),
         Some(_) => Err(wrong(
             name,
-            &format!("a duration such as 15m, at most {}", text::span(longest)),
+            &format!("a duration such as 15m, at most {}", wording::span(longest)),
         )),
     }
 }

@@ -7,7 +7,7 @@ use super::render::{self, pod};
 use super::{Cited, Failure, Page, Sources, Tool};
 use crate::k8s::core::Pod;
 use crate::k8s::health::Moment;
-use crate::text;
+use crate::wording;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DescribePod {
@@ -43,5 +43,5 @@ fn headline(pod: &Pod, moment: Moment) -> String {
         "" | "Error" | "Completed" => format!("exit {}", ended.exit_code),
         reason => reason.to_owned(),
     };
-    format!("{how}, {}", text::count(pod::restarts(pod), "restart"))
+    format!("{how}, {}", wording::count(pod::restarts(pod), "restart"))
 }

@@ -14,6 +14,7 @@ use crate::history::{self, words};
 use crate::incident::{Changes, ObjectChange};
 use crate::k8s::{FieldChange, References, Revision, Target, Workload};
 use crate::text;
+use crate::wording;
 
 const USUAL_SINCE: Duration = Duration::from_secs(3600);
 const LONGEST_SINCE: Duration = Duration::from_secs(30 * 86_400);
@@ -102,7 +103,7 @@ impl Tool for GetChanges {
                     page.line(format!("{target} has no earlier revision to compare with"));
                 }
                 describe(page, &found, MOST_DETAILED);
-                page.headline(text::count(
+                page.headline(wording::count(
                     found.changes.first().map_or(0, |one| one.fields.len()),
                     "change",
                 ));
@@ -128,15 +129,15 @@ impl Tool for GetChanges {
                 )
             }
         };
-        let period = labelled(" in the last", length.map(text::span).unwrap_or_default());
+        let period = labelled(" in the last", length.map(wording::span).unwrap_or_default());
         page.line(match found.changes.len() {
             0 => format!("No change {subject} is known{period}"),
             number => format!(
                 "{} {subject}{period}, newest first",
-                text::count(number, "known change")
+                wording::count(number, "known change")
             ),
         });
-        page.headline(text::count(found.changes.len(), "change"));
+        page.headline(wording::count(found.changes.len(), "change"));
         page.lines(found.unread.iter().cloned());
         page.failed_reads
             .extend(found.unread.iter().map(|sentence| text::clean(sentence)));

@@ -9,7 +9,7 @@ use super::{Cited, Failure, Field, Page, Sources, Tool};
 use crate::cluster::Selector;
 use crate::k8s::Meta;
 use crate::k8s::core::PersistentVolumeClaim;
-use crate::text;
+use crate::wording;
 
 const MOST_SHOWN: usize = 30;
 
@@ -58,7 +58,7 @@ impl Tool for GetClaims {
         let unbound = claims.iter().filter(|claim| !is_bound(claim)).count();
         let tally = format!(
             "{}, {unbound} not bound",
-            text::count(claims.len(), "claim")
+            wording::count(claims.len(), "claim")
         );
         page.line(format!("{tally} {}", sources.place(&self.namespace)));
         page.headline(tally);

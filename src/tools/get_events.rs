@@ -12,7 +12,8 @@ use super::{Cited, Failure, Field, Page, Sources, Tool, render};
 use crate::cluster::Selector;
 use crate::k8s::core::Event;
 use crate::k8s::{Target, controller_of, selector};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::wording;
 
 const MOST_SHOWN: usize = 40;
 const MOST_KEPT: usize = 500;
@@ -94,8 +95,8 @@ impl Tool for GetEvents {
 
         let tally = format!(
             "{}, {}",
-            text::count(total, "event"),
-            text::count(warnings, "warning")
+            wording::count(total, "event"),
+            wording::count(warnings, "warning")
         );
         page.line(match total {
             0 => format!("There are no events {which}. Events expire after about an hour"),

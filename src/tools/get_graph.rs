@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cited, Failure, Field, Page, Sources, Tool};
 use crate::graph::{Edge, Graph, Relation, Source};
 use crate::k8s::Target;
-use crate::text;
+use crate::wording;
 
 const MOST_EDGES: usize = 60;
 
@@ -72,7 +72,7 @@ impl Tool for GetGraph {
         };
         let mut shown: Vec<&Edge> = graph.edges().iter().filter(is_shown).collect();
         shown.sort_by_key(|edge| (edge.relation, &edge.from, &edge.to));
-        let tally = text::count(shown.len(), "edge");
+        let tally = wording::count(shown.len(), "edge");
         page.line(format!("The graph of namespace {namespace} has {tally}"));
         page.lines(shown.iter().take(MOST_EDGES).map(|edge| line(&graph, edge)));
         page.rest(shown.len(), MOST_EDGES, "edge");

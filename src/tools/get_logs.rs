@@ -15,6 +15,7 @@ use crate::k8s::{Conditions, Meta, Target};
 use crate::logs::{self, Line, digest};
 use crate::symptoms::logs::{TAIL, View, WINDOW};
 use crate::text;
+use crate::wording;
 
 pub(super) const DIGEST_CHARS: usize = 8_000;
 const USUAL_TAIL: u32 = 2_000;
@@ -40,7 +41,6 @@ pub struct GetLogs {
 }
 
 #[derive(Debug, Clone)]
-pub struct Log {
     pub container: String,
     /// It is of the run before the last restart, whichever was asked for.
     pub previous: bool,
@@ -64,7 +64,7 @@ impl GetLogs {
         Self {
             container: container.map(String::from),
             tail: Some(TAIL),
-            since: Some(text::span(WINDOW)),
+            since: Some(wording::span(WINDOW)),
             ..Self::new(namespace, pod)
         }
     }
@@ -131,7 +131,6 @@ impl Tool for GetLogs {
             Err(why) => {
                 page.line(format!("There is no {subject}: {why}"));
                 page.headline("no log");
-                return Ok(Log {
                     container: container.to_owned(),
                     previous,
                     lines: Vec::new(),
@@ -144,7 +143,7 @@ impl Tool for GetLogs {
         let view = View::of(&sources.reader, read, tail, HOLD);
         let period = render::labelled(
             " in the last",
-            asked.since.map(text::span).unwrap_or_default(),
+            asked.since.map(wording::span).unwrap_or_default(),
         );
         let extent = if read >= tail as usize {
             " (older ones were not read)"
@@ -155,7 +154,7 @@ impl Tool for GetLogs {
             0 => format!("The {subject} is empty: the container printed nothing{period}"),
             _ => format!(
                 "The {subject} has {}{period}{extent}",
-                text::count(read, "line")
+                wording::count(read, "line")
             ),
         });
         if previous != asked.previous {
@@ -175,13 +174,12 @@ impl Tool for GetLogs {
             lines.retain(|line| contains_any(&line.text, filter));
             page.line(format!(
                 "The filter matches {}",
-                text::count(lines.len(), "line")
+                wording::count(lines.len(), "line")
             ));
         }
-        page.headline(text::count(lines.len(), "line"));
+        page.headline(wording::count(lines.len(), "line"));
         let read = logs::Log::of(lines);
         page.lines(digest(&read, DIGEST_CHARS).iter().map(ToString::to_string));
-        Ok(Log {
             container: container.to_owned(),
             previous,
             lines: read.lines.iter().map(|line| line.text.clone()).collect(),

@@ -14,7 +14,7 @@ use crate::incident::Series;
 use crate::k8s::Target;
 use crate::symptoms::metrics::{Movement, Movements, Origin, Topology, origin};
 use crate::telemetry::{Inventory, Measure, Measures, Source};
-use crate::text;
+use crate::wording;
 
 const MOST_SHOWN: usize = 20;
 const MOST_CHARTED: usize = 3;
@@ -157,7 +157,7 @@ async fn calls(
 fn write(page: &mut Page, found: &Disturbance, asked: Option<&Target>) {
     let all = &found.movements.all;
     let risen = all.iter().filter(|one| one.rose()).count();
-    let tally = format!("{risen} of {} rose", text::count(all.len(), "measure"));
+    let tally = format!("{risen} of {} rose", wording::count(all.len(), "measure"));
     page.line(match found.movements.span {
         _ if all.is_empty() => "There are no measures of these workloads around that time".into(),
         Some((began, ended)) => {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::render::{self, object};
 use super::{Cited, Failure, Page, Sources, Tool, parse};
 use crate::k8s::Target;
-use crate::text;
+use crate::wording;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GetObject {
@@ -42,7 +42,7 @@ impl Tool for GetObject {
             .named(&self.kind, &self.namespace, &self.name)
             .await?;
         let fields = object::describe(page, &object, &parse(&object["metadata"])?);
-        page.headline(text::count(fields, "field"));
+        page.headline(wording::count(fields, "field"));
         Ok(object)
     }
 

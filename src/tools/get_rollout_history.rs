@@ -9,6 +9,7 @@ use super::{Failure, Field, Page, Sources, Tool, parse};
 use crate::k8s::Target;
 use crate::k8s::core::PodTemplateSpec;
 use crate::text;
+use crate::wording;
 
 const MOST_SHOWN: usize = 20;
 
@@ -62,7 +63,7 @@ impl Tool for GetRolloutHistory {
                 template: parse(&raw.template)?,
             });
         }
-        let tally = text::count(revisions.len(), "revision");
+        let tally = wording::count(revisions.len(), "revision");
         page.line(match revisions.len() {
             0 => format!("{target} keeps no revision history"),
             1 => format!("{target} has 1 revision, and no earlier one to return to"),

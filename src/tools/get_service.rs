@@ -11,7 +11,7 @@ use super::{Cited, Failure, Field, Page, Sources, Tool};
 use crate::cluster::Selector;
 use crate::k8s::core::{Pod, Service};
 use crate::k8s::discovery::EndpointSlice;
-use crate::text;
+use crate::wording;
 
 const MOST_PODS_SHOWN: usize = 10;
 /// Labels that controllers make up, and that would make every pod's set look different.
@@ -92,7 +92,7 @@ impl Tool for GetService {
             Err(failure) => page.unread(&format!("The pods of {title}"), failure),
             Ok(_) if selector.is_empty() => {}
             Ok(pods) => {
-                let tally = text::count(pods.len(), "pod");
+                let tally = wording::count(pods.len(), "pod");
                 page.show(
                     Field::Selected,
                     format!("{title} selects {tally} with {selector}"),
@@ -144,7 +144,7 @@ fn endpoint_tally(slices: &[EndpointSlice]) -> String {
     });
     format!(
         "{}, {} not ready",
-        text::count(ready.len(), "ready endpoint"),
+        wording::count(ready.len(), "ready endpoint"),
         unready.len()
     )
 }

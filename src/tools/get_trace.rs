@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Page, Sources, Tool, render};
 use crate::telemetry::{Source, Span};
-use crate::text;
+use crate::wording;
 
 const MOST_SHOWN: usize = 30;
 
@@ -31,7 +31,7 @@ impl Tool for GetTrace {
         let answered = spans.len();
         spans.retain(|span| sources.scope.contains(&span.namespace));
         let failed = spans.iter().filter(|span| span.error.is_some()).count();
-        let tally = format!("{}, {failed} failed", text::count(spans.len(), "span"));
+        let tally = format!("{}, {failed} failed", wording::count(spans.len(), "span"));
         let mut telling: Vec<&Span> = spans.iter().collect();
         telling.sort_by_key(|span| Reverse((span.error.is_some(), span.duration)));
         telling.truncate(MOST_SHOWN);

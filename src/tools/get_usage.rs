@@ -12,7 +12,8 @@ use crate::incident::Series;
 use crate::k8s::core::Pod;
 use crate::k8s::{self, Meta};
 use crate::telemetry::{Source, quoted};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
 
 const HISTORY: Duration = Duration::from_secs(3600);
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Failure, Page, Sources, Tool};
 use crate::cluster::Scope;
 use crate::telemetry::{Source, quoted};
-use crate::text;
+use crate::wording;
 
 const MOST_SHOWN: usize = 100;
 
@@ -55,7 +55,7 @@ impl Tool for ListMetrics {
         if let Some(part) = self.contains.as_ref().map(|part| part.to_lowercase()) {
             names.retain(|name| name.to_lowercase().contains(&part));
         }
-        let (total, tally) = (names.len(), text::count(names.len(), noun));
+        let (total, tally) = (names.len(), wording::count(names.len(), noun));
         names.truncate(MOST_SHOWN);
         page.line(format!(
             "Prometheus has {tally} like that in the last {length}"

@@ -9,6 +9,7 @@ use super::{Cited, Failure, Field, Page, Sources, Tool, parse};
 use crate::cluster::Selector;
 use crate::k8s::Workload;
 use crate::text;
+use crate::wording;
 
 const PAGE_SIZE: usize = 150;
 /// The room that all summaries share, so that a long list still names every object.
@@ -54,7 +55,7 @@ impl Tool for ListObjects {
             false => "in the cluster".into(),
         };
         let which = render::joined([render::labelled("with labels", labels), place], " ");
-        let tally = text::count(objects.len(), &resource.kind);
+        let tally = wording::count(objects.len(), &resource.kind);
         page.line(match objects.len() {
             0 => format!("There is no {} {which}", resource.kind),
             _ => format!("{tally} {which}"),
@@ -93,7 +94,7 @@ fn lines(page: &Page, object: &Value, room: usize) -> Vec<String> {
     let mut facts = Vec::new();
     object::digest(object, |_, fact| facts.push(fact));
     if facts.is_empty() {
-        facts.push(text::clip(&summary(page, object), room));
+        facts.push(wording::clip(&summary(page, object), room));
     }
     let title = format!(
         "{}/{}",

@@ -9,7 +9,7 @@ use super::{Cited, Failure, Page, Sources, Tool};
 use crate::cluster::Selector;
 use crate::k8s::Target;
 use crate::k8s::core::Pod;
-use crate::text;
+use crate::wording;
 
 const PAGE_SIZE: usize = 40;
 
@@ -91,7 +91,7 @@ impl Tool for ListPods {
             render::labelled("on node", node),
             sources.place(namespace),
         ];
-        let (which, tally) = (render::joined(which, " "), text::count(pods.len(), "pod"));
+        let (which, tally) = (render::joined(which, " "), wording::count(pods.len(), "pod"));
         page.line(match pods.len() {
             0 => format!("There are no pods {which}"),
             _ => format!("{tally} {which}, {unhealthy} not healthy"),

@@ -8,6 +8,7 @@ use super::{Failure, Field};
 use crate::incident::Series;
 use crate::k8s::health::Moment;
 use crate::text;
+use crate::wording;
 
 pub(super) const MAX_RESULT_BYTES: usize = 16_000;
 const MAX_LINE_CHARS: usize = 1_500;
@@ -43,7 +44,7 @@ impl Page {
 
     /// The result in a few words.
     pub fn headline(&mut self, headline: impl AsRef<str>) {
-        self.headline = text::clip(&one_line(headline.as_ref()), MAX_HEADLINE_CHARS);
+        self.headline = wording::clip(&one_line(headline.as_ref()), MAX_HEADLINE_CHARS);
     }
 
     pub fn line(&mut self, line: impl AsRef<str>) {
@@ -114,7 +115,7 @@ impl Page {
         if total > shown {
             self.line(format!(
                 "[{} omitted]",
-                text::count(total - shown, &format!("more {noun}"))
+                wording::count(total - shown, &format!("more {noun}"))
             ));
         }
     }
@@ -141,7 +142,7 @@ impl Page {
             return "at an unknown time".into();
         };
         let elapsed = self.now.duration_since(time).try_into().unwrap_or_default();
-        format!("{} ago", text::span(elapsed))
+        format!("{} ago", wording::span(elapsed))
     }
 
     pub(super) fn line_of(&self, field: Field) -> Option<&str> {
@@ -151,7 +152,7 @@ impl Page {
     pub(super) fn take_text(&mut self) -> String {
         let mut text = std::mem::take(&mut self.text);
         if self.omitted > 0 {
-            let rest = text::count(self.omitted, "more line");
+            let rest = wording::count(self.omitted, "more line");
             text.push_str(&format!("[{rest} omitted: ask for less]"));
         }
         text
@@ -161,7 +162,7 @@ impl Page {
 /// Cleaning comes first, since half a secret is not recognised. A line break in a field would let
 /// its author write lines that look like ours.
 pub(super) fn one_line(raw: &str) -> String {
-    text::clip(
+    wording::clip(
         &text::clean(raw).trim_end().replace('\n', " "),
         MAX_LINE_CHARS,
     )

@@ -9,7 +9,7 @@ use super::get_logs::{DIGEST_CHARS, log_line};
 use super::{Cited, Failure, Page, Sources, Tool, render};
 use crate::logs::{Line, Log, Row, digest};
 use crate::telemetry::Source;
-use crate::text;
+use crate::wording;
 
 const MOST_LINES: usize = 1_000;
 const MOST_LABELS: usize = 12;
@@ -41,7 +41,7 @@ impl Tool for QueryLogs {
         let mut entries = answer.found;
         let answered = entries.len();
         entries.retain(|entry| sources.admits_labels(&entry.stream));
-        let tally = text::count(entries.len(), "line");
+        let tally = wording::count(entries.len(), "line");
 
         let extent = if answered >= MOST_LINES {
             " (older ones were not read)"

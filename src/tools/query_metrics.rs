@@ -11,7 +11,9 @@ use super::{Failure, Field, Page, Sources, Tool, arguments};
 use crate::incident::Series;
 use crate::telemetry::charts::{comparison, is_in_bytes};
 use crate::telemetry::{Labels, Metric, Source, Window};
-use crate::{k8s, text};
+use crate::{k8s, };
+use crate::text;
+use crate::wording;
 
 const MOST_SHOWN: usize = 15;
 const MOST_CHARTED: usize = 4;
@@ -73,7 +75,7 @@ impl Tool for QueryMetrics {
 
         // The query is not repeated: whoever wrote it could then quote their own words as evidence.
         let when = range.map_or("now".into(), |range| {
-            format!("over the last {}", text::span(range))
+            format!("over the last {}", wording::span(range))
         });
         let tally = format!("{} series", metrics.len());
         let verdict = match metrics.len() {
@@ -97,7 +99,7 @@ impl Tool for QueryMetrics {
         let mut data = Vec::new();
         for metric in metrics.iter().take(MOST_SHOWN) {
             let series = Series {
-                label: text::clip(&text::clean(&metric.selector()), LONGEST_LABEL),
+                label: wording::clip(&text::clean(&metric.selector()), LONGEST_LABEL),
                 points: metric.finite_points(),
                 limit: comparison(query).map(|(_, threshold)| threshold),
                 bytes: is_in_bytes(query),
@@ -108,7 +110,7 @@ impl Tool for QueryMetrics {
             };
             let gone = range.and_then(|range| gone_for(metric, range));
             let ended = gone.map(|age| {
-                let age = text::span(age);
+                let age = wording::span(age);
                 format!("; that was {age} ago, and the query has not returned it since")
             });
             let course = course + &ended.unwrap_or_default();
@@ -179,7 +181,7 @@ pub(super) fn course(series: &Series) -> String {
         values.clone().fold(first, f64::min),
         values.fold(first, f64::max),
     );
-    let length = text::span(Duration::from_secs(ended.abs_diff(began)));
+    let length = wording::span(Duration::from_secs(ended.abs_diff(began)));
     if min == max {
         return format!("is {}, steady for {length}", show(last));
     }

@@ -70,7 +70,7 @@ impl ToolResult {
             page.headline(&*words);
             return Self::of_page(page, Outcome::Failed);
         }
-        page.headline(crate::text::count(words.lines().count(), "line"));
+        page.headline(crate::wording::count(words.lines().count(), "line"));
         Self::of_page(page, Outcome::Found)
     }
 

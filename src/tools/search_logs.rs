@@ -14,7 +14,7 @@ use crate::k8s::health::HOLD;
 use crate::k8s::{Meta, containers};
 use crate::logs::{Log, digest};
 use crate::symptoms::logs::{self, Recent, What};
-use crate::text;
+use crate::wording;
 
 const MOST_LOGS: usize = 60;
 const CHARS_A_LOG: usize = 900;
@@ -68,14 +68,14 @@ impl Tool for SearchLogs {
                 Err(error) => failed.push((format!("The log of Pod/{pod}"), Failure::from(error))),
             }
         }
-        let read = text::count(found.len(), "log");
+        let read = wording::count(found.len(), "log");
         found.retain(|(_, lines)| !lines.is_empty());
         let what = if self.filter.is_some() {
             "a matching line"
         } else {
             "current errors"
         };
-        let window = text::span(logs::WINDOW);
+        let window = wording::span(logs::WINDOW);
         page.line(format!(
             "Of {read} read for the last {window}, {} with {what}",
             found.len()
@@ -114,7 +114,7 @@ impl SearchLogs {
             format!(
                 "[{}×] {}",
                 it.repeats.len(),
-                text::clip(&it.error.line, CHARS_A_LOG / 2)
+                wording::clip(&it.error.line, CHARS_A_LOG / 2)
             )
         });
         requests.map(|it| it.describe()).chain(errors).collect()

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Page, Sources, Tool, render};
 use crate::telemetry::{Source, quoted};
-use crate::text;
+use crate::wording;
 
 const MOST_TRACES: usize = 20;
 
@@ -51,7 +51,7 @@ impl Tool for SearchTraces {
             .await?;
         traces.sort_by_key(|trace| Reverse(trace.duration));
 
-        let tally = text::count(traces.len(), "trace");
+        let tally = wording::count(traces.len(), "trace");
         let extent = if traces.len() == MOST_TRACES {
             ", and may have more"
         } else {

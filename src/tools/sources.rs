@@ -15,6 +15,7 @@ use crate::history::History;
 use crate::k8s::{Resource, Target};
 use crate::telemetry::{self, Labels, Telemetry, Window};
 use crate::text;
+use crate::wording;
 
 const USUAL_LOOKBACK: Duration = Duration::from_secs(3600);
 
@@ -216,7 +217,7 @@ impl Sources {
     /// The time that a `since` argument asks for, and its length in words.
     pub fn lookback(&self, since: Option<&str>) -> Result<(Window, String), Failure> {
         let length = arguments::span("since", since, Window::LONGEST)?.unwrap_or(USUAL_LOOKBACK);
-        Ok((self.window(length), text::span(length)))
+        Ok((self.window(length), wording::span(length)))
     }
 
     pub fn window(&self, length: Duration) -> Window {

@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::{Cited, Page, Sources, ToolResult, arguments};
 use crate::cluster::{self, Scope};
-use crate::{telemetry, text};
+use crate::{telemetry, };
+use crate::wording;
 
 /// Implemented by a tool's arguments. The doc comments of their fields are the schema's hints.
 pub trait Tool: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
@@ -95,7 +96,7 @@ pub enum Failure {
         "the namespace {namespace} is outside the scope that the operator chose ({scope}), so it was not read"
     )]
     OutOfScope { namespace: String, scope: Scope },
-    #[error("the tool did not finish within {}", text::span(*.0))]
+    #[error("the tool did not finish within {}", wording::span(*.0))]
     TimedOut(Duration),
     #[error(transparent)]
     Cluster(#[from] cluster::Error),

@@ -5,6 +5,7 @@ use regex::Regex;
 use crate::support::repository;
 
 const ROWS: &[&[&str]] = &[
+    &["json", "wording"],
     &["text"],
     &["logs"],
     &["k8s"],

@@ -12,7 +12,8 @@ use super::write::Write;
 use super::{impact, rollout};
 use crate::k8s::core::Container;
 use crate::k8s::{self, Conditions, Meta, Target, fields};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::wording;
 
 /// What one look saw, in words for the operator. The worst comes last.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,7 +106,7 @@ impl Sight<'_> {
             ));
         }
         let (wanted, live) = (impact::replicas(workload) as usize, self.live_pods());
-        let of_wanted = text::count(wanted, "pod");
+        let of_wanted = wording::count(wanted, "pod");
         let tally = format!(
             "{} of {of_wanted} Ready",
             live.iter().filter(|pod| pod.is_serving()).count()
@@ -130,7 +131,7 @@ impl Sight<'_> {
         if live.len() > wanted && fields.iter().any(|it| it.path == "/spec/replicas") {
             return waiting(format!(
                 "{} still running, of {wanted} wanted",
-                text::count(live.len(), "pod")
+                wording::count(live.len(), "pod")
             ));
         }
         if live.len() <= wanted
@@ -161,10 +162,10 @@ impl Sight<'_> {
         if stable >= self.stable_for {
             Look::Healthy(format!(
                 "{tally}, with no restart for {}",
-                text::span(stable)
+                wording::span(stable)
             ))
         } else {
-            Look::Steadying(format!("{tally}, but only for {}", text::span(stable)))
+            Look::Steadying(format!("{tally}, but only for {}", wording::span(stable)))
         }
     }
 

@@ -7,6 +7,7 @@ use super::state::TargetState;
 use super::write::Write;
 use crate::k8s::{FieldChange, Target, fields};
 use crate::text;
+use crate::wording;
 
 /// Lines that begin with `+`, `-` or a space.
 pub fn lines(state: &TargetState, write: &Write) -> Vec<String> {
@@ -29,7 +30,7 @@ pub fn lines(state: &TargetState, write: &Write) -> Vec<String> {
         Write::Delete(Some(manifest)) => signed('-', manifest),
         Write::Delete(None) => vec![format!("- {target}, with its pods and their logs")],
         Write::Silence { alerts, duration } => {
-            let line = |labels| format!("+ silence {labels:?} for {}", text::span(*duration));
+            let line = |labels| format!("+ silence {labels:?} for {}", wording::span(*duration));
             alerts.iter().map(line).collect()
         }
         Write::ExpireSilences => {
@@ -109,7 +110,7 @@ pub fn redacted(object: &Value, changes: &[FieldChange]) -> Vec<FieldChange> {
 /// `spec.replicas from 3 to 5`, for each field that no longer holds what it did.
 pub fn drift_in_words(object: &Value, drifted: &[FieldChange]) -> String {
     let word = |value: Option<Value>| {
-        value.map_or_else(|| "absent".to_owned(), |it| text::clip(&it.to_string(), 80))
+        value.map_or_else(|| "absent".to_owned(), |it| wording::clip(&it.to_string(), 80))
     };
     let phrase = |it: FieldChange| {
         format!(

@@ -7,7 +7,7 @@ use super::pod::Pod;
 use super::state::{TargetState, uid};
 use super::write::Write;
 use crate::k8s::{Meta, fields, selector};
-use crate::text::Json;
+use crate::json::Json;
 
 /// Counts of Ready pods.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

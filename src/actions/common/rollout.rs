@@ -9,7 +9,7 @@ use super::impact;
 use super::pod::{Pod, elapsed};
 use super::state::TargetState;
 use crate::k8s::Meta;
-use crate::text::Json;
+use crate::json::Json;
 
 /// A controller takes its next step within this long of the last.
 const BETWEEN_STEPS: Duration = Duration::from_secs(15);

@@ -12,7 +12,7 @@ use crate::k8s::core::{Container, PodSpec};
 use crate::k8s::{
     self, Conditions, FieldChange, Owner, Revision, Target, fields, template_pointer,
 };
-use crate::text::Json;
+use crate::json::Json;
 
 /// Controllers whose health we know how to judge.
 const CONTROLLERS: [&str; 6] = [

@@ -10,7 +10,7 @@ use super::write::Write;
 use crate::actions::gitops::Manager;
 use crate::actions::{ActionType, Change};
 use crate::k8s::{Meta, Target};
-use crate::text;
+use crate::wording;
 
 const MAX_TITLE_CHARS: usize = 200;
 
@@ -201,7 +201,7 @@ impl Change {
     /// `scale_workload Deployment/web replicas=3`
     pub fn title(&self, target: &Target) -> String {
         let title = format!("{} {target} {}", self.kind(), self.arguments_text());
-        text::clip(&title.trim_end().replace('\n', r"\n"), MAX_TITLE_CHARS)
+        wording::clip(&title.trim_end().replace('\n', r"\n"), MAX_TITLE_CHARS)
     }
 }
 

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::Shape;
 use super::arguments::word;
-use crate::text::Json;
+use crate::json::Json;
 
 pub const KINDS: &[&str] = &[
     "Deployment",

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Field, Segment};
 use crate::k8s::fields;
-use crate::text::Json;
+use crate::json::Json;
 
 impl Field {
     /// Its path as `k8s::fields` writes it.

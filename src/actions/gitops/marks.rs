@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::actions::Write;
 use crate::k8s::{Owner, Target, fields};
-use crate::text::Json;
+use crate::json::Json;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Mark {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::k8s::{FieldChange, Target};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::wording;
 
 /// The annotation in which a pause keeps what its resume needs, so that anyone can resume it.
 pub const PAUSE_NOTE: &str = "/metadata/annotations/watchstand.dev~1paused";
@@ -148,8 +149,8 @@ pub fn reverts(sync: &Value, object: &Value, paths: &[&str]) -> Reverts {
         };
         !paths.is_empty() && paths.iter().all(is_ignored)
     };
-    let interval = text::parse_span(sync.text("/spec/interval")).unwrap_or_default();
-    let in_its_interval = || match format!("within {}", text::span(interval)) {
+    let interval = wording::parse_span(sync.text("/spec/interval")).unwrap_or_default();
+    let in_its_interval = || match format!("within {}", wording::span(interval)) {
         when if interval <= SOON => Reverts::Soon(when),
         when => Reverts::Later(when),
     };

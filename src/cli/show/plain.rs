@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Detail;
 use crate::incident::{Action, ActionState, Incident, Intent, Investigation, Review, Verdict};
-use crate::text;
+use crate::wording;
 
 const QUOTE_CHARS: usize = 200;
 
@@ -47,7 +47,7 @@ pub fn table(incidents: &[Arc<Incident>]) -> String {
         .map(String::from),
     ];
     rows.extend(incidents.iter().map(row));
-    text::table(&rows)
+    wording::table(&rows)
 }
 
 /// Those of several clusters each name their own.
@@ -137,7 +137,7 @@ fn incident(incident: &Incident, with_context: bool, detail: Detail) -> String {
 }
 
 fn opinion(side: &Investigation, detail: Detail) -> Vec<String> {
-    let quote = |excerpt| text::clip(&one_line(excerpt), QUOTE_CHARS);
+    let quote = |excerpt| wording::clip(&one_line(excerpt), QUOTE_CHARS);
     let mut lines = Vec::new();
     for finding in &side.findings {
         let mark = if finding.primary { '★' } else { '·' };

@@ -15,7 +15,7 @@ use tokio::time::{Instant, interval_at, timeout};
 
 use super::terminal;
 use crate::cluster::error::quote;
-use crate::text;
+use crate::wording;
 
 const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 /// Enough for a login in a browser. A plugin that can read the keyboard has no limit.
@@ -114,7 +114,7 @@ pub(super) async fn run(plugin: &ExecConfig, place: Place) -> Result<Credential,
         Some(Err(error)) => format!("failed: {error}"),
         None => format!(
             "did not finish within {}, and may be waiting for input{said}",
-            text::span(PATIENCE)
+            wording::span(PATIENCE)
         ),
     }))
 }

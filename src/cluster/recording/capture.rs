@@ -11,7 +11,9 @@ use super::redaction::redact;
 use super::{Log, MAX_BYTES, Recorded, Recording, Unread};
 use crate::cluster::{Cluster, Error, Reader, Resource, Scope, Selector};
 use crate::k8s::{MAX_OWNER_DEPTH, controller_of, qualified_kind};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 const PARALLEL_READS: usize = 8;
 const MAX_LOGS: usize = 1_000;
@@ -190,7 +192,7 @@ impl Capture {
             }
         }
         if !unread.is_empty() {
-            let names = text::clip(&text::clean(&unread.join(", ")), 200);
+            let names = wording::clip(&text::clean(&unread.join(", ")), 200);
             self.gaps.push(format!(
                 "custom resources that could not be listed: {names}"
             ));
@@ -222,7 +224,7 @@ impl Capture {
         let mut wanted = std::mem::take(&mut self.wanted_logs);
         wanted.sort_by_key(|(troubled, _)| !troubled);
         if wanted.len() > MAX_LOGS {
-            let left_out = text::count(wanted.len() - MAX_LOGS, "log");
+            let left_out = wording::count(wanted.len() - MAX_LOGS, "log");
             self.gaps.push(format!(
                 "{left_out} past the limit of {MAX_LOGS}; failing pods' logs came first"
             ));

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Query, Refusal};
 use crate::cluster::recording::{Log, split_timestamp};
-use crate::text::Json;
+use crate::json::Json;
 
 pub(super) fn read(
     logs: &[Log],

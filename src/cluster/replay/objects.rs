@@ -13,7 +13,7 @@ use self::index::Index;
 use super::{Query, Refusal, Route, selectors};
 use crate::cluster::Resource;
 use crate::k8s::qualified_kind;
-use crate::text::Json;
+use crate::json::Json;
 
 /// The plural with its group, the namespace and the name.
 pub(super) type Key = (String, String, String);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Refusal, Repeat, Route, Server, State};
 use crate::actions::common::state::content;
 use crate::cluster::recording::{Log, Outcome, split_timestamp};
-use crate::text::Json;
+use crate::json::Json;
 
 /// Long enough to see the change land before its effect.
 const REACTION_TIME: Duration = Duration::from_millis(1_500);

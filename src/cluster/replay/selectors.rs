@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Refusal;
 use crate::k8s::selector::{self, Expression, SelectorExt};
 use crate::k8s::typed;
-use crate::text::Json;
+use crate::json::Json;
 
 pub(super) fn parse(text: &str) -> Result<Vec<Expression>, Refusal> {
     match selector::parse(text) {

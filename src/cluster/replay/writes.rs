@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Query, Refusal, Route, Server, State};
 use crate::actions::common::state::content;
 use crate::k8s::{self, Conditions};
-use crate::text::Json;
+use crate::json::Json;
 
 impl Server {
     pub(super) fn write(

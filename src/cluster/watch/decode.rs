@@ -8,7 +8,7 @@ use super::protobuf;
 use crate::cluster::Error;
 use crate::cluster::cache::{Kind, Object, Pool, WirePod};
 use crate::cluster::error::quote;
-use crate::text::Json;
+use crate::json::Json;
 
 /// The most that is ever held undecoded: a page of JSON, or one object.
 const MAX_PENDING_BYTES: usize = 64 << 20;

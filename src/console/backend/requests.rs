@@ -4,7 +4,8 @@ use super::{Answer, Command, Tell};
 use crate::console::update::Msg;
 use crate::engine::{Engine, Error, Notice, Triage};
 use crate::incident::{Action, ActionState, Intent, Review};
-use crate::{handover, text};
+use crate::{handover, };
+use crate::text;
 
 const MAX_FOUND: usize = 100;
 

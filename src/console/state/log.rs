@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::console::sheet::Query;
 use crate::engine::{LogLine, Stream, Tail, TailRequest};
-use crate::text;
+use crate::wording;
 
 const MAX_LINES: usize = 10_000;
 const MAX_BYTES: usize = 4 * 1024 * 1024;
@@ -116,7 +116,7 @@ impl Log {
     fn merge(&mut self, lines: Vec<LogLine>, skipped: usize) {
         let Some(first) = lines.first() else { return };
         let gap = (skipped > 0).then(|| LogLine {
-            text: format!("… {} came too fast to show", text::count(skipped, "line")),
+            text: format!("… {} came too fast to show", wording::count(skipped, "line")),
             readable: None,
             error: None,
             ..first.clone()

@@ -10,7 +10,7 @@ use crate::console::keymap::{TYPED, Verb};
 use crate::console::sheet::Query;
 use crate::console::state::{Pane, State, Tab};
 use crate::incident::{ActionType, Target};
-use crate::text;
+use crate::wording;
 
 const MOST_COMPLETIONS: usize = 200;
 
@@ -53,7 +53,7 @@ pub(super) fn run(state: &mut State, line: &str) -> Result<Effects, String> {
         }
         "changes" => {
             if !rest.is_empty() {
-                state.changes.within = text::parse_span(rest)
+                state.changes.within = wording::parse_span(rest)
                     .map_err(|_| "Write a duration such as 30m, 6h or 7d.")?;
             }
             keys::switch(state, Tab::Changes)
@@ -101,7 +101,7 @@ fn named(word: &str) -> Result<(&'static str, &'static str), String> {
     match starting[..] {
         [(name, arguments, _)] => Ok((name, arguments)),
         _ => Err(
-            match text::near_miss(word, TYPED.iter().map(|(name, ..)| *name)) {
+            match wording::near_miss(word, TYPED.iter().map(|(name, ..)| *name)) {
                 Some(near) => format!("There is no command \"{word}\". Did you mean :{near}?"),
                 None => format!("There is no command \"{word}\". :help lists them."),
             },

@@ -10,6 +10,7 @@ use crate::console::keymap::{Key, Verb};
 use crate::console::sheet::Query;
 use crate::console::state::{Pane, Prompt, Purpose, State};
 use crate::text;
+use crate::wording;
 
 const MAX_CHARS: usize = 4000;
 const MAX_HISTORY: usize = 100;
@@ -260,6 +261,6 @@ fn snooze(state: &State, text: &str) -> Result<Duration, String> {
     };
     (text.is_empty().then_some(DEFAULT_SNOOZE))
         .or_else(until)
-        .or_else(|| text::parse_span(text).ok().filter(|span| !span.is_zero()))
+        .or_else(|| wording::parse_span(text).ok().filter(|span| !span.is_zero()))
         .ok_or_else(|| "Write a duration such as 30m or 2h, or a time such as 09:00.".into())
 }

@@ -8,7 +8,7 @@ use crate::console::state::Item;
 use crate::console::theme::Role;
 use crate::handover;
 use crate::incident::{Alert, Incident};
-use crate::text;
+use crate::wording;
 
 const MOST_NAMED: usize = 6;
 
@@ -70,7 +70,7 @@ pub fn rows(incident: &Incident, brevity: Brevity) -> Vec<Row> {
         rows.extend((rest > 0).then(|| {
             Row::new(
                 Role::Muted,
-                format!("and {} more", text::count(rest, "alert")),
+                format!("and {} more", wording::count(rest, "alert")),
             )
         }));
     }

@@ -10,7 +10,7 @@ use crate::console::state::{Listed, Pane, State, change_item};
 use crate::console::theme::Role;
 use crate::history::words as told;
 use crate::incident::{ChangeSource, ObjectChange, Target};
-use crate::text;
+use crate::wording;
 
 /// From this many columns on, a line names who made the change.
 const ROOMY: usize = 100;
@@ -160,7 +160,7 @@ fn list(state: &State, columns: usize) -> Panel<'_> {
         Sheet::List(items, Box::new(line))
     };
     let mut panel = Panel::new(state, Pane::Changes, title, sheet)
-        .noting(Role::Muted, format!("last {}", text::span(all.within)))
+        .noting(Role::Muted, format!("last {}", wording::span(all.within)))
         .noting(Role::Accent, if all.is_inferring { "reading…" } else { "" });
     let mut unread = all.by_context.values().flat_map(|found| &found.unread);
     if let Some(first) = unread.next() {
@@ -189,7 +189,7 @@ fn nothing(state: &State) -> Vec<Row> {
         _ if all.is_inferring => words::message(Role::Accent, "Reading the history…", ""),
         _ => words::message(
             Role::Muted,
-            format!("No change is known in the last {}.", text::span(all.within)),
+            format!("No change is known in the last {}.", wording::span(all.within)),
             format!("{caveat}:changes 7d looks further back."),
         ),
     }

@@ -9,7 +9,7 @@ use crate::console::state::{Item, Pane, State};
 use crate::console::theme::Role;
 use crate::diff::{Level, Origin, Report, Risk};
 use crate::incident::Tier;
-use crate::text;
+use crate::wording;
 
 /// Narrower than this, the risks go above the diff, since neither could be read in half.
 const SIDE_BY_SIDE: u16 = 100;
@@ -205,7 +205,7 @@ fn diff<'a>(state: &'a State, report: &'a Report) -> Panel<'a> {
     .noting(
         Role::Muted,
         redacted
-            .map(|count| text::count(count, "secret") + " redacted")
+            .map(|count| wording::count(count, "secret") + " redacted")
             .unwrap_or_default(),
     )
     .anchored(anchor)

@@ -8,7 +8,8 @@ use crate::console::state::{Lines, State};
 use crate::console::theme::Role;
 use crate::engine::Document;
 use crate::incident::{Evidence, Step};
-use crate::text::{self, Clean};
+use crate::text::{Clean};
+use crate::wording;
 
 const LONGEST_LINE: usize = 16_384;
 const CHART_LINES: usize = 5;
@@ -79,7 +80,7 @@ fn indent(line: &str) -> usize {
 
 /// A line of a text whose length nobody has bounded.
 pub fn bounded(line: &str) -> String {
-    text::clip(line, LONGEST_LINE)
+    wording::clip(line, LONGEST_LINE)
 }
 
 pub fn fetched<'a>(

@@ -9,7 +9,8 @@ use crate::incident::{
     ACTING_CONFIDENCE, Category, Discarded, Finding, Incident, Investigation, ObjectChange, RULES,
 };
 use crate::logs::{Entry, pattern};
-use crate::{handover, text};
+use crate::{handover, };
+use crate::text;
 
 pub fn failure(investigation: &Investigation) -> Option<Row> {
     let (name, error) = (&investigation.investigator, investigation.error.as_ref()?);

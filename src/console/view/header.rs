@@ -10,7 +10,7 @@ use crate::console::state::{State, Tab};
 use crate::console::theme::Role;
 use crate::engine::{Link, Status};
 use crate::policy::Mode;
-use crate::text;
+use crate::wording;
 
 const TABS: [(Tab, Verb, &str); 6] = [
     (Tab::Incidents, Verb::IncidentsTab, "Incidents"),
@@ -90,7 +90,7 @@ fn situation(state: &State) -> Row {
     let scope = match &status.scope[..] {
         [] => (0, Role::Text, "all namespaces".into()),
         [only] => (3, Role::Accent, format!("ns {only}")),
-        several => (3, Role::Accent, text::count(several.len(), "namespace")),
+        several => (3, Role::Accent, wording::count(several.len(), "namespace")),
     };
     let mode = match status.mode {
         _ if status.stopped => (4, Role::Danger, "STOPPED".into()),
@@ -104,7 +104,7 @@ fn situation(state: &State) -> Row {
     );
     let mut parts = vec![
         scope,
-        (2, Role::Text, text::count(status.pods, "pod")),
+        (2, Role::Text, wording::count(status.pods, "pod")),
         mode,
         model,
     ];

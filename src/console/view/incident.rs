@@ -10,7 +10,8 @@ use crate::console::state::{Pane, State};
 use crate::console::theme::Role;
 use crate::engine::{Link, Work};
 use crate::incident::Incident;
-use crate::{handover, text};
+use crate::{handover, };
+use crate::wording;
 
 /// From this width on, the charts and the timeline stand beside the answer.
 const TWO_COLUMNS: u16 = 130;
@@ -144,7 +145,7 @@ fn nothing(state: &State) -> Vec<Row> {
         .min_by_key(|it| (is_seen(&it.link), it.warnings.is_empty()));
     let status = status.unwrap_or(state.status());
     let key = |verb| state.keymap.key(verb);
-    let pods = text::count(state.clusters.iter().map(|it| it.pods).sum(), "pod");
+    let pods = wording::count(state.clusters.iter().map(|it| it.pods).sum(), "pod");
     let logs = match status.logs.read < status.logs.workloads {
         true => format!("{} so far.\n\n", status.logs),
         false => String::new(),

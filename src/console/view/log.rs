@@ -8,7 +8,7 @@ use crate::console::sheet::{Anchor, Row, Sheet};
 use crate::console::state::{Log, State};
 use crate::console::theme::Role;
 use crate::engine::{LogLine, Stream};
-use crate::text;
+use crate::wording;
 
 /// Red is kept for errors.
 const COLOURS: [Role; 4] = [Role::Accent, Role::Good, Role::Info, Role::Warning];
@@ -43,7 +43,7 @@ pub fn panel<'a>(state: &'a State, log: &'a Log, wrap: bool) -> Panel<'a> {
         (None, []) => log.request.target.to_string(),
         (None, all) => {
             let pods = all.chunk_by(|a, b| a.pod == b.pod).count();
-            format!("{} · {}", log.request.target, text::count(pods, "pod"))
+            format!("{} · {}", log.request.target, wording::count(pods, "pod"))
         }
     };
     let (role, motion) = match (&log.ended, cursor.top) {
@@ -155,7 +155,7 @@ fn errors(state: &State, log: &Log) -> Vec<Row> {
     };
     let among = format!(
         "among the last {}{skipped}",
-        text::count(log.lines.len(), "line")
+        wording::count(log.lines.len(), "line")
     );
     if groups.is_empty() {
         return words::message(
@@ -169,7 +169,7 @@ fn errors(state: &State, log: &Log) -> Vec<Row> {
     }
     let mut rows = vec![Row::new(
         Role::Muted,
-        format!("{} {among}", text::count(groups.len(), "kind")),
+        format!("{} {among}", wording::count(groups.len(), "kind")),
     )];
     for group in groups {
         let times = match group
@@ -184,7 +184,7 @@ fn errors(state: &State, log: &Log) -> Vec<Row> {
         };
         let pods = match group.pods[..] {
             [only] => only.to_owned(),
-            _ => text::count(group.pods.len(), "pod"),
+            _ => wording::count(group.pods.len(), "pod"),
         };
         rows.push(
             Row::blank()

@@ -193,8 +193,8 @@ fn corner(panel: &Panel, top: Spot, below: Option<Spot>) -> String {
     let query = &panel.cursor.query;
     let search = match panel.cursor.hit {
         _ if query.is_empty() => String::new(),
-        None if !panel.is_list => format!("/{} no match ", crate::text::clip(query.text(), 12)),
-        _ => format!("/{} ", crate::text::clip(query.text(), 12)),
+        None if !panel.is_list => format!("/{} no match ", crate::wording::clip(query.text(), 12)),
+        _ => format!("/{} ", crate::wording::clip(query.text(), 12)),
     };
     let more = match (top > Spot::default(), below.is_some()) {
         (true, true) => "↑↓ more",

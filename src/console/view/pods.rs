@@ -7,7 +7,8 @@ use crate::console::state::{Item, State, change_item};
 use crate::console::theme::Role;
 use crate::engine::{Condition, ContainerRow, Place, PodRow};
 use crate::k8s::health::ContainerHealth;
-use crate::{handover, text};
+use crate::{handover, };
+use crate::wording;
 
 /// While the list has the keys, the map must stay in view.
 const PODS_AT_A_GLANCE: usize = 2;
@@ -87,7 +88,7 @@ pub fn rows(state: &State, place: &Place, is_whole: bool) -> Vec<Row> {
 fn pod_row(state: &State, pod: &PodRow) -> Row {
     let restarts: usize = pod.containers.iter().map(|it| it.restarts as usize).sum();
     let restarts = if restarts > 0 {
-        format!(" · {}", text::count(restarts, "restart"))
+        format!(" · {}", wording::count(restarts, "restart"))
     } else {
         String::new()
     };

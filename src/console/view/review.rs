@@ -12,7 +12,7 @@ use crate::console::theme::Role;
 use crate::engine::Link;
 use crate::incident::{Action, Gate, Intent, Origin, Review, Ruling, Tier, Verdict};
 use crate::policy::Mode;
-use crate::text;
+use crate::wording;
 
 pub fn panel<'a>(state: &'a State, page: &'a ReviewPage) -> Panel<'a> {
     let title = if page.intent == Intent::Undo {
@@ -212,7 +212,7 @@ fn decision(state: &State, page: &ReviewPage, review: &Review) -> Vec<Row> {
         .iter()
         .filter(|risk| risk.level != Tier::Low)
         .count();
-    let risks = (graver > 0).then(|| text::count(graver, "risk") + " listed");
+    let risks = (graver > 0).then(|| wording::count(graver, "risk") + " listed");
     let dry_run = review.dry_run.is_err().then(|| "the dry run failed".into());
     let concerns: Vec<String> = dry_run.into_iter().chain(concerns).chain(risks).collect();
     let mut rows = Vec::from_iter((!concerns.is_empty()).then(|| {

@@ -9,7 +9,7 @@ use crate::console::state::{Item, Pane, State};
 use crate::console::theme::Role;
 use crate::engine::Work;
 use crate::incident::{Incident, Step, Usage};
-use crate::text;
+use crate::wording;
 
 /// From this many columns on, a step shows its arguments beside its result.
 const ROOMY: usize = 72;
@@ -20,7 +20,7 @@ pub fn folded(state: &State, incident: &Incident) -> Option<Row> {
     if steps.is_empty() || super::incident::is_streaming(state, incident) {
         return None;
     }
-    let mut row = words::field("Steps").muted(text::count(steps.len(), "tool call"));
+    let mut row = words::field("Steps").muted(wording::count(steps.len(), "tool call"));
     let failed = steps.iter().filter(|step| step.failed).count();
     if failed > 0 {
         row = row.then(Role::Warning, format!(", {failed} failed"));
@@ -149,7 +149,7 @@ fn spent(usage: Usage) -> String {
     } else {
         String::new()
     };
-    let steps = text::count(usage.steps as usize, "step");
+    let steps = wording::count(usage.steps as usize, "step");
     format!(
         "{steps} · {} tokens{cost} · {}",
         tokens(usage.tokens),

@@ -5,7 +5,7 @@ use crate::console::sheet::Row;
 use crate::console::state::State;
 use crate::console::theme::Role;
 use crate::engine::{Link, Status};
-use crate::text;
+use crate::wording;
 
 /// The gravest first.
 pub fn all(state: &State) -> Vec<(Role, String)> {
@@ -77,8 +77,8 @@ fn facts(state: &State, status: &Status) -> Vec<Row> {
     };
     let link = match &status.link {
         Link::Connecting => "connecting".into(),
-        Link::Loading => format!("loading, {} so far", text::count(status.pods, "pod")),
-        Link::Live => format!("live, {}", text::count(status.pods, "pod")),
+        Link::Loading => format!("loading, {} so far", wording::count(status.pods, "pod")),
+        Link::Live => format!("live, {}", wording::count(status.pods, "pod")),
         Link::Recording => "a recording, so nothing here reaches a cluster".into(),
         Link::Stale { since, .. } => format!("as it was {} ago", words::age(state, *since)),
         Link::Failed(cause) => cause.clone(),

@@ -7,7 +7,7 @@ use crate::console::sheet::Row;
 use crate::console::state::State;
 use crate::console::theme::{self, Role};
 use crate::incident::{ActionState, IncidentState, PreviewRisk, Target, Tier, Verdict};
-use crate::text;
+use crate::wording;
 
 pub struct Badge {
     pub glyph: &'static str,
@@ -151,7 +151,7 @@ pub fn rule(text: String, columns: usize) -> Row {
 }
 
 pub fn age(state: &State, since: Timestamp) -> String {
-    text::span(
+    wording::span(
         state
             .now()
             .duration_since(since)

@@ -13,6 +13,7 @@ use crate::history::words;
 use crate::incident::{Change, Changes, ObjectChange, Target};
 use crate::k8s::{FieldChange, fields};
 use crate::text;
+use crate::wording;
 
 /// An older edit is how things are meant to be.
 const OLDEST: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -205,7 +206,7 @@ pub(super) fn began_soon_after(inquiry: &Inquiry<'_>, change: &ObjectChange) -> 
 
 fn culprit(inquiry: &Inquiry<'_>, one: &Blamed) -> Culprit {
     let (change, target) = (one.change, &one.change.target);
-    let ago = text::span(
+    let ago = wording::span(
         inquiry
             .now()
             .duration_since(change.at)

@@ -1,7 +1,9 @@
 //! The lines between entries: helmfile's progress, a tool's errors, and traces of a damaged diff.
 
 use super::{Detail, Document, Entry, Line, Sign, Tool, Verb, helm};
-use crate::{diff::tree::split_key, text};
+use crate::{diff::tree::split_key, };
+use crate::text;
+use crate::wording;
 
 /// What a tool prints merely because there were changes.
 const HARMLESS: [&str; 2] = [
@@ -232,7 +234,7 @@ impl<'a> Log<'a> {
         if shown == 0 && !self.updated.is_empty() {
             problems.push(format!(
                 "helmfile updates {}, but its stdout, with the diff, is missing",
-                text::count(self.updated.len(), "release")
+                wording::count(self.updated.len(), "release")
             ));
         } else if shown == 0 && self.applying && document.releases.is_empty() {
             problems
@@ -255,7 +257,7 @@ fn quote(line: &str) -> String {
         .next()
         .filter(|words| words.len() > 20)
         .unwrap_or(line);
-    text::clip(
+    wording::clip(
         &text::clean(own_words.split("{\"").next().unwrap_or_default().trim()),
         240,
     )

@@ -4,7 +4,8 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::{diff::Error, text};
+use crate::{diff::Error, };
+use crate::text;
 
 /// GitHub's, GitLab's, Jenkins's and `ts`'s, and the job and step that `gh run view --log` puts first.
 static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {

@@ -6,8 +6,9 @@ use crate::{
         Level::*,
         tree::{ABSENT, HIDDEN, Node, Pair},
     },
-    text::shell_word,
+    
 };
+use crate::text::shell_word;
 
 /// The version, its kinds, the release that stopped serving them, and what replaces it.
 /// Several of these versions were later reused for other kinds.

@@ -11,8 +11,9 @@ use crate::{
         format::{Line, Sign},
         tree::{HIDDEN, Node, split_key},
     },
-    text::{find_secrets, is_placeholder, is_secret_name},
+    
 };
+use crate::text::{find_secrets, is_placeholder, is_secret_name};
 
 /// Their business is to name secrets, to describe them or to hold them encrypted.
 const SPEAK_OF_SECRETS: &str = "Secret CustomResourceDefinition SealedSecret SopsSecret ExternalSecret ClusterExternalSecret SecretProviderClass";

@@ -5,8 +5,9 @@ use super::{
 };
 use crate::{
     diff::{Level::*, tree::Pair},
-    text::{is_secret_name, shell_word},
+    
 };
+use crate::text::{is_secret_name, shell_word};
 
 pub const RULES: &[Rule] = &[
     Rule {

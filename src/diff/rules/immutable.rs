@@ -23,7 +23,7 @@ pub const RULES: &[Rule] = &[
                 .unwrap_or_default();
             // Between the field and the verdict stands the value, which may be a whole pod spec.
             let field = reason.split(": ").next().unwrap_or_default();
-            let verdict = crate::text::clip(
+            let verdict = crate::wording::clip(
                 reason
                     .rsplit(": ")
                     .next()

@@ -6,8 +6,9 @@ use crate::{
         Level::*,
         tree::{HIDDEN, Node, Pair},
     },
-    text::holds_secret,
+    
 };
+use crate::text::holds_secret;
 
 pub const RULES: &[Rule] = &[
     Rule {

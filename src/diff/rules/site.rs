@@ -7,8 +7,9 @@ use crate::{
         format::{Detail, Entry, Tool, Verb},
         tree::{ABSENT, Node, Pair},
     },
-    text::shell_word,
+    
 };
+use crate::text::shell_word;
 
 pub const WORKLOADS: &str = "Deployment StatefulSet DaemonSet ReplicaSet Rollout Job CronJob Pod";
 pub const SERVERS: &str = "Deployment StatefulSet DaemonSet Rollout";

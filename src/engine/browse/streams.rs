@@ -13,6 +13,7 @@ use crate::cluster::{LogQuery, Reader};
 use crate::incident::Target;
 use crate::logs::{self, Entry};
 use crate::text;
+use crate::wording;
 
 const BATCH_EVERY: Duration = Duration::from_millis(150);
 const BYTES_A_LINE: usize = 512;
@@ -89,7 +90,7 @@ impl Batch {
         let lines = cleaned.split('\n').zip(times).map(|(line, at)| LogLine {
             at,
             stream: self.stream.clone(),
-            text: text::clip(line, MAX_LINE_CHARS),
+            text: wording::clip(line, MAX_LINE_CHARS),
             readable: readable(line),
             error: None,
         });
@@ -107,7 +108,7 @@ fn readable(line: &str) -> Option<String> {
     // Escapes in the JSON have become characters, so it is cleaned again.
     let shown = format!("{}{}", level.unwrap_or_default(), entry.message);
     (shown != line && !entry.message.is_empty())
-        .then(|| text::clip(&text::clean(&shown), MAX_LINE_CHARS))
+        .then(|| wording::clip(&text::clean(&shown), MAX_LINE_CHARS))
 }
 
 /// By the reading that detection uses.

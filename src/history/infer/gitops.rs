@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::history::draft::Draft;
-use crate::text::Json;
+use crate::json::Json;
 
 struct Deployment {
     at: Timestamp,

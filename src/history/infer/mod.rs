@@ -15,7 +15,7 @@ use super::draft::Draft;
 use crate::cluster::{Error, Reader, Scope, Selector};
 use crate::k8s::core::Event;
 use crate::k8s::{Resource, Target, text};
-use crate::text::Json;
+use crate::json::Json;
 
 const PARALLEL_WORKLOADS: usize = 16;
 

@@ -10,7 +10,7 @@ use crate::history::managed;
 use crate::k8s::core::Event;
 use crate::k8s::{Revision, fields, text};
 use crate::logs::pattern;
-use crate::text::Json;
+use crate::json::Json;
 
 const TEMPLATE: &str = "/spec/template";
 /// A controller makes a revision within this long of the write that asks for it.

@@ -70,7 +70,7 @@ impl Allowance {
             return Err(Refusal::Resting);
         }
         if self.used().investigations >= self.limit.investigations {
-            let limit = crate::text::count(self.limit.investigations as usize, "investigation");
+            let limit = crate::wording::count(self.limit.investigations as usize, "investigation");
             return Err(Refusal::Spent {
                 limit,
                 setting: "investigations_per_hour",

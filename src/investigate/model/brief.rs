@@ -11,6 +11,7 @@ use crate::incident::{Action, Alert, Incident, IncidentKind};
 use crate::prompts::{Environment, Prompts};
 use crate::text;
 use crate::tools::ToolSpec;
+use crate::wording;
 
 const MAX_LISTED: usize = 5;
 const MAX_QUESTION: usize = 4000;
@@ -42,7 +43,7 @@ impl Brief {
     ) -> Self {
         let standing = incident.standing();
         let exchanges: Vec<_> = newest(&incident.follow_ups)
-            .map(|earlier| json!({"question": text::clip(&earlier.question, 300), "answer": text::clip(&earlier.answer.summary, 400)}))
+            .map(|earlier| json!({"question": wording::clip(&earlier.question, 300), "answer": wording::clip(&earlier.answer.summary, 400)}))
             .collect();
         let so_far = json!({
             "summary": standing.map(|found| &found.summary),
@@ -90,7 +91,7 @@ pub(super) fn data(title: &str, value: &Value) -> String {
 }
 
 fn question(asked: &str) -> String {
-    let block = text::code_block(&text::clip(&text::clean(asked.trim()), MAX_QUESTION), "");
+    let block = text::code_block(&wording::clip(&text::clean(asked.trim()), MAX_QUESTION), "");
     format!("The operator's question or hint:\n{}", block.trim_end())
 }
 
@@ -105,7 +106,7 @@ pub(super) fn facts(case: &Case) -> Value {
         "namespace": signal.target.namespace,
         "target": signal.target.to_string(),
         "kind": signal.kind,
-        "symptom": text::clip(&signal.message, 400),
+        "symptom": wording::clip(&signal.message, 400),
         "since": signal.since,
         "now": case.now,
         "impact": signal.impact,
@@ -116,7 +117,7 @@ pub(super) fn facts(case: &Case) -> Value {
         .filter(|it| it.message != signal.message);
     let symptoms = symptoms
         .take(MAX_LISTED - 2)
-        .map(|it| format!("{}: {}", it.subject, text::clip(&it.message, 160)));
+        .map(|it| format!("{}: {}", it.subject, wording::clip(&it.message, 160)));
     let lists: [(&str, Vec<Value>); 5] = [
         ("other_symptoms", symptoms.map(Value::from).collect()),
         (
@@ -155,9 +156,9 @@ fn alert(alert: &Alert) -> Value {
         .chain(&alert.annotations)
         .map(|(name, value)| format!("{name}={value}"));
     json!({
-        "name": text::clip(&alert.name, 100),
-        "expression": alert.expression.as_deref().map(|expression| text::clip(expression, 400)),
-        "details": text::clip(&pairs.collect::<Vec<_>>().join(", "), 500),
+        "name": wording::clip(&alert.name, 100),
+        "expression": alert.expression.as_deref().map(|expression| wording::clip(expression, 400)),
+        "details": wording::clip(&pairs.collect::<Vec<_>>().join(", "), 500),
     })
 }
 
@@ -165,11 +166,11 @@ fn earlier_action(action: &Action) -> Value {
     let reason = action
         .decision
         .as_ref()
-        .map(|decision| text::clip(&decision.reason, 1000));
+        .map(|decision| wording::clip(&decision.reason, 1000));
     json!({
         "action": action.title(),
         "state": action.state,
-        "outcome": text::clip(&action.outcome, 200),
+        "outcome": wording::clip(&action.outcome, 200),
         "operators_reason": reason.filter(|reason| !reason.is_empty()),
     })
 }

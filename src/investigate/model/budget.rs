@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::config::Llm;
 use crate::incident::Usage;
 use crate::llm;
-use crate::text;
+use crate::wording;
 
 /// The prompts, the tools and the steps handed over.
 const OPENING_TOKENS: u64 = 16_000;
@@ -52,13 +52,13 @@ impl Budget {
     /// The limit that `used` has reached, in words.
     pub fn reached(&self, used: &Usage) -> Option<String> {
         let limit = if used.steps >= self.steps {
-            text::count(self.steps as usize, "step")
+            wording::count(self.steps as usize, "step")
         } else if used.tokens >= self.tokens {
             format!("{} tokens", self.tokens)
         } else if let Some(cost) = self.cost.filter(|cost| used.cost >= *cost) {
             format!("${cost:.2}")
         } else if Duration::from_millis(used.millis) >= self.time {
-            text::span(self.time)
+            wording::span(self.time)
         } else {
             return None;
         };

@@ -6,7 +6,9 @@ use strum::IntoEnumIterator;
 use super::step_context::UNQUOTABLE;
 use crate::incident::{Category, Evidence, Finding};
 use crate::llm::{Reply, Tool, json_objects};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 pub(super) const TOOL: &str = "conclude";
 /// For findings, and for the quotes of each.
@@ -168,7 +170,7 @@ pub(super) fn items(value: &Value) -> Vec<Value> {
 
 /// An id such as `s3`, also when it came as `S3` or `3`.
 pub(super) fn prefixed_id(prefix: char, value: &Value) -> String {
-    let id = text::clip(&text::clean(&scalar(value)), 40).to_lowercase();
+    let id = wording::clip(&text::clean(&scalar(value)), 40).to_lowercase();
     if id.parse::<u32>().is_ok() {
         format!("{prefix}{id}")
     } else {
@@ -182,7 +184,7 @@ pub(super) fn is_true(value: &Value) -> bool {
 
 /// The model's own words, made fit for the screen and the store.
 pub(super) fn prose(written: &str) -> String {
-    text::clip(text::clean(written).trim(), MAX_PROSE)
+    wording::clip(text::clean(written).trim(), MAX_PROSE)
 }
 
 fn scalar(value: &Value) -> String {

@@ -13,6 +13,7 @@ use crate::incident::{Inaction, Investigation, Plan, Target};
 use crate::llm::{Call, Reply, Stop};
 use crate::text;
 use crate::tools::ToolResult;
+use crate::wording;
 
 /// This many turns in a row with no usable call bring the last turn forward.
 const MAX_WASTED_TURNS: u32 = 3;
@@ -185,7 +186,7 @@ fn shortfall(reply: &Reply, conclusion_fault: Option<String>) -> String {
         ) => fault.clone(),
         (None, Some(call)) => format!(
             "it called {} instead",
-            text::clip(&text::clean(&call.name), 60)
+            wording::clip(&text::clean(&call.name), 60)
         ),
         (None, None) => "it called no tool. Check that this model can call tools".into(),
     }

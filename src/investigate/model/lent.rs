@@ -17,6 +17,7 @@ use crate::config::McpServer;
 use crate::diagnose::notebook::clean_arguments;
 use crate::llm::Tool;
 use crate::text;
+use crate::wording;
 
 /// A server that failed costs no investigation another wait for this long.
 const REST: Duration = Duration::from_secs(60);
@@ -170,7 +171,7 @@ impl Lender {
 
     async fn in_time<T>(&self, work: impl Future<Output = T>) -> Result<T, String> {
         let limit = self.settings.timeout();
-        let late = |_| format!("it did not answer within {}", text::span(limit));
+        let late = |_| format!("it did not answer within {}", wording::span(limit));
         timeout(limit, work).await.map_err(late)
     }
 

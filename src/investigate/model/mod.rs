@@ -153,7 +153,7 @@ impl Investigator {
             (report, _, 0) => Ok(report),
             (report, _, lent) => Ok(format!(
                 "{report}; MCP servers lend it {}",
-                crate::text::count(lent, "tool")
+                crate::wording::count(lent, "tool")
             )),
         }
     }

@@ -56,7 +56,7 @@ fn sought(question: &str) -> Option<String> {
         .filter(|it| !it.trim().is_empty())
         .take(MOST_NAMED)
         .collect();
-    (!found.is_empty()).then(|| crate::text::clip(&found.join("|"), 200))
+    (!found.is_empty()).then(|| crate::wording::clip(&found.join("|"), 200))
 }
 
 #[cfg(test)]

@@ -9,7 +9,9 @@ use crate::incident::{
     Action, ActionState, ActionType, Change, ChangeError, Inaction, Plan, Proposal, Rejected,
     Target,
 };
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::text;
+use crate::wording;
 
 const MAX_ACTIONS: usize = 10;
 
@@ -137,7 +139,7 @@ fn finding_ids(action: &Value) -> Vec<String> {
 }
 
 fn rejected(action: &Value, code: &str, reason: String) -> Rejected {
-    let shown = |field| text::clip(&text::clean(action.text(field)).replace('\n', " "), 120);
+    let shown = |field| wording::clip(&text::clean(action.text(field)).replace('\n', " "), 120);
     Rejected {
         kind: shown("/type"),
         namespace: shown("/namespace"),

@@ -12,6 +12,7 @@ use crate::diagnose::Notebook;
 use crate::incident::{Investigation, Progress, Usage};
 use crate::llm::{self, Event, Reply, Request};
 use crate::text;
+use crate::wording;
 
 /// The model's text is cleaned whole each time that it is shown, so it is shown only this often.
 const SHOW_EVERY: Duration = Duration::from_millis(50);
@@ -145,7 +146,7 @@ impl<'a> Session<'a> {
                 said.push_str(&piece);
             }),
             Event::Call(tool) => said.send_modify(|said| {
-                said.push_str(&format!("\n[calling {}]", text::clip(&tool, 60)))
+                said.push_str(&format!("\n[calling {}]", wording::clip(&tool, 60)))
             }),
             Event::Retry(why) => {
                 starts_over = true;
@@ -155,7 +156,7 @@ impl<'a> Session<'a> {
         };
         let outcome = tokio::select! {
             reply = investigator.client.complete(request, on_event) => reply.map_err(Failure::from),
-            _ = timeout(time, keep_showing) => Err(Failure::OutOfTime(text::span(investigator.budget.time))),
+            _ = timeout(time, keep_showing) => Err(Failure::OutOfTime(wording::span(investigator.budget.time))),
         };
         show(&said.borrow());
         self.account_for(request, &outcome);

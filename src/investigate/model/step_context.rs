@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::incident::Step;
 use crate::text::{self, Clean};
+use crate::wording;
 
 const GAP: &str = "\n[... shortened to fit. Repeat the call, or narrow it, to see more ...]\n";
 /// Stands for the gap when quotes are checked. It is taken out of quotes, so none can span the gap.
@@ -97,7 +98,7 @@ impl StepContext {
 }
 
 fn call_of(step: &Step) -> String {
-    text::clip(
+    wording::clip(
         &format!("{} {}", step.tool, step.arguments).replace('\n', " "),
         200,
     )

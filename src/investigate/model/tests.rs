@@ -10,7 +10,8 @@ use crate::incident::{
     Target,
 };
 use crate::telemetry::Telemetry;
-use crate::text::{Clean, Json as _};
+use crate::json::{Json as _};
+use crate::text::{Clean};
 use crate::tools::Toolbox;
 
 struct Scene {

@@ -9,8 +9,8 @@ use super::step_context::StepContext;
 use crate::diagnose::Notebook;
 use crate::incident::Step;
 use crate::llm::{self, Message, Reply, Request, Tool, ToolResult};
-use crate::text;
 use crate::tools::{GetLogs, GetObject, SearchLogs, Tool as _, ToolSpec};
+use crate::wording;
 
 /// Kept free for a nudge.
 const SLACK_TOKENS: u64 = 128;
@@ -90,7 +90,7 @@ impl<'a> Transcript<'a> {
 
     /// Says how many calls are left, inside the last result, since some chat templates refuse a user's message after one.
     pub fn count_down(&mut self, left: u32) {
-        let line = format!("[{} left]", text::count(left as usize, "tool call"));
+        let line = format!("[{} left]", wording::count(left as usize, "tool call"));
         match self.request.messages.last_mut() {
             Some(Message::Results(results)) => {
                 if let Some(last) = results.last_mut() {

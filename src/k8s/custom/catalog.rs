@@ -9,7 +9,8 @@ use super::{PATIENCE, Sign, Wait, conditions, phases, status_time};
 use crate::k8s::health::Effect;
 use crate::k8s::slim::{Seconds, seconds};
 use crate::k8s::{Resource, group_of};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::wording;
 
 #[derive(Deserialize)]
 struct Table {
@@ -85,7 +86,7 @@ pub(super) enum Test {
 }
 
 fn span<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Seconds>, D::Error> {
-    let span = text::parse_span(&String::deserialize(deserializer)?).map_err(de::Error::custom)?;
+    let span = wording::parse_span(&String::deserialize(deserializer)?).map_err(de::Error::custom)?;
     Ok(span.as_secs().try_into().ok())
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Part, Rule, Sign, Wait, words};
 use crate::k8s::Condition;
-use crate::text::Json;
+use crate::json::Json;
 
 /// When one of these holds, the controller has weighed the other conditions itself.
 const SUMMARIES: [&str; 3] = ["Ready", "Healthy", "Succeeded"];

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::k8s::{Target, group_of, qualified_kind};
-use crate::text::Json;
+use crate::json::Json;
 
 /// A Service that a route sends traffic to.
 #[derive(Debug, Clone, PartialEq)]

@@ -15,7 +15,7 @@ pub use self::catalog::{Catalog, Rule};
 pub use self::links::{Backend, backends, references};
 use super::health::{Effect, HOUR, MINUTE, Moment};
 use super::slim::{Seconds, last_write, seconds};
-use crate::text::Json;
+use crate::json::Json;
 
 /// How long a resource may say that it is on its way, or be left unreconciled, before that is a fault.
 const PATIENCE: Seconds = 20 * MINUTE;

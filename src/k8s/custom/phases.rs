@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Part, Sign, Wait, status_time, words};
 use crate::k8s::slim::Seconds;
-use crate::text::Json;
+use crate::json::Json;
 
 const PHASE_NAMES: [&str; 5] = ["phase", "state", "status", "health", "result"];
 const EXPLANATIONS: [&str; 8] = [

@@ -6,7 +6,7 @@ use super::object::{message, seconds};
 use super::{Name, Owner, Pool, Seconds};
 use crate::k8s::custom::{self, Backend, Catalog, Reading};
 use crate::k8s::{Target, qualified_kind};
-use crate::text::Json;
+use crate::json::Json;
 
 const MOST_SIGNS: usize = 4;
 

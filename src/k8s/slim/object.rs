@@ -9,7 +9,8 @@ use super::{
     Service, Warning, Workload,
 };
 use crate::k8s::{Conditions, Destination, destinations_in};
-use crate::text::{self, Json};
+use crate::json::{Json};
+use crate::wording;
 
 const MESSAGE_CHARS: usize = 1_000;
 
@@ -183,7 +184,7 @@ pub(super) fn count(object: &Value, pointer: &str) -> Option<u32> {
 }
 
 pub(super) fn message(text: &str) -> Box<str> {
-    text::clip(text, MESSAGE_CHARS).into()
+    wording::clip(text, MESSAGE_CHARS).into()
 }
 
 /// When the object, or one of its subresources, was last written.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::object::{conditions, count, labels, message, seconds};
 use super::{Condition, Labels, Name, Object, Pool, Port, Protocol, Seconds};
-use crate::text::Json;
+use crate::json::Json;
 
 /// The reasons of the events that detection reads.
 const TELLING_REASONS: [&str; 8] = [

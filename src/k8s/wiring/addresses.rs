@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::k8s::slim::{Dns, Service};
 use crate::k8s::{Destination, Mount, Origin, Target};
 use crate::logs::Address;
-use crate::text::near_miss;
+use crate::wording::near_miss;
 
 /// By namespace and name. A namespace with none here may be one that was not read.
 #[derive(Default)]

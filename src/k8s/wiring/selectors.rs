@@ -2,7 +2,7 @@
 
 use super::is_auxiliary;
 use crate::k8s::slim::{Labels, Pod, Service};
-use crate::text::near_miss;
+use crate::wording::near_miss;
 
 /// Labels that a controller adds to its pods, so that no template has them.
 const ADDED_LABELS: [&str; 5] = [

@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use crate::lint::{FileReport, Issue, Report, Verdict};
-use crate::text;
+use crate::wording;
 
 /// A longer line is data rather than prose, and is only pointed at.
 const MAX_LINE_BYTES: usize = 4000;
@@ -83,7 +83,7 @@ impl Report {
         let offer = (fixable > 0).then(|| {
             format!(
                 "`--fix` repairs {}; add `--dry-run` to see how.\n",
-                text::count(fixable, "issue")
+                wording::count(fixable, "issue")
             )
         });
         diagnostics
@@ -105,7 +105,7 @@ impl Report {
             0 => "No prompts were found.".to_owned(),
             files => format!(
                 "{} checked: {}.",
-                text::count(files, "file"),
+                wording::count(files, "file"),
                 counts.join(", ")
             ),
         }

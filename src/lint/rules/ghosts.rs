@@ -7,7 +7,7 @@ use super::subject::{Finding, Subject, quote};
 use super::survey::{Look, Slot};
 use super::{About, Home, Rule};
 use crate::lint::{Delimiters, Role, Route, Verdict};
-use crate::text;
+use crate::wording;
 
 pub const GHOST_VARIABLE: About = About {
     summary: "A slot gets no value",
@@ -98,7 +98,7 @@ fn unfed_slot(subject: &Subject<'_>, slot: &Slot<'_>) -> Finding {
     let near = spare
         .clone()
         .find(|key| bare(key) == bare(slot.name))
-        .or_else(|| text::near_miss(slot.name, spare));
+        .or_else(|| wording::near_miss(slot.name, spare));
     match near {
         _ if is_format_of_entity(subject, slot) => finding.advise(DROP_FORMAT),
         Some(key) => finding.advise(format!(
@@ -167,7 +167,7 @@ fn unrendered_slot(subject: &Subject<'_>, slot: &Slot<'_>) -> Option<Finding> {
         true => DROP_FORMAT.to_owned(),
         false => format!(
             "Feed it, as in `.{method}(p -> p.text(..).param(\"{}\", ..))`, or remove the slot.",
-            text::clip(slot.name, 40)
+            wording::clip(slot.name, 40)
         ),
     };
     Some(

@@ -6,7 +6,7 @@ use super::pattern::{after, before, pattern, slice};
 use super::subject::{Finding, Subject, quote};
 use super::{About, Home, Rule};
 use crate::lint::java::{Key, Shape};
-use crate::text;
+use crate::wording;
 
 pub const HANDWRITTEN_JSON: About = About {
     summary: "The reply's JSON is spelled out by hand",
@@ -197,7 +197,7 @@ fn compare(text: &str, example: &Example, shape: &Shape, findings: &mut Vec<Find
             ),
         );
         findings.push(
-            match text::near_miss(slice(text, span), unshown.iter().copied()) {
+            match wording::near_miss(slice(text, span), unshown.iter().copied()) {
                 Some(meant) => {
                     finding.advise(format!("Write {}, as {} has it.", quote(meant), shape.name))
                 }

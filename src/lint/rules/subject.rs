@@ -9,6 +9,7 @@ use crate::lint::java::{Origin, Usage};
 use crate::lint::template::{SyntaxError, Template};
 use crate::lint::{Delimiters, Role, Route, Verdict};
 use crate::text;
+use crate::wording;
 
 /// Where a text is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +122,7 @@ impl<'a> Subject<'a> {
 pub fn quote(written: &str) -> String {
     format!(
         "`{}`",
-        text::clip(
+        wording::clip(
             &text::clean(written)
                 .replace(['\n', '\t'], " ")
                 .replace('`', "'"),

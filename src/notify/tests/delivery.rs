@@ -2,7 +2,7 @@
 
 use super::services::{ROUTING_KEY, SLACK_PATH, Services};
 use super::*;
-use crate::text::Json;
+use crate::json::Json;
 
 fn notifier(kind: &str, services: &Services, store: &Store) -> Notifier {
     let url = &services.url;

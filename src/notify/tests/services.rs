@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use serde_json::Value;
 
 use super::*;
-use crate::text::Json;
+use crate::json::Json;
 
 pub const SLACK_PATH: &str = "/services/T0/B0/plumtreeorchard";
 pub const ROUTING_KEY: &str = "abcdabcdabcdabcdabcdabcdabcdabcd";

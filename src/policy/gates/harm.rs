@@ -4,7 +4,7 @@ use super::{Answer, ask, deny, pass, with_subject};
 use crate::actions::common::impact::Disruption;
 use crate::incident::Tier;
 use crate::policy::{Nodes, Request};
-use crate::text;
+use crate::wording;
 
 pub fn blast_radius(request: &Request) -> Answer {
     with_subject(request, |subject| {
@@ -17,7 +17,7 @@ pub fn blast_radius(request: &Request) -> Answer {
             }
         };
         let limit = request.settings.max_ready_pods;
-        let disturbed = text::count(impact.disturbed as usize, "Ready pod");
+        let disturbed = wording::count(impact.disturbed as usize, "Ready pod");
         if impact.disturbed > limit && subject.disruption == Disruption::Drains {
             ask(format!(
                 "it evicts {disturbed}, as fast as their budgets allow"
@@ -58,7 +58,7 @@ pub fn disruption_budget(request: &Request) -> Answer {
             Some(budget) => deny(format!(
                 "PodDisruptionBudget/{} allows {}, and this needs {}; wait for more pods to be Ready, or relax the budget",
                 budget.name,
-                text::count(budget.disruptions_allowed as usize, "disruption"),
+                wording::count(budget.disruptions_allowed as usize, "disruption"),
                 at_once.max(1)
             )),
             None if budgets.is_empty() => pass("no disruption budget covers these pods"),
@@ -105,7 +105,7 @@ pub fn wide_outage(request: &Request) -> Answer {
         && u64::from(not_ready) * 100 >= u64::from(total) * u64::from(settings.outage_percent);
     let seen = format!(
         "{not_ready} of {} NotReady",
-        text::count(total as usize, "node")
+        wording::count(total as usize, "node")
     );
     if is_wide {
         ask(format!("{seen}: the cause may be wider than this workload"))

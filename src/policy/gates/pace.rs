@@ -8,7 +8,7 @@ use super::{Answer, ask, deny, pass};
 use crate::actions::{Class, Purpose, StepRecord, StepState};
 use crate::incident::{Action, Origin};
 use crate::policy::{Request, quarantines};
-use crate::text;
+use crate::wording;
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -68,17 +68,17 @@ pub fn cooldown(request: &Request) -> Answer {
     match (latest, &facts.sightings) {
         (Some((age, by)), _) if age < settings.cooldown && may_repeat => ask(format!(
             "{by} ran {kind} on {workload} {} ago, and you have given a reason to repeat it",
-            text::span(age)
+            wording::span(age)
         )),
         (Some((age, by)), _) if age < settings.cooldown => deny(format!(
             "{by} ran {kind} on {workload} {} ago; wait {}, or shorten policy.cooldown",
-            text::span(age),
-            text::span(settings.cooldown - age)
+            wording::span(age),
+            wording::span(settings.cooldown - age)
         )),
         (_, Err(why)) => ask(format!("other operators' actions could not be read: {why}")),
         _ => pass(format!(
             "no {kind} on {workload} in the last {}",
-            text::span(settings.cooldown)
+            wording::span(settings.cooldown)
         )),
     }
 }
@@ -107,7 +107,7 @@ pub fn quarantine(request: &Request) -> Answer {
     };
     deny(format!(
         "{workload} is in quarantine for another {}: {}; `watchstand quarantine --lift {workload}{namespace}` ends that",
-        text::span(held.until.duration_since(now).unsigned_abs()),
+        wording::span(held.until.duration_since(now).unsigned_abs()),
         held.reason
     ))
 }

@@ -22,7 +22,7 @@ use crate::incident::{
     Verdict, parse_arguments,
 };
 use crate::policy::Approver;
-use crate::text::Json;
+use crate::json::Json;
 
 fn ago(seconds: i64) -> Timestamp {
     Fake::NOW.parse::<Timestamp>().unwrap() - SignedDuration::from_secs(seconds)

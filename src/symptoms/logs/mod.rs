@@ -141,7 +141,7 @@ impl Failure<'_> {
                 format!(
                     "logs ×{} “{}”",
                     self.count,
-                    crate::text::clip(&error.error.message, 160)
+                    crate::wording::clip(&error.error.message, 160)
                 )
             }
         }

@@ -13,6 +13,7 @@ use crate::k8s::health::HOLD;
 use crate::k8s::{Conditions, Meta, Workload, containers, typed};
 use crate::logs::Moment;
 use crate::text;
+use crate::wording;
 
 const MOST_PODS: usize = 4;
 /// With no success to show for it, an error must have stayed away at least this long, in seconds.
@@ -165,7 +166,7 @@ fn in_log(Recent { log, view, .. }: &Recent, symptom: &Symptom, since: Timestamp
         _ if is_served || is_trickle || is_quiet && !is_about_requests => Answer::Gone,
         _ => match last.filter(|it| is_after(it, since) && served == 0 && !is_quiet) {
             Some(last) => {
-                Answer::Present(format!("“{}”", text::clip(&log.lines[last.line].text, 160)))
+                Answer::Present(format!("“{}”", wording::clip(&log.lines[last.line].text, 160)))
             }
             None if is_about_requests && served == 0 => Answer::Idle,
             None => Answer::TooSoon,

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use jiff_cron::Schedule;
 
 use crate::cluster::cache::Seconds;
-use crate::text;
+use crate::wording;
 
 const DAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 
@@ -26,7 +26,7 @@ impl Cron {
             .unwrap_or((time_zone, expression));
         if let Some(span) = expression.strip_prefix("@every ") {
             return Some(Self::Every(
-                i32::try_from(text::parse_span(span).ok()?.as_secs())
+                i32::try_from(wording::parse_span(span).ok()?.as_secs())
                     .ok()?
                     .into(),
             ));

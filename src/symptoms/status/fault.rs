@@ -12,6 +12,7 @@ use crate::incident::{Effect, Impact, IncidentKind, Observed, Signal, Symptom, T
 use crate::k8s::health::{self, Failure};
 pub use crate::k8s::health::{HOUR, MINUTE, Moment};
 use crate::text::{self, Clean};
+use crate::wording;
 
 /// Failed Jobs and pods stay in the API for months. After this long they are history.
 pub const HISTORY: Seconds = 7 * 24 * HOUR;
@@ -83,7 +84,7 @@ impl<'a> Fault<'a> {
             subject,
             kind: self.kind,
             onset: Timestamp::from_second(self.since).unwrap_or_default(),
-            message: Clean::new(&text::clip(&line, MESSAGE_CHARS)),
+            message: Clean::new(&wording::clip(&line, MESSAGE_CHARS)),
             observed: Observed::Status {
                 pod: self.pod.map(|pod| text::sanitize(&pod.name).into_owned()),
             },

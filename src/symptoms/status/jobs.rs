@@ -9,7 +9,7 @@ use super::survey::Survey;
 use crate::cluster::cache::{Condition, Kind, Object, Phase, Seconds, State, Workload};
 use crate::incident::IncidentKind;
 use crate::k8s::health::refusal;
-use crate::text;
+use crate::wording;
 
 type Run<'a> = (&'a Object, &'a Workload);
 
@@ -209,7 +209,7 @@ fn missed<'a>(survey: &Survey<'a>, object: &Object, runs: &[Run<'a>]) -> Option<
         (None, None) => format!(
             "it has not run since {}, though its schedule is {}",
             clock_time(from),
-            text::clip(&schedule.expression, 60)
+            wording::clip(&schedule.expression, 60)
         ),
     };
     Some(Fault::new(IncidentKind::CronJobMissed, due, message))

@@ -12,7 +12,7 @@ pub use self::inventory::Inventory;
 use super::Telemetry;
 use crate::cluster::Cluster;
 use crate::config;
-use crate::text::Json;
+use crate::json::Json;
 
 /// Enough that some have generated names, which no other cluster shares.
 const TELLING_PODS: usize = 40;

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{items, joined, labelled, or_else, pairs, pod_spec, text, time, title, when};
 use crate::k8s::core::{ContainerState, ContainerStateTerminated, ContainerStatus, Pod};
 use crate::k8s::health::{self, ContainerHealth, Health, Moment};
-use crate::text::{count, span};
+use crate::wording::{count, span};
 use crate::tools::{Field, Page, Part};
 
 pub(in crate::tools) fn describe(page: &mut Page, pod: &Pod) {

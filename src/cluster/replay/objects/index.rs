@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Key, within};
 use crate::k8s::selector::Expression;
-use crate::text::Json;
+use crate::json::Json;
 
 /// For a collection and the place of a label or field: the objects that have each value. Each is made when first asked for.
 #[derive(Default)]

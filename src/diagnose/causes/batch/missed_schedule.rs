@@ -3,6 +3,7 @@
 use super::runs::Runs;
 use crate::diagnose::prelude::*;
 use crate::k8s::batch::CronJob;
+use crate::wording;
 
 cause! {
     id: "missed-schedule",
@@ -29,7 +30,7 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
     let said = cx.event(&REASONS);
     let diagnosis = match (Runs::of(cx).await.active, spec.starting_deadline_seconds, said) {
         (Some(job), ..) if or_empty(&spec.concurrency_policy) == "Forbid" => {
-            let age = text::span(cx.inquiry.now().duration_since(job.created()?).unsigned_abs());
+            let age = wording::span(cx.inquiry.now().duration_since(job.created()?).unsigned_abs());
             // Why that run hangs is the cause, where another cause can tell.
             Diagnosis::new(Category::Application, Proof::Strong, format!("{opening}: Job {} is still running after {age}, and concurrencyPolicy Forbid allows no second one.", job.name()))
                 .descriptive()

@@ -3,6 +3,7 @@
 use crate::actions::ResumeCronjob;
 use crate::diagnose::prelude::*;
 use crate::k8s::batch::CronJob;
+use crate::wording;
 
 cause! {
     id: "cronjob-suspended",
@@ -15,7 +16,8 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
     let cron: CronJob = k8s::typed(&cx.object.json)?;
     require(cron.spec.as_ref()?.suspend?)?;
     let last = cron.status.and_then(|status| status.last_schedule_time);
-    let ago = last.map(|last| text::span(cx.inquiry.now().duration_since(last.0).unsigned_abs()));
+    let ago =
+        last.map(|last| wording::span(cx.inquiry.now().duration_since(last.0).unsigned_abs()));
     let is_missed = cx
         .inquiry
         .is_reported(&[IncidentKind::Alert, IncidentKind::CronJobMissed]);

@@ -5,6 +5,7 @@ use crate::diagnose::history::{self, Suspected};
 use crate::diagnose::prelude::*;
 use crate::graph::{Graph, Relation};
 use crate::tools::{GetChanges, GetGraph, GetLogs};
+use crate::wording;
 
 cause! {
     id: "nearby-change",
@@ -66,7 +67,7 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
     }))?;
 
     let gap = match onset.duration_since(change.at).try_into() {
-        Ok(gap) if gap >= std::time::Duration::from_secs(1) => text::span(gap),
+        Ok(gap) if gap >= std::time::Duration::from_secs(1) => wording::span(gap),
         _ => "moments".to_owned(),
     };
     let relation = match (*user == target, changed == *user) {

@@ -3,6 +3,7 @@
 use super::refusal::Refusal;
 use crate::diagnose::prelude::*;
 use crate::tools::ListObjects;
+use crate::wording;
 
 cause! {
     id: "absent-prerequisite",
@@ -41,7 +42,7 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
     let names = || others.iter().map(|one| or_empty(&one.name));
     // The rest of the same apply has arrived since, and the controller has yet to try again.
     require(names().all(|name| name != wanted))?;
-    let near = text::near_miss(wanted, names());
+    let near = wording::near_miss(wanted, names());
     let meant = others.iter().find(|one| one.name.as_deref() == near);
     Some(
         refusal

@@ -3,6 +3,7 @@
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{PersistentVolume, PersistentVolumeClaim, PersistentVolumeClaimSpec};
 use crate::tools::{GetClaims, GetEvents};
+use crate::wording;
 
 cause! {
     id: "claim-pending",
@@ -80,7 +81,7 @@ pub async fn unbound(
     } else if let Some(classes) = classes.filter(|_| class.is_none() && !class_name.is_empty()) {
         let names = || classes.iter().map(Meta::name);
         Diagnosis::new(Category::Config, Proof::Stated, format!("{subject} is Pending: it names the StorageClass {class_name}, which does not exist."))
-            .suggesting("StorageClass", text::near_miss(class_name, names()))
+            .suggesting("StorageClass", wording::near_miss(class_name, names()))
             .advising(format!("Create that class, or create the claim again with one that exists ({}).", listed(names())))
     } else {
         let source = match (or_empty(&spec.volume_name), class_name) {

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{Node, Pod};
 use crate::tools::ListPods;
+use crate::wording;
 
 cause! {
     id: "node-condition",
@@ -51,7 +52,7 @@ async fn check(cx: &ObjectContext<'_>) -> Option<Diagnosis> {
         ),
     };
     let since = Timestamp::from_second(state.since).ok()?;
-    let span = text::span(cx.inquiry.now().duration_since(since).unsigned_abs());
+    let span = wording::span(cx.inquiry.now().duration_since(since).unsigned_abs());
     let status = state
         .holds
         .map_or("Unknown", |holds| if holds { "True" } else { "False" });
@@ -76,7 +77,7 @@ async fn check(cx: &ObjectContext<'_>) -> Option<Diagnosis> {
         )
         .brief(format!("node {name}: {}", state.message))
         .since(since)
-        .adding(held.map(|held| format!("It holds {}.", text::count(held, "pod"))))
+        .adding(held.map(|held| format!("It holds {}.", wording::count(held, "pod"))))
         .citing([cx.object.cite(Field::Condition(&state.name))])
         .citing(held.map(|_| pods.cite(Field::Summary)))
         .advising(advice),

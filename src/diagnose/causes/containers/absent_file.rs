@@ -3,6 +3,7 @@
 use super::place::{Place, because};
 use crate::diagnose::prelude::*;
 use crate::k8s::core::ConfigMap;
+use crate::wording;
 
 cause! {
     id: "absent-file",
@@ -60,7 +61,7 @@ async fn on_volume(cx: &ErrorContext<'_>, path: &str, mount: Mount<'_>) -> Optio
         .await;
     let data = seen.value().and_then(|map| map.data.as_ref());
     let keys = || data.into_iter().flatten().map(|(key, _)| key.as_str());
-    let near = text::near_miss(path.rsplit('/').next()?, keys()).or(keys().next());
+    let near = wording::near_miss(path.rsplit('/').next()?, keys()).or(keys().next());
     let told = near.map(|near| format!("Its keys: {}.", listed([near].into_iter().chain(keys()))));
     Some(
         diagnosis

@@ -1,6 +1,7 @@
 //! The program simply ends, where the pod needs one that keeps running.
 
 use crate::diagnose::prelude::*;
+use crate::wording;
 
 cause! {
     id: "clean-exit",
@@ -15,7 +16,7 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
         log.decisive()
             .is_none_or(|error| error.weight < Weight::Fatal),
     )?;
-    let what = match text::clip(&cx.container.command_line(), 160).as_str() {
+    let what = match wording::clip(&cx.container.command_line(), 160).as_str() {
         "" => "the image's command".to_owned(),
         command => format!("its command {}", quoted(command)),
     };

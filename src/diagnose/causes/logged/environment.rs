@@ -7,6 +7,7 @@ use futures::future::join_all;
 use crate::diagnose::Seen;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{ConfigMap, EnvVar};
+use crate::wording;
 
 const MOST_CONFIG_MAPS: usize = 6;
 
@@ -133,7 +134,7 @@ impl Variable {
 
     /// `POOL_SIZE=2O (from ConfigMap settings)`
     pub fn describe(&self) -> String {
-        let value = format!("={}", text::clip(&self.value, 80));
+        let value = format!("={}", wording::clip(&self.value, 80));
         match &self.source {
             Some(source) if self.value.is_empty() => {
                 format!("{} (from {} {})", self.name, source.kind, source.name)

@@ -7,6 +7,7 @@ use crate::actions::{DeleteJob, ScaleWorkload};
 use crate::diagnose::prelude::*;
 use crate::graph::Relation;
 use crate::tools::ListPods;
+use crate::wording;
 
 const MOST_CALLERS: usize = 12;
 /// A newcomer came at least this long after the other callers, and at most that long before the trouble.
@@ -75,7 +76,7 @@ pub async fn of(
             };
             let lead = onset.duration_since(newest.started);
             require(newest.started.duration_since(previous.started) >= APART && lead <= BEFORE)?;
-            let when = text::span(lead.try_into().unwrap_or_default());
+            let when = wording::span(lead.try_into().unwrap_or_default());
             (
                 newest,
                 format!(

@@ -3,6 +3,7 @@
 use super::environment::{Environment, is_named_in};
 use super::wording::because;
 use crate::diagnose::prelude::*;
+use crate::wording;
 
 cause! {
     id: "rejected-setting",
@@ -65,7 +66,7 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
         );
     }
     if let Some(wanted) = wanted_variable(message) {
-        let near = text::near_miss(
+        let near = wording::near_miss(
             &wanted,
             environment.variables.iter().map(|it| it.name.as_str()),
         );

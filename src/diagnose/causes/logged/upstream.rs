@@ -9,6 +9,7 @@ use crate::diagnose::Seen;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{Namespace, Service};
 use crate::tools::{GetService, ServiceView};
+use crate::wording;
 
 const MOST_BACKENDS: usize = 2;
 /// How many of a program's dependencies are looked at when it does not say which one fails.
@@ -146,7 +147,7 @@ async fn absent(
     if let Some(why) = why {
         return Upstream::Broken(why.citing([seen.cite(Field::Summary)]));
     }
-    let near = text::near_miss(&wanted.name, local.items().iter().map(Meta::name));
+    let near = wording::near_miss(&wanted.name, local.items().iter().map(Meta::name));
     let near = match local.items().iter().find(|it| Some(it.name()) == near) {
         Some(near) => Some((
             near.name().to_owned(),
@@ -200,7 +201,7 @@ async fn elsewhere_in_cluster(
 ) -> Option<Diagnosis> {
     let (name, namespace) = dependency.address.service(cx.namespace())?;
     let near = namesake(cx, name, |home| {
-        text::near_miss(namespace, [home]).is_some()
+        wording::near_miss(namespace, [home]).is_some()
     })
     .await;
     let seen = cx.inquiry.ask(GetService::new(namespace, name)).await;

@@ -4,6 +4,7 @@ use super::calls::reaches;
 use crate::diagnose::prelude::*;
 use crate::incident::Signal;
 use crate::tools::GetGraph;
+use crate::wording;
 
 cause! {
     id: "alert-storm",
@@ -60,7 +61,7 @@ async fn check(inquiry: &Inquiry<'_>) -> Option<Diagnosis> {
     let found = Diagnosis::new(Category::Unknown, Proof::Weak, claim)
         .brief(format!(
             "alerts on {} together",
-            text::count(storm.len(), "object")
+            wording::count(storm.len(), "object")
         ))
         .citing([seen.cite(Field::Summary)])
         .advising("Look for what they share: a node, a dependency, or a change at that time.")

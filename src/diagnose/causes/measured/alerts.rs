@@ -8,6 +8,7 @@ use crate::diagnose::Seen;
 use crate::diagnose::prelude::*;
 use crate::incident::Alert;
 use crate::tools::{GetAlertRule, MetricLine, Metrics, QueryMetrics};
+use crate::wording;
 
 const MOST_ALERTS: usize = 3;
 /// A chart begins this long before its alert did.
@@ -58,7 +59,7 @@ async fn read_one<'a>(inquiry: &Inquiry<'_>, alert: &'a Alert) -> Reading<'a> {
             .collect();
         let call = QueryMetrics {
             query,
-            range: Some(text::span(range)),
+            range: Some(wording::span(range)),
             prefer: Some(prefer.join(",")),
         };
         seen = Some(inquiry.ask(call).await);

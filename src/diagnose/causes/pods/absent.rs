@@ -2,6 +2,7 @@
 
 use crate::diagnose::prelude::*;
 use crate::k8s::core::ConfigMap;
+use crate::wording;
 
 /// Reads a message such as `configmap "settings" not found`. `user` says who cannot do what.
 pub async fn object(cx: &PodContext<'_>, user: &str, message: &str) -> Option<Diagnosis> {
@@ -34,7 +35,7 @@ pub async fn object(cx: &PodContext<'_>, user: &str, message: &str) -> Option<Di
         return Some(diagnosis);
     }
     let others = cx.inquiry.list::<ConfigMap>(namespace).await;
-    let near = text::near_miss(name, others.items().iter().map(Meta::name));
+    let near = wording::near_miss(name, others.items().iter().map(Meta::name));
     let meant = others
         .items()
         .iter()
@@ -65,7 +66,7 @@ pub async fn key(cx: &PodContext<'_>, user: &str, kind: &str, name: &str, key: &
             .flat_map(|map| map.data.iter().flatten())
             .map(|(key, _)| key.as_str())
     };
-    match text::near_miss(key, keys()) {
+    match wording::near_miss(key, keys()) {
         Some(near) => diagnosis
             .suggesting("key", Some(near))
             .citing([seen.cite(Field::Key(near))]),

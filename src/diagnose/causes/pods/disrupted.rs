@@ -1,6 +1,7 @@
 //! The pod ran, and something outside it ended it.
 
 use crate::diagnose::prelude::*;
+use crate::wording;
 
 cause! {
     id: "disrupted",
@@ -43,7 +44,7 @@ async fn check(cx: &PodContext<'_>) -> Option<Diagnosis> {
         .pods
         .iter()
         .filter_map(|pod| ending(&PodContext::new(cx.workload, pod)?));
-    let times = text::count(alike.count(), "pod");
+    let times = wording::count(alike.count(), "pod");
     let hypothesis = format!(
         "Pod {} of {} was ended from outside: {why}. That ended {times} of it in all.",
         cx.pod.name(),

@@ -1,6 +1,7 @@
 //! No scheduler has looked at the pod.
 
 use crate::diagnose::prelude::*;
+use crate::wording;
 
 cause! {
     id: "never-scheduled",
@@ -26,7 +27,7 @@ async fn check(cx: &PodContext<'_>) -> Option<Diagnosis> {
         }
         _ if is_judged => return None,
         "" | "default-scheduler" => {
-            let waited = text::span(cx.inquiry.now().duration_since(cx.pod.created()?).unsigned_abs());
+            let waited = wording::span(cx.inquiry.now().duration_since(cx.pod.created()?).unsigned_abs());
             Diagnosis::new(Category::Infrastructure, Proof::Likely, format!("The scheduler has not looked at a pod of {target} in {waited}, so kube-scheduler is down or far behind."))
                 .brief("kube-scheduler is not scheduling")
                 .rooted_at(Target::new("", "Component", "kube-scheduler"))

@@ -3,6 +3,7 @@
 use crate::diagnose::causes::cluster::claim_pending::unbound;
 use crate::diagnose::prelude::*;
 use crate::tools::GetClaims;
+use crate::wording;
 
 cause! {
     id: "waits-for-claim",
@@ -27,7 +28,7 @@ async fn check(cx: &PodContext<'_>) -> Option<Diagnosis> {
                 .await
                 .map(|why| why.opening_with(format!("{opening} its"))),
             None => {
-                let near = text::near_miss(&wanted, claims.iter().map(Meta::name));
+                let near = wording::near_miss(&wanted, claims.iter().map(Meta::name));
                 let meant = claims.iter().find(|claim| Some(claim.name()) == near);
                 let absent = Diagnosis::new(Category::Config, Proof::Stated, format!("{opening} it needs the PersistentVolumeClaim {wanted}, which does not exist."))
                     .brief(format!("claim {wanted} does not exist"))

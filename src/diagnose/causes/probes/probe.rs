@@ -6,6 +6,7 @@ use crate::diagnose::context::probe_port;
 use crate::diagnose::log::Log;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{self, Event};
+use crate::wording;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
 #[strum(serialize_all = "lowercase")]
@@ -144,7 +145,7 @@ impl<'a> Probe<'a> {
     pub fn describe(&self) -> String {
         let action = match (&self.spec.http_get, &self.spec.exec) {
             (Some(_), _) => format!("GET {} on port {}", self.path(), self.port()),
-            (_, Some(exec)) => text::clip(&items(&exec.command).join(" "), 120),
+            (_, Some(exec)) => wording::clip(&items(&exec.command).join(" "), 120),
             _ => format!("port {}", self.port()),
         };
         format!("{} probe ({action})", self.kind)

@@ -2,6 +2,7 @@ use super::examined;
 use crate::diagnose::prelude::*;
 use crate::k8s::autoscaling::HorizontalPodAutoscaler;
 use crate::tools::ListObjects;
+use crate::wording;
 
 cause! {
     id: "autoscaler-without-target",
@@ -41,7 +42,7 @@ async fn check(cx: &ObjectContext<'_>) -> Option<Diagnosis> {
             .brief("cannot scale its target")
             .suggesting(
                 &wanted.kind,
-                text::near_miss(&wanted.name, names()).filter(|_| is_absent),
+                wording::near_miss(&wanted.name, names()).filter(|_| is_absent),
             )
             .citing([cx.object.cite(Field::Condition("AbleToScale"))])
             .advising("Correct its scaleTargetRef."),

@@ -4,6 +4,7 @@ use crate::diagnose::prelude::*;
 use crate::k8s::Resource;
 use crate::k8s::custom::{self, Sign};
 use crate::tools::{GetEvents, GetObject};
+use crate::wording;
 
 cause! {
     id: "custom-resource",
@@ -60,7 +61,7 @@ async fn check(cx: &ObjectContext<'_>) -> Option<Diagnosis> {
         },
         hypothesis,
     )
-    .brief(text::clip(
+    .brief(wording::clip(
         if sign.message.is_empty() {
             &sign.what
         } else {

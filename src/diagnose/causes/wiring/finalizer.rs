@@ -2,6 +2,7 @@ use crate::diagnose::prelude::*;
 use crate::k8s::core::Pod;
 use crate::k8s::meta::ObjectMeta;
 use crate::tools::ListPods;
+use crate::wording;
 
 cause! {
     id: "finalizer",
@@ -62,7 +63,7 @@ pub fn overdue(inquiry: &Inquiry<'_>, target: &Target, metadata: &ObjectMeta) ->
         inquiry.moment().has_held(deleted.as_second())
             || inquiry.is_reported(&[IncidentKind::StuckTerminating]),
     )?;
-    let waited = text::span(inquiry.now().duration_since(deleted).unsigned_abs());
+    let waited = wording::span(inquiry.now().duration_since(deleted).unsigned_abs());
     Some(format!("{target} has been Terminating for {waited}"))
 }
 

@@ -1,5 +1,6 @@
 use crate::diagnose::prelude::*;
 use crate::k8s::health::Failure;
+use crate::wording;
 
 cause! {
     id: "job-held-by-sidecar",
@@ -21,7 +22,7 @@ async fn check(cx: &WorkloadContext<'_>) -> Option<Diagnosis> {
     let done = Container::all_of(pod)
         .find(|one| one.role == Role::Main && one.is_terminated())?
         .name();
-    let waited = text::span(cx.inquiry.now().duration_since(since).unsigned_abs());
+    let waited = wording::span(cx.inquiry.now().duration_since(since).unsigned_abs());
     let hypothesis = format!(
         "Container {done} of {} finished its work {waited} ago, but the sidecar {sidecar} never exits, so the Job cannot complete.",
         cx.target

@@ -4,6 +4,7 @@ use crate::diagnose::Seen;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::Service;
 use crate::k8s::slim::{self, PortRef};
+use crate::wording;
 
 cause! {
     id: "route-backend-wrong",
@@ -53,7 +54,7 @@ async fn absent(
     if let Some(why) = cx.inquiry.why_absent(&backend.service).await {
         return found.because(why);
     }
-    let near = text::near_miss(wanted, services.items().iter().map(Meta::name));
+    let near = wording::near_miss(wanted, services.items().iter().map(Meta::name));
     let has_port = |service: &&Service| {
         backend
             .port

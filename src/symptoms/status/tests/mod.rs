@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use crate::cluster::{Fake, Watch};
 use crate::incident::Signal;
-use crate::text::Json;
+use crate::json::Json;
 
 const HOLD: Duration = Duration::from_secs(60);
 const DAY: i64 = 86_400;

@@ -7,6 +7,7 @@ use super::node_fit::{self, Fit, Obstacle};
 use crate::actions::UncordonNode;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{Node, NodeSelectorRequirement, Taint, Toleration};
+use crate::wording;
 
 /// `closest` all have this kind of obstacle.
 pub fn explain(
@@ -104,7 +105,7 @@ fn offered(key: &str, nodes: &[Node]) -> String {
         .iter()
         .flat_map(|node| node.labels().keys())
         .map(String::as_str);
-    match text::near_miss(key, keys) {
+    match wording::near_miss(key, keys) {
         _ if !values.is_empty() => format!(" (the nodes have {key}={})", listed(values)),
         Some(near) => format!(" (the nodes have the label {near})"),
         None => " (none has that label)".to_owned(),

@@ -9,12 +9,6 @@ pub fn clip(text: &str, max_chars: usize) -> String {
     kept.chain((max_chars > 0).then_some('…')).collect()
 }
 
-/// Another program's words, made fit to stand in a message of ours.
-pub fn quoted_words(words: &str) -> String {
-    let words = super::clean(words);
-    clip(&words.split_whitespace().collect::<Vec<_>>().join(" "), 300)
-}
-
 /// `1 pod`, `3 pods`, `2 policies`.
 pub fn count(number: usize, noun: &str) -> String {
     if number == 1 {

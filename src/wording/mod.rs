@@ -1,0 +1,9 @@
+//! Counts, durations, tables and near misses, as people read them.
+
+mod span;
+mod table;
+mod words;
+
+pub use span::{parse_span, span};
+pub use table::table;
+pub use words::{clip, count, near_miss};
