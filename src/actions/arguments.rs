@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use strum::IntoEnumIterator;
 
 use super::{ActionType, Change};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 use crate::wording;
 

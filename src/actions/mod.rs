@@ -72,8 +72,8 @@ mod prelude {
     pub use super::common::check::expected_of_change;
     pub(super) use super::spec::*;
     pub use super::{Act, Arguments, Form, Kubectl, Look, Reads, Sight, TargetState, Write};
+    pub(crate) use crate::json::Json;
     pub use crate::k8s::Target;
-    pub(crate) use crate::json::{Json};
     pub(crate) use crate::text;
 }
 

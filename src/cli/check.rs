@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::{Exit, Invocation, output};
 use crate::config::Config;
+use crate::console;
 use crate::engine::{self, Checkup, Grade};
-use crate::{console, };
 use crate::wording;
 
 /// Test the config, cluster, permissions, model, telemetry, prompts and store, and say how to mend each

@@ -10,8 +10,8 @@ use tokio::time::timeout;
 use super::flags::Format;
 use super::show::{Detail, Listing};
 use super::{Exit, Invocation, output};
+use crate::handover;
 use crate::incident::{Calibration, ENOUGH_FEEDBACK, IncidentId};
-use crate::{handover, };
 use crate::text;
 use crate::wording;
 

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::{Exit, Invocation, output};
+use crate::cluster;
 use crate::telemetry::Telemetry;
-use crate::{cluster, };
 use crate::wording;
 
 /// Record the cluster's objects, events, logs, alerts and measures, redacted, for `--snapshot FILE`

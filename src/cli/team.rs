@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Exit, Invocation, output};
-use crate::{team, };
+use crate::team;
 use crate::wording;
 
 /// List what you and your teammates have decided and done on this cluster

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::error::Error;
 use super::reader::{Reader, Selector};
-use crate::k8s::{Owner, OwnerWalk, Revision, controller_of, group_of, selector};
 use crate::json::Json;
+use crate::k8s::{Owner, OwnerWalk, Revision, controller_of, group_of, selector};
 
 impl Reader {
     /// The controllers above an object, nearest first. It ends early at one that is gone or forbidden.

@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::connection::{self, Connection};
 use super::error::{Error, quote};
 use super::path;
+use crate::json::Json;
 pub use crate::k8s::Resource;
-use crate::json::{Json};
 use crate::wording;
 
 const AGGREGATED_DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\

@@ -59,7 +59,7 @@ pub use self::scope::Scope;
 pub use self::throttling::Throttling;
 pub use self::watch::{Listing, Observer, Sighting, Watch};
 pub use self::write::WriteChannel;
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 
 const DEMO: &[u8] = include_bytes!("../../assets/demo/recording.json.gz");

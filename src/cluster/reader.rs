@@ -124,14 +124,6 @@ impl Reader {
         }
     }
 
-    /// A reader that makes a request for every read.
-    pub fn fresh(&self) -> Self {
-        Self {
-            pass: None,
-            ..self.clone()
-        }
-    }
-
     /// A recording's telemetry. A live cluster has none.
     pub fn recorded(&self) -> Option<&super::Recorded> {
         self.recorded.as_deref()

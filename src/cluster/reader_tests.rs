@@ -123,7 +123,7 @@ async fn only_a_pass_shares_and_it_does_so_between_typed_and_dynamic_reads() {
     assert_eq!(fake.requests().len(), 3);
 
     fake.remove(&object("Pod", "a"));
-    for reader in [pass.fresh(), fake.reader(), fake.reader().sharing()] {
+    for reader in [fake.reader(), fake.reader().sharing()] {
         assert!(
             reader
                 .get("Pod", "shop", "a")

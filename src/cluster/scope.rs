@@ -11,7 +11,7 @@ use super::clock::Clock;
 use super::connection::{self, Connection, JSON};
 use super::error::{Error, NETWORK_ADVICE, quote};
 use super::path;
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 use crate::wording;
 

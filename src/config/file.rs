@@ -10,8 +10,8 @@ use toml::{Table, Value};
 use super::{
     Config, Console, Context, Detection, Diff, Ignore, Llm, Queue, Storage, Team, Telemetry, paths,
 };
-use crate::{lint, logs, policy, };
 use crate::text;
+use crate::{lint, logs, policy};
 
 const VERSION: i64 = 1;
 const PROMPTS: &str = "prompts";

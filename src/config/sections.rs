@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::{diff, };
+use crate::diff;
 use crate::wording;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]

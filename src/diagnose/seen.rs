@@ -6,7 +6,7 @@ use crate::k8s::meta::ObjectMeta;
 use parking_lot::Mutex;
 
 use crate::incident::{Evidence, Step};
-use crate::text::{Clean};
+use crate::text::Clean;
 use crate::tools::{Failure, Field, Outcome, Tool, ToolResult};
 use crate::wording;
 

@@ -3,8 +3,8 @@
 use crossterm::style::{Color, Stylize};
 
 use super::{Level, Origin, Report, Risk};
-use crate::wording::{count};
 use crate::text::{code_block, escape_markdown};
+use crate::wording::count;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MARKDOWN_RISK_BYTES: usize = 45_000;

@@ -6,8 +6,8 @@ use super::{
     rules::{Image, Site, containers},
     tree::{HIDDEN, INDEX, Pair},
 };
-use crate::wording::{count};
-use crate::text::{clean};
+use crate::text::clean;
+use crate::wording::count;
 
 const NAMED: usize = 2;
 const DETAILS: usize = 3;

@@ -7,7 +7,7 @@ use super::{Error, lifecycle};
 use crate::actions::Reads;
 use crate::cluster::Reader;
 use crate::incident::{Effect, Incident, IncidentId, IncidentKind, Signal, Target};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text::{self, Clean};
 use crate::wording;
 

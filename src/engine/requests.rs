@@ -319,11 +319,10 @@ impl Engine {
 
     /// Notes which of our changes have since been taken back.
     pub async fn look_for_overwritten(&self) -> Result<(), Error> {
-        let each = self
-            .fleet
-            .members()
-            .into_iter()
-            .map(|member| async move { overwritten::look(&member.runtime().await?.session).await });
+        let each =
+            self.fleet.members().into_iter().map(|member| async move {
+                overwritten::look(&member.runtime().await?.session).await
+            });
         join_all(each).await.into_iter().collect()
     }
 

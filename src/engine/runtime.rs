@@ -162,7 +162,11 @@ impl ClusterRuntime {
         let runtime = self.clone();
         let queued = self.work.in_turn(id, async move {
             let done = AssertUnwindSafe(Box::pin(work(runtime.clone()))).catch_unwind();
-            let crashed = |_| Err(Error::Refused(format!("the work on incident {id} crashed, which is a bug in Watchstand")));
+            let crashed = |_| {
+                Err(Error::Refused(format!(
+                    "the work on incident {id} crashed, which is a bug in Watchstand"
+                )))
+            };
             if let Err(error) = done.await.unwrap_or_else(crashed) {
                 let mut failures = runtime.failures.lock();
                 if failures.len() < FAILURES_KEPT {

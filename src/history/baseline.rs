@@ -14,8 +14,8 @@ use super::controlled::{self, is_autoscaling, is_controller};
 use super::draft::Draft;
 use super::managed::{self, Writer};
 use crate::incident::ChangeSource;
+use crate::json::Json;
 use crate::k8s::{FieldChange, Target};
-use crate::json::{Json};
 use crate::text;
 
 /// Past this, an object's changes are recorded without the values that they replaced.

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::k8s::{FieldChange, Resource, fields};
 use crate::json::Json;
+use crate::k8s::{FieldChange, Resource, fields};
 
 pub const KINDS: [&str; 25] = [
     "Deployment",

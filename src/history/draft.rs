@@ -6,9 +6,9 @@ use serde_json::Value;
 use super::{controlled, words};
 use crate::diff;
 use crate::incident::{ChangeSource, ObjectChange, Tier};
+use crate::json::Json;
 use crate::k8s::{FieldChange, Target, fields};
 use crate::store::NewChange;
-use crate::json::{Json};
 use crate::text;
 use crate::wording;
 
@@ -152,7 +152,9 @@ fn shortened(change: FieldChange) -> FieldChange {
         before: change
             .before
             .map(|_| wording::clip(&old, LONGEST_VALUE).into()),
-        after: change.after.map(|_| wording::clip(&new, LONGEST_VALUE).into()),
+        after: change
+            .after
+            .map(|_| wording::clip(&new, LONGEST_VALUE).into()),
         path: change.path,
     }
 }

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::controlled;
-use crate::k8s::fields;
 use crate::json::Json;
+use crate::k8s::fields;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Writer<'a> {

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
+use crate::json::Json;
 use crate::k8s::{FieldChange, fields};
-use crate::json::{Json};
 use crate::wording;
 
 const FIELDS_IN_SUMMARY: usize = 3;

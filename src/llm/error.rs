@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 use crate::wording;
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{Call, Caller, verdict};
 use crate::engine::{Error, Scan};
 use crate::incident::{IncidentId, ObjectChange, Origin, Target};
-use crate::{prompts, };
+use crate::prompts;
 use crate::wording;
 
 /// What is broken now, worst first: one incident for each cause, with its victims, the change behind it, proof and any proposed fix.

@@ -18,8 +18,8 @@ use crate::config::Llm;
 use crate::incident::IncidentKind;
 use crate::lint::{self, FileReport};
 use crate::text;
-use catalog::Entry;
 use crate::wording;
+use catalog::Entry;
 
 /// The facts on the environment card that come from the connection.
 #[derive(Clone, Copy, Debug)]

@@ -41,7 +41,8 @@ pub(super) fn read(folder: &Path) -> Overrides {
             {
                 Some(entry) => found.take(entry, &path),
                 None => Err(
-                    match wording::near_miss(&name, entries.iter().map(|entry| entry.name.as_str())) {
+                    match wording::near_miss(&name, entries.iter().map(|entry| entry.name.as_str()))
+                    {
                         Some(near) => format!("no prompt has that name. Did you mean {near}.md?"),
                         None => {
                             "no prompt has that name. `watchstand prompts --list` names them".into()

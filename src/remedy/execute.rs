@@ -14,9 +14,9 @@ use crate::actions::common::state::{content, is_leaving, uid};
 use crate::actions::gitops::{marks, sync};
 use crate::actions::{Purpose, StepState, TargetState, Write};
 use crate::incident::{Action, ActionState, Attempt, Intent, Target};
+use crate::json::Json;
 use crate::k8s::fields;
 use crate::policy::Approved;
-use crate::json::Json;
 
 /// A step that policy has approved and the server has rehearsed.
 pub struct Ready<'a> {

@@ -46,11 +46,17 @@ pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
 }
 
 /// What shows the incident's symptoms, and its target. A target that shows none itself may have been named by a log alone.
-fn subjects<'a>(incident: &'a Incident, origin: &Origin) -> impl Iterator<Item = &'a Target> + use<'a> {
+fn subjects<'a>(
+    incident: &'a Incident,
+    origin: &Origin,
+) -> impl Iterator<Item = &'a Target> + use<'a> {
     let signal = &incident.signal;
     let is_doubted = incident.only_victims && origin.is_untrusted();
     let showing = signal.symptoms.iter().map(|symptom| &symptom.subject);
-    (!is_doubted).then_some(&signal.target).into_iter().chain(showing)
+    (!is_doubted)
+        .then_some(&signal.target)
+        .into_iter()
+        .chain(showing)
 }
 
 /// Adds the steps' targets that specs join to the incident.
@@ -111,8 +117,13 @@ mod tests {
     fn a_target_that_only_its_victims_point_at_is_beyond_a_models_reach() {
         let model = Origin::Model { name: "m".into() };
         let reaches = |only_victims, origin| {
-            let incident = Incident { only_victims, ..Incident::default() };
-            of(&incident, origin).reach.contains(&incident.signal.target)
+            let incident = Incident {
+                only_victims,
+                ..Incident::default()
+            };
+            of(&incident, origin)
+                .reach
+                .contains(&incident.signal.target)
         };
         assert!(reaches(false, &model) && reaches(true, &Origin::Rules));
         assert!(!reaches(true, &model));

@@ -9,7 +9,7 @@ use crate::incident::{
     Action, ActionId, ActionState, Decision, Incident, Origin, Proposal, Quarantine, Ruling,
     Target, Verdict,
 };
-use crate::{policy, };
+use crate::policy;
 use crate::text;
 use crate::wording;
 

@@ -11,8 +11,8 @@ use crate::actions::common::state::uid;
 use crate::actions::{Intent, Pod, Reads, Recorded, StepRecord, TargetState};
 use crate::cluster::{Error, Reader, Selector};
 use crate::incident::{Action, Target};
-use crate::k8s::{self, Owner};
 use crate::json::Json;
+use crate::k8s::{self, Owner};
 
 pub async fn get(reader: &Reader, target: &Target) -> Result<Value, Error> {
     reader

@@ -11,7 +11,7 @@ use super::{Error, Remedy, recover};
 use crate::actions::Write;
 use crate::incident::{Action, ActionId, ActionState, Target};
 use crate::policy::Approved;
-use crate::{store, };
+use crate::store;
 use crate::wording;
 
 const EVICTION_PAUSE: Duration = Duration::from_secs(2);

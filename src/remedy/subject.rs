@@ -18,9 +18,9 @@ use crate::actions::{
 use crate::cluster::Reader;
 use crate::diff;
 use crate::incident::Target;
+use crate::json::Json;
 use crate::k8s::Meta;
 use crate::policy::Subject;
-use crate::json::Json;
 
 pub fn subject(
     step: &StepRecord,

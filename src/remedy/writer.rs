@@ -9,10 +9,10 @@ use crate::actions::common::state::uid;
 use crate::actions::{Evictee, StepRecord, TargetState, Write};
 use crate::cluster::{self, Cluster, Reader, WriteChannel};
 use crate::incident::{Action, ActionState, Attempt, Intent, Target};
+use crate::json::Json;
 use crate::k8s::fields;
 use crate::policy::Approved;
 use crate::telemetry::{self, Silence, Silencer};
-use crate::json::{Json};
 use crate::text;
 use crate::wording;
 

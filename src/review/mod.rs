@@ -10,17 +10,16 @@ use futures::StreamExt;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use crate::text;
+use crate::wording;
 use crate::{
     config::Config,
     diff::{Opinion, Report, Risk, Waiver},
     llm::{self, Client, JsonFormat, Request},
     prompts::Prompts,
-    
 };
-use crate::text;
 use pieces::Piece;
 use reply::Answer;
-use crate::wording;
 pub use users::add_users;
 
 const PIECE_BYTES: usize = 32 * 1024;

@@ -4,14 +4,13 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use super::pieces::Piece;
+use crate::json::Json;
+use crate::text;
+use crate::wording;
 use crate::{
     diff::{Category, Level, Origin, Risk},
     llm,
-    
 };
-use crate::json::{Json};
-use crate::text;
-use crate::wording;
 
 const MAX_RISKS: usize = 30;
 const LONGEST_SENTENCE: usize = 600;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Error;
 use crate::actions::{Change, Intent, Purpose, StepRecord, StepState, Write};
 use crate::incident::{Alert, Target};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::wording;
 
 /// A record that cannot be read is left as it is, and is set aside when it is next loaded.

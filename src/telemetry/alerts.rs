@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::own_cluster::names_a_cluster;
 use super::{Error, Labels, Source, Telemetry, labels_of, quoted};
 use crate::incident::{Alert, Muted};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 use crate::wording;
 

@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Source;
-use crate::wording;
 pub(super) use crate::text::quoted_words as quote;
+use crate::wording;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {

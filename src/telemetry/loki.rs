@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::prometheus::warning_in;
 use super::{Answer, Error, Labels, Source, Telemetry, Window, labels_of, quoted, selectors};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 
 /// As Promtail and Alloy name them, and as OpenTelemetry does.

@@ -44,7 +44,7 @@ use self::recorded::Recorded;
 pub use self::silences::{Silence, Silencer};
 pub use self::tempo::Span;
 pub use self::webhook::Webhook;
-use crate::{config, };
+use crate::config;
 use crate::text;
 use crate::wording;
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::error::quote;
 use super::{Error, Labels, Source, Telemetry, Window, labels_of, quoted, selectors};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 
 /// One series of a query's result.

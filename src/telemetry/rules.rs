@@ -2,7 +2,7 @@
 
 use super::alerts::LONGEST_EXPRESSION;
 use super::{Error, Labels, Source, Telemetry, labels_of};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 
 impl Telemetry {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::http::Http;
 use super::{Error, Labels, Source};
 use crate::config::{self, Endpoint};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Error, Source, Telemetry, Window};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -45,4 +45,3 @@ pub fn quoted_words(words: &str) -> String {
     let words = clean(words);
     crate::wording::clip(&words.split_whitespace().collect::<Vec<_>>().join(" "), 300)
 }
-

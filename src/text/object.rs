@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::{
-    MASK, clean, find_in_arguments, find_secrets, holds_secret, is_placeholder,
-    redact::remember, sanitize,
+    MASK, clean, find_in_arguments, find_secrets, holds_secret, is_placeholder, redact::remember,
+    sanitize,
 };
 use crate::json::Json;
 

@@ -129,7 +129,10 @@ impl Tool for GetChanges {
                 )
             }
         };
-        let period = labelled(" in the last", length.map(wording::span).unwrap_or_default());
+        let period = labelled(
+            " in the last",
+            length.map(wording::span).unwrap_or_default(),
+        );
         page.line(match found.changes.len() {
             0 => format!("No change {subject} is known{period}"),
             number => format!(

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::sources::{cleaned, spelled};
 use super::{Cited, Failure, Field, Page, Sources, Tool, render};
 use crate::cluster::Selector;
+use crate::json::Json;
 use crate::k8s::core::Event;
 use crate::k8s::{Target, controller_of, selector};
-use crate::json::{Json};
 use crate::wording;
 
 const MOST_SHOWN: usize = 40;

@@ -41,7 +41,7 @@ pub struct GetLogs {
 }
 
 #[derive(Debug, Clone)]
-    pub container: String,
+pub struct Log {
     /// It is of the run before the last restart, whichever was asked for.
     pub previous: bool,
     pub lines: Vec<String>,
@@ -131,7 +131,7 @@ impl Tool for GetLogs {
             Err(why) => {
                 page.line(format!("There is no {subject}: {why}"));
                 page.headline("no log");
-                    container: container.to_owned(),
+                return Ok(Log {
                     previous,
                     lines: Vec::new(),
                     read: logs::Log::default(),
@@ -180,7 +180,7 @@ impl Tool for GetLogs {
         page.headline(wording::count(lines.len(), "line"));
         let read = logs::Log::of(lines);
         page.lines(digest(&read, DIGEST_CHARS).iter().map(ToString::to_string));
-            container: container.to_owned(),
+        Ok(Log {
             previous,
             lines: read.lines.iter().map(|line| line.text.clone()).collect(),
             read,

@@ -7,8 +7,8 @@ use super::render::{self, node, pod};
 use super::sources::bare;
 use super::{Cited, Failure, Field, Page, Sources, Tool};
 use crate::cluster::{Scope, Selector};
+use crate::k8s;
 use crate::k8s::core::{Node, Pod};
-use crate::{k8s, };
 use crate::wording;
 
 const MOST_DETAILED: usize = 5;
@@ -64,7 +64,10 @@ impl Tool for GetNodes {
         nodes.sort_by_cached_key(|one| (node::is_ready(one), node::problems(one).is_empty()));
         let ready = nodes.iter().filter(|one| node::is_ready(one)).count();
         let which = render::labelled(" with labels", render::text(&self.selector));
-        let tally = format!("{}{which}, {ready} Ready", wording::count(nodes.len(), "node"));
+        let tally = format!(
+            "{}{which}, {ready} Ready",
+            wording::count(nodes.len(), "node")
+        );
         page.line(&tally);
         page.headline(tally);
         let shown = page.turn_to(&nodes, self.page, PAGE_SIZE);

@@ -9,10 +9,10 @@ use serde_json::Value;
 use super::render::{self, pod, pod_spec};
 use super::{Failure, Field, Page, Sources, Tool, query_metrics};
 use crate::incident::Series;
+use crate::json::Json;
 use crate::k8s::core::Pod;
 use crate::k8s::{self, Meta};
 use crate::telemetry::{Source, quoted};
-use crate::json::{Json};
 use crate::text;
 
 const HISTORY: Duration = Duration::from_secs(3600);

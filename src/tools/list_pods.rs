@@ -91,7 +91,10 @@ impl Tool for ListPods {
             render::labelled("on node", node),
             sources.place(namespace),
         ];
-        let (which, tally) = (render::joined(which, " "), wording::count(pods.len(), "pod"));
+        let (which, tally) = (
+            render::joined(which, " "),
+            wording::count(pods.len(), "pod"),
+        );
         page.line(match pods.len() {
             0 => format!("There are no pods {which}"),
             _ => format!("{tally} {which}, {unhealthy} not healthy"),

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Field, Page, Sources, Tool, arguments};
 use crate::incident::Series;
+use crate::k8s;
 use crate::telemetry::charts::{comparison, is_in_bytes};
 use crate::telemetry::{Labels, Metric, Source, Window};
-use crate::{k8s, };
 use crate::text;
 use crate::wording;
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Cited, Page, Sources, ToolResult, arguments};
 use crate::cluster::{self, Scope};
-use crate::{telemetry, };
+use crate::telemetry;
 use crate::wording;
 
 /// Implemented by a tool's arguments. The doc comments of their fields are the schema's hints.

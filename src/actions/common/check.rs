@@ -10,9 +10,9 @@ use super::state::{containers, template_of};
 use super::step::StepRecord;
 use super::write::Write;
 use super::{impact, rollout};
+use crate::json::Json;
 use crate::k8s::core::Container;
 use crate::k8s::{self, Conditions, Meta, Target, fields};
-use crate::json::{Json};
 use crate::wording;
 
 /// What one look saw, in words for the operator. The worst comes last.

@@ -110,7 +110,10 @@ pub fn redacted(object: &Value, changes: &[FieldChange]) -> Vec<FieldChange> {
 /// `spec.replicas from 3 to 5`, for each field that no longer holds what it did.
 pub fn drift_in_words(object: &Value, drifted: &[FieldChange]) -> String {
     let word = |value: Option<Value>| {
-        value.map_or_else(|| "absent".to_owned(), |it| wording::clip(&it.to_string(), 80))
+        value.map_or_else(
+            || "absent".to_owned(),
+            |it| wording::clip(&it.to_string(), 80),
+        )
     };
     let phrase = |it: FieldChange| {
         format!(

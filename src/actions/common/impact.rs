@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::pod::Pod;
 use super::state::{TargetState, uid};
 use super::write::Write;
-use crate::k8s::{Meta, fields, selector};
 use crate::json::Json;
+use crate::k8s::{Meta, fields, selector};
 
 /// Counts of Ready pods.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::impact;
 use super::pod::{Pod, elapsed};
 use super::state::TargetState;
-use crate::k8s::Meta;
 use crate::json::Json;
+use crate::k8s::Meta;
 
 /// A controller takes its next step within this long of the last.
 const BETWEEN_STEPS: Duration = Duration::from_secs(15);

@@ -8,11 +8,11 @@ use sha2::{Digest, Sha256};
 
 use super::pod::Pod;
 use super::write::{Labels, Write};
+use crate::json::Json;
 use crate::k8s::core::{Container, PodSpec};
 use crate::k8s::{
     self, Conditions, FieldChange, Owner, Revision, Target, fields, template_pointer,
 };
-use crate::json::Json;
 
 /// Controllers whose health we know how to judge.
 const CONTROLLERS: [&str; 6] = [

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::{Field, Segment};
-use crate::k8s::fields;
 use crate::json::Json;
+use crate::k8s::fields;
 
 impl Field {
     /// Its path as `k8s::fields` writes it.

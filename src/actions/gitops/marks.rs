@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::actions::Write;
-use crate::k8s::{Owner, Target, fields};
 use crate::json::Json;
+use crate::k8s::{Owner, Target, fields};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Mark {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::json::Json;
 use crate::k8s::{FieldChange, Target};
-use crate::json::{Json};
 use crate::wording;
 
 /// The annotation in which a pause keeps what its resume needs, so that anyone can resume it.

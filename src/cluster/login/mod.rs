@@ -56,7 +56,9 @@ async fn resolve(
             Ok(token) => auth.token = Some(token.into()),
             Err(_) if auth.token.is_some() => {}
             Err(error) => {
-                return Err(chosen.unusable(format!("its tokenFile {path} cannot be read: {error}")));
+                return Err(
+                    chosen.unusable(format!("its tokenFile {path} cannot be read: {error}"))
+                );
             }
         }
     }

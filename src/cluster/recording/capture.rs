@@ -10,8 +10,8 @@ use super::logs::{fetch_log, logs_of};
 use super::redaction::redact;
 use super::{Log, MAX_BYTES, Recorded, Recording, Unread};
 use crate::cluster::{Cluster, Error, Reader, Resource, Scope, Selector};
+use crate::json::Json;
 use crate::k8s::{MAX_OWNER_DEPTH, controller_of, qualified_kind};
-use crate::json::{Json};
 use crate::text;
 use crate::wording;
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Log, split_timestamp};
 use crate::cluster::{LogQuery, Reader};
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 
 const MAX_LOG_BYTES: usize = 256 << 10;

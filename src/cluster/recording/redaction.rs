@@ -5,7 +5,7 @@ use serde_json::value::to_raw_value;
 
 use super::Recording;
 use super::logs::redacted_tail;
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";

@@ -12,8 +12,8 @@ use tokio::sync::watch;
 use self::index::Index;
 use super::{Query, Refusal, Route, selectors};
 use crate::cluster::Resource;
-use crate::k8s::qualified_kind;
 use crate::json::Json;
+use crate::k8s::qualified_kind;
 
 /// The plural with its group, the namespace and the name.
 pub(super) type Key = (String, String, String);

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Refusal;
+use crate::json::Json;
 use crate::k8s::selector::{self, Expression, SelectorExt};
 use crate::k8s::typed;
-use crate::json::Json;
 
 pub(super) fn parse(text: &str) -> Result<Vec<Expression>, Refusal> {
     match selector::parse(text) {

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::{Query, Refusal, Route, Server, State};
 use crate::actions::common::state::content;
-use crate::k8s::{self, Conditions};
 use crate::json::Json;
+use crate::k8s::{self, Conditions};
 
 impl Server {
     pub(super) fn write(

@@ -11,8 +11,8 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{Answer, Command, DiffInput, Tell};
 use crate::engine::{Engine, Ground, Notice, Setup};
 use crate::lint::{self, FileReport, Fix};
-use crate::{diff, review, };
 use crate::text;
+use crate::{diff, review};
 
 const POLL_EVERY: Duration = Duration::from_secs(1);
 /// A large project is polled less often, so that polling takes at most this share of a core.

@@ -3,8 +3,8 @@
 use super::{Answer, Command, Tell};
 use crate::console::update::Msg;
 use crate::engine::{Engine, Error, Notice, Triage};
+use crate::handover;
 use crate::incident::{Action, ActionState, Intent, Review};
-use crate::{handover, };
 use crate::text;
 
 const MAX_FOUND: usize = 100;

@@ -8,7 +8,7 @@ pub use key::Key;
 pub use own::OwnCommand;
 pub use table::{Entry, Scope, TABLE, TYPED, Verb};
 
-use crate::{config, };
+use crate::config;
 use crate::wording;
 
 #[derive(Debug, Clone)]
@@ -78,10 +78,12 @@ impl Keymap {
         for (name, keys) in &settings.keys {
             let verb = name.trim().replace('-', "_").parse::<Verb>();
             let Some(index) = TABLE.iter().position(|entry| Ok(entry.verb) == verb) else {
-                return Err(match wording::near_miss(name, TABLE.iter().map(Entry::name)) {
-                    Some(near) => format!("\"{name}\" is no command; did you mean \"{near}\"?"),
-                    None => format!("\"{name}\" is no command; docs/console.md lists them"),
-                });
+                return Err(
+                    match wording::near_miss(name, TABLE.iter().map(Entry::name)) {
+                        Some(near) => format!("\"{name}\" is no command; did you mean \"{near}\"?"),
+                        None => format!("\"{name}\" is no command; docs/console.md lists them"),
+                    },
+                );
             };
             if matches!(verb, Ok(Verb::Open | Verb::Back)) {
                 return Err(format!("\"{name}\" is fixed, because reviews depend on it"));

@@ -116,7 +116,10 @@ impl Log {
     fn merge(&mut self, lines: Vec<LogLine>, skipped: usize) {
         let Some(first) = lines.first() else { return };
         let gap = (skipped > 0).then(|| LogLine {
-            text: format!("… {} came too fast to show", wording::count(skipped, "line")),
+            text: format!(
+                "… {} came too fast to show",
+                wording::count(skipped, "line")
+            ),
             readable: None,
             error: None,
             ..first.clone()

@@ -261,6 +261,10 @@ fn snooze(state: &State, text: &str) -> Result<Duration, String> {
     };
     (text.is_empty().then_some(DEFAULT_SNOOZE))
         .or_else(until)
-        .or_else(|| wording::parse_span(text).ok().filter(|span| !span.is_zero()))
+        .or_else(|| {
+            wording::parse_span(text)
+                .ok()
+                .filter(|span| !span.is_zero())
+        })
         .ok_or_else(|| "Write a duration such as 30m or 2h, or a time such as 09:00.".into())
 }

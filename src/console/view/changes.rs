@@ -189,7 +189,10 @@ fn nothing(state: &State) -> Vec<Row> {
         _ if all.is_inferring => words::message(Role::Accent, "Reading the history…", ""),
         _ => words::message(
             Role::Muted,
-            format!("No change is known in the last {}.", wording::span(all.within)),
+            format!(
+                "No change is known in the last {}.",
+                wording::span(all.within)
+            ),
             format!("{caveat}:changes 7d looks further back."),
         ),
     }

@@ -8,7 +8,7 @@ use crate::console::state::{Lines, State};
 use crate::console::theme::Role;
 use crate::engine::Document;
 use crate::incident::{Evidence, Step};
-use crate::text::{Clean};
+use crate::text::Clean;
 use crate::wording;
 
 const LONGEST_LINE: usize = 16_384;

@@ -5,11 +5,11 @@ use super::words::{field, labelled};
 use crate::console::sheet::Row;
 use crate::console::state::{Item, State};
 use crate::console::theme::Role;
+use crate::handover;
 use crate::incident::{
     ACTING_CONFIDENCE, Category, Discarded, Finding, Incident, Investigation, ObjectChange, RULES,
 };
 use crate::logs::{Entry, pattern};
-use crate::{handover, };
 use crate::text;
 
 pub fn failure(investigation: &Investigation) -> Option<Row> {

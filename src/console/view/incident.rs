@@ -9,8 +9,8 @@ use crate::console::sheet::{Anchor, Row};
 use crate::console::state::{Pane, State};
 use crate::console::theme::Role;
 use crate::engine::{Link, Work};
+use crate::handover;
 use crate::incident::Incident;
-use crate::{handover, };
 use crate::wording;
 
 /// From this width on, the charts and the timeline stand beside the answer.

@@ -6,8 +6,8 @@ use crate::console::sheet::Row;
 use crate::console::state::{Item, State, change_item};
 use crate::console::theme::Role;
 use crate::engine::{Condition, ContainerRow, Place, PodRow};
+use crate::handover;
 use crate::k8s::health::ContainerHealth;
-use crate::{handover, };
 use crate::wording;
 
 /// While the list has the keys, the map must stay in view.

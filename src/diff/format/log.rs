@@ -1,7 +1,7 @@
 //! The lines between entries: helmfile's progress, a tool's errors, and traces of a damaged diff.
 
 use super::{Detail, Document, Entry, Line, Sign, Tool, Verb, helm};
-use crate::{diff::tree::split_key, };
+use crate::diff::tree::split_key;
 use crate::text;
 use crate::wording;
 

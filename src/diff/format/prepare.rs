@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::{diff::Error, };
+use crate::diff::Error;
 use crate::text;
 
 /// GitHub's, GitLab's, Jenkins's and `ts`'s, and the job and step that `gh run view --log` puts first.

@@ -1,12 +1,9 @@
 //! API versions: Kubernetes's own, and those that a CRD defines.
 
 use super::{Rule, Scope::*, Site, When::*, graded, hit, listed, require, revert};
-use crate::{
-    diff::{
-        Level::*,
-        tree::{ABSENT, HIDDEN, Node, Pair},
-    },
-    
+use crate::diff::{
+    Level::*,
+    tree::{ABSENT, HIDDEN, Node, Pair},
 };
 use crate::text::shell_word;
 

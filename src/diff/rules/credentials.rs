@@ -5,13 +5,10 @@ use std::{collections::HashSet, sync::LazyLock};
 use regex::Regex;
 
 use super::{Rule, Scope::*, Site, When::*, containers, hit, listed, mentions, require};
-use crate::{
-    diff::{
-        Level::*,
-        format::{Line, Sign},
-        tree::{HIDDEN, Node, split_key},
-    },
-    
+use crate::diff::{
+    Level::*,
+    format::{Line, Sign},
+    tree::{HIDDEN, Node, split_key},
 };
 use crate::text::{find_secrets, is_placeholder, is_secret_name};
 

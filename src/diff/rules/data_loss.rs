@@ -3,10 +3,7 @@
 use super::{
     Rule, Scope::*, Site, When::*, graded, hit, mentions, require, revert, settings::key_names,
 };
-use crate::{
-    diff::{Level::*, tree::Pair},
-    
-};
+use crate::diff::{Level::*, tree::Pair};
 use crate::text::{is_secret_name, shell_word};
 
 pub const RULES: &[Rule] = &[

@@ -1,12 +1,9 @@
 //! The keys of ConfigMaps, and the variables and flags of containers.
 
 use super::{Rule, Scope::*, When::*, graded, hit, listed, require, some_of, stateful::settings};
-use crate::{
-    diff::{
-        Level::*,
-        tree::{HIDDEN, Node, Pair},
-    },
-    
+use crate::diff::{
+    Level::*,
+    tree::{HIDDEN, Node, Pair},
 };
 use crate::text::holds_secret;
 

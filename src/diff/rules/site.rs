@@ -1,13 +1,10 @@
 //! What a rule looks at: one object, or a part of it, and the rest of the diff.
 
 use super::{Hit, Neighbours, graded, hit, listed, mentions};
-use crate::{
-    diff::{
-        Level,
-        format::{Detail, Entry, Tool, Verb},
-        tree::{ABSENT, Node, Pair},
-    },
-    
+use crate::diff::{
+    Level,
+    format::{Detail, Entry, Tool, Verb},
+    tree::{ABSENT, Node, Pair},
 };
 use crate::text::shell_word;
 

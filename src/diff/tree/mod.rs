@@ -238,6 +238,9 @@ impl Node {
 /// One short line, for a sentence. It is redacted before it is cut, while a secret is still whole.
 impl fmt::Display for Node {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&crate::wording::clip(&crate::text::clean(&self.flow()), 200))
+        formatter.write_str(&crate::wording::clip(
+            &crate::text::clean(&self.flow()),
+            200,
+        ))
     }
 }

@@ -13,9 +13,9 @@ pub use self::revisions::between;
 use super::controlled::KINDS;
 use super::draft::Draft;
 use crate::cluster::{Error, Reader, Scope, Selector};
+use crate::json::Json;
 use crate::k8s::core::Event;
 use crate::k8s::{Resource, Target, text};
-use crate::json::Json;
 
 const PARALLEL_WORKLOADS: usize = 16;
 

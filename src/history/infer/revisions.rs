@@ -7,10 +7,10 @@ use crate::cluster::{Error, Reader, Selector};
 use crate::history::controlled::{is_autoscaling, is_controller};
 use crate::history::draft::Draft;
 use crate::history::managed;
+use crate::json::Json;
 use crate::k8s::core::Event;
 use crate::k8s::{Revision, fields, text};
 use crate::logs::pattern;
-use crate::json::Json;
 
 const TEMPLATE: &str = "/spec/template";
 /// A controller makes a revision within this long of the write that asks for it.

@@ -7,8 +7,8 @@ use super::revisions::keeps_revisions;
 use crate::history::controlled::{self, LAST_APPLIED, is_controller};
 use crate::history::draft::Draft;
 use crate::history::managed::{self, Writer};
-use crate::k8s::fields;
 use crate::json::Json;
+use crate::k8s::fields;
 
 const APPLIER: &str = "kubectl-client-side-apply";
 /// A write this near a rollout or a scaling is that one.

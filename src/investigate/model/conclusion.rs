@@ -5,8 +5,8 @@ use strum::IntoEnumIterator;
 
 use super::step_context::UNQUOTABLE;
 use crate::incident::{Category, Evidence, Finding};
+use crate::json::Json;
 use crate::llm::{Reply, Tool, json_objects};
-use crate::json::{Json};
 use crate::text;
 use crate::wording;
 

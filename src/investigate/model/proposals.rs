@@ -9,7 +9,7 @@ use crate::incident::{
     Action, ActionState, ActionType, Change, ChangeError, Inaction, Plan, Proposal, Rejected,
     Target,
 };
-use crate::json::{Json};
+use crate::json::Json;
 use crate::text;
 use crate::wording;
 

@@ -9,9 +9,9 @@ use crate::incident::{
     Action, ActionState, Decision, FollowUp, Origin, Progress, Proposal, Ruling, Signal, Step,
     Target,
 };
+use crate::json::Json as _;
 use crate::telemetry::Telemetry;
-use crate::json::{Json as _};
-use crate::text::{Clean};
+use crate::text::Clean;
 use crate::tools::Toolbox;
 
 struct Scene {

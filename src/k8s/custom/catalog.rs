@@ -6,10 +6,10 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use super::{PATIENCE, Sign, Wait, conditions, phases, status_time};
+use crate::json::Json;
 use crate::k8s::health::Effect;
 use crate::k8s::slim::{Seconds, seconds};
 use crate::k8s::{Resource, group_of};
-use crate::json::{Json};
 use crate::wording;
 
 #[derive(Deserialize)]
@@ -86,7 +86,8 @@ pub(super) enum Test {
 }
 
 fn span<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Seconds>, D::Error> {
-    let span = wording::parse_span(&String::deserialize(deserializer)?).map_err(de::Error::custom)?;
+    let span =
+        wording::parse_span(&String::deserialize(deserializer)?).map_err(de::Error::custom)?;
     Ok(span.as_secs().try_into().ok())
 }
 

@@ -4,8 +4,8 @@
 use serde_json::Value;
 
 use super::{Part, Rule, Sign, Wait, words};
-use crate::k8s::Condition;
 use crate::json::Json;
+use crate::k8s::Condition;
 
 /// When one of these holds, the controller has weighed the other conditions itself.
 const SUMMARIES: [&str; 3] = ["Ready", "Healthy", "Succeeded"];

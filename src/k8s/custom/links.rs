@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::k8s::{Target, group_of, qualified_kind};
 use crate::json::Json;
+use crate::k8s::{Target, group_of, qualified_kind};
 
 /// A Service that a route sends traffic to.
 #[derive(Debug, Clone, PartialEq)]

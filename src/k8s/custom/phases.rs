@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Part, Sign, Wait, status_time, words};
-use crate::k8s::slim::Seconds;
 use crate::json::Json;
+use crate::k8s::slim::Seconds;
 
 const PHASE_NAMES: [&str; 5] = ["phase", "state", "status", "health", "result"];
 const EXPLANATIONS: [&str; 8] = [

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::object::{message, seconds};
 use super::{Name, Owner, Pool, Seconds};
+use crate::json::Json;
 use crate::k8s::custom::{self, Backend, Catalog, Reading};
 use crate::k8s::{Target, qualified_kind};
-use crate::json::Json;
 
 const MOST_SIGNS: usize = 4;
 

@@ -8,8 +8,8 @@ use super::{
     Autoscaler, Claim, Condition, Ingress, Kind, Labels, Name, Node, Owner, Pod, Pool, Seconds,
     Service, Warning, Workload,
 };
+use crate::json::Json;
 use crate::k8s::{Conditions, Destination, destinations_in};
-use crate::json::{Json};
 use crate::wording;
 
 const MESSAGE_CHARS: usize = 1_000;

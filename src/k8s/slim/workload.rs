@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::object::{conditions, count, labels, last_write, seconds};
 use super::{Condition, Kind, Labels, Name, Pool, Seconds};
+use crate::json::Json;
 use crate::k8s::core::PodSpec;
 use crate::k8s::{Owner, References, items, selector, template_pointer, text, typed};
-use crate::json::Json;
 
 const MAX_MENTIONED_NUMBERS: usize = 64;
 const PORT_SETTINGS: [&str; 7] = [

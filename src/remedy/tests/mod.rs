@@ -21,8 +21,8 @@ use crate::incident::{
     Change, Evidence, Finding, Incident, Intent, Investigation, Origin, Proposal, Target, Tier,
     Verdict, parse_arguments,
 };
-use crate::policy::Approver;
 use crate::json::Json;
+use crate::policy::Approver;
 
 fn ago(seconds: i64) -> Timestamp {
     Fake::NOW.parse::<Timestamp>().unwrap() - SignedDuration::from_secs(seconds)

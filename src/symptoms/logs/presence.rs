@@ -165,9 +165,10 @@ fn in_log(Recent { log, view, .. }: &Recent, symptom: &Symptom, since: Timestamp
         }
         _ if is_served || is_trickle || is_quiet && !is_about_requests => Answer::Gone,
         _ => match last.filter(|it| is_after(it, since) && served == 0 && !is_quiet) {
-            Some(last) => {
-                Answer::Present(format!("“{}”", wording::clip(&log.lines[last.line].text, 160)))
-            }
+            Some(last) => Answer::Present(format!(
+                "“{}”",
+                wording::clip(&log.lines[last.line].text, 160)
+            )),
             None if is_about_requests && served == 0 => Answer::Idle,
             None => Answer::TooSoon,
         },

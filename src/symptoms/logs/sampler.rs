@@ -17,8 +17,8 @@ use crate::config::Detection;
 use crate::incident::{Effect, Impact, IncidentKind, Observed, Signal, Symptom, Target};
 use crate::k8s::slim::Seconds;
 use crate::telemetry::Telemetry;
-use crate::wording::{count};
-use crate::text::{Clean};
+use crate::text::Clean;
+use crate::wording::count;
 
 /// A scan, and a console as it starts, may spend this many minutes' budget at once.
 const FIRST_MINUTES: usize = 4;

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use super::{items, joined, labelled, or_else, pairs, pod_spec, text, time, title, when};
 use crate::k8s::core::{ContainerState, ContainerStateTerminated, ContainerStatus, Pod};
 use crate::k8s::health::{self, ContainerHealth, Health, Moment};
-use crate::wording::{count, span};
 use crate::tools::{Field, Page, Part};
+use crate::wording::{count, span};
 
 pub(in crate::tools) fn describe(page: &mut Page, pod: &Pod) {
     let title = title(pod);

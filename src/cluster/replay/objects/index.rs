@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::{Key, within};
-use crate::k8s::selector::Expression;
 use crate::json::Json;
+use crate::k8s::selector::Expression;
 
 /// For a collection and the place of a label or field: the objects that have each value. Each is made when first asked for.
 #[derive(Default)]
