@@ -12,8 +12,9 @@ import os
 import sys
 from typing import Any
 
-from mcp import ClientSession, StdioServerParameters, stdio_client
 from mcp.types import Implementation, TextContent
+
+from mcp import ClientSession, StdioServerParameters, stdio_client
 
 
 async def drive(calls: list[tuple[str, dict[str, Any]]], command: list[str]) -> dict[str, Any]:

@@ -59,6 +59,8 @@ pub struct Diagnosis {
     pub is_past: bool,
     /// The fault is going away by itself.
     pub is_clearing: bool,
+    /// A change has not reached the pod yet, so taking it back would not help.
+    pub is_stale: bool,
     /// When the cause began, if that is known.
     pub since: Option<Timestamp>,
     /// The symptoms that it accounts for. `None` is all of them.
@@ -200,6 +202,11 @@ impl Diagnosis {
         self
     }
 
+    pub fn stale(mut self) -> Self {
+        self.is_stale = true;
+        self
+    }
+
     /// Nothing is proposed for a fault that is going away by itself.
     pub fn clearing(mut self) -> Self {
         self.is_clearing = true;
@@ -250,6 +257,7 @@ impl Diagnosis {
             root: deeper.root.or(mine.root),
             site: deeper.site,
             is_clearing: deeper.is_clearing,
+            is_stale: deeper.is_stale,
             ..mine
         }
     }

@@ -19,7 +19,9 @@ pub fn plan(case: &Case, verdict: &Verdict) -> Plan {
     if diagnosis.is_clearing {
         return idle(Inaction::NothingToDo, None);
     }
-    let taking_back = culprit.and_then(|culprit| Some((culprit.cure.as_ref()?, &culprit.then[..])));
+    let taking_back = culprit
+        .filter(|_| !diagnosis.is_stale)
+        .and_then(|culprit| Some((culprit.cure.as_ref()?, &culprit.then[..])));
     let own = diagnosis.cure.as_ref().map(|cure| (cure, &[][..]));
     let mut tried = None;
     for (cure, then) in taking_back.into_iter().chain(own) {
@@ -52,4 +54,49 @@ fn failed_before(case: &Case, cure: &Cure) -> Option<String> {
         "{} was tried, and the failure came back.",
         failed.title()
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::diagnosis::Diagnosis;
+    use super::super::history::{Culprit, History};
+    use super::*;
+    use crate::actions::{RevertChange, RolloutRestart};
+    use crate::incident::{ActionType, Change, Target};
+
+    #[test]
+    fn a_change_that_has_not_reached_the_pod_is_not_taken_back() {
+        let cure = |change| {
+            Some(Cure {
+                change,
+                target: Target::default(),
+                reason: String::new(),
+                predicted_effect: String::new(),
+            })
+        };
+        let planned = |is_stale| {
+            let culprit = Culprit {
+                cure: cure(Change::RevertChange(RevertChange { change: 1 })),
+                ..Culprit::default()
+            };
+            let verdict = Verdict {
+                winner: Diagnosis {
+                    cure: cure(Change::RolloutRestart(RolloutRestart {})),
+                    is_stale,
+                    ..Diagnosis::default()
+                },
+                history: History {
+                    culprit: Some(culprit),
+                    ..History::default()
+                },
+                confidence: 0.9,
+                others: Vec::new(),
+            };
+            plan(&Case::default(), &verdict).proposals[0].change.kind()
+        };
+        assert_eq!(
+            [planned(false), planned(true)],
+            [ActionType::RevertChange, ActionType::RolloutRestart]
+        );
+    }
 }

@@ -43,6 +43,8 @@ pub struct Grounds {
     pub symptoms: Vec<Symptom>,
     /// Those that were firing.
     pub alerts: Vec<Alert>,
+    /// An investigator that was asked found a fault for which no source reports a symptom, so its end cannot be seen.
+    pub is_undetected: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use super::Remedy;
 use crate::actions::{Class, Purpose, StepRecord};
 use crate::cluster::Reader;
 use crate::graph::Graph;
-use crate::incident::{Action, Grounds, Incident, Origin, Target};
+use crate::incident::{Action, Grounds, Incident, IncidentKind, Origin, Target};
 
 pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
     let signal = &incident.signal;
@@ -35,6 +35,9 @@ pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
             .map(|it| it.id.clone())
             .collect(),
         reach,
+        is_undetected: investigation.is_some()
+            && signal.kind == IncidentKind::Requested
+            && signal.symptoms.is_empty(),
         symptoms: signal.symptoms.clone(),
         alerts: signal
             .alerts

@@ -59,6 +59,9 @@ pub fn lag(action: &Action) -> bool {
 }
 
 pub async fn relief(remedy: &Remedy, action: &Action) -> Relief {
+    if action.record.grounds.is_undetected && action.proposal.change.class().is_cure() {
+        return Relief::Unknown("none had been detected, so look for yourself".into());
+    }
     if !any_to_end(action) {
         return Relief::NoneToEnd;
     }

@@ -143,6 +143,7 @@ impl Shop {
             ..Incident::default()
         };
         incident.signal.target = Target::new("shop", "Deployment", "web");
+        incident.signal.kind = crate::incident::IncidentKind::NotReady;
         Self {
             remedy: operator(&fake, policy),
             fake,

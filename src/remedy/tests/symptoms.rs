@@ -94,6 +94,15 @@ async fn a_log_that_cannot_be_read_is_neither_a_fix_nor_a_failure() {
 }
 
 #[tokio::test]
+async fn a_fix_for_a_fault_that_no_source_reports_is_not_called_verified() {
+    let mut shop = Shop::new("");
+    shop.incident.signal.kind = IncidentKind::Requested;
+    let action = shop.scale_up().await;
+    shop.check_after(&action, 40).await;
+    assert_eq!(shop.check_after(&action, 140).await.state, Unverified);
+}
+
+#[tokio::test]
 async fn an_alert_must_clear_and_has_until_the_last_check_to_do_so() {
     for (clears, state) in [(true, Verified), (false, Failed)] {
         let mut shop = Shop::new("");

@@ -30,7 +30,8 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
                 .backend()
                 .and_then(|server| around.cite_call(cx.workload.target, server))])
             .advising("Restart it, so that it reads its ConfigMap again.")
-            .curing(super::wording::restart(cx, &reason)),
+            .curing(super::wording::restart(cx, &reason))
+            .stale(),
     )
 }
 

@@ -55,6 +55,7 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
                     cx.cite(Part::State),
                 ])
                 .curing(cure)
+                .stale()
                 .advising(format!(
                     "Restart {target}, so that it reads the present value."
                 )),
