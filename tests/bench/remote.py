@@ -2,7 +2,7 @@
 """Time commands from 120 ms away, in units of one `kubectl get pods -n NAMESPACE` from there.
 
     eval "$(tests/lab/cluster up)"; tests/lab/inject; sleep 120
-    tests/lab/distance 120 tests/bench/distance.py target/release/watchstand
+    tests/lab/distance 120 tests/bench/remote.py target/release/watchstand
 
 Every run is a new process with an empty store. It prints a Markdown table, and exits 2 if a target is missed.
 """
