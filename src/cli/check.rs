@@ -9,7 +9,7 @@ use crate::console;
 use crate::engine::{self, Checkup, Grade};
 use crate::wording;
 
-/// Test the config, cluster, permissions, model, telemetry, prompts and store, and say how to mend each
+/// Test the config, cluster, permissions, model, telemetry, prompts and store, and say how to fix each
 #[derive(clap::Args)]
 #[command(
     after_help = "It exits 1 if anything fails, and 0 with only warnings.\n\nExample:\n  watchstand check --context prod --llm-model NAME"

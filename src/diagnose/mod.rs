@@ -18,7 +18,7 @@ mod planning;
 mod prelude;
 mod rank;
 mod report;
-mod seen;
+mod step_result;
 #[cfg(test)]
 mod tests;
 mod unexplained;
@@ -27,7 +27,7 @@ use std::time::Instant;
 
 pub use self::case::Case;
 pub use self::notebook::Notebook;
-pub use self::seen::Seen;
+pub use self::step_result::StepResult;
 use crate::incident::Investigation;
 use inquiry::Inquiry;
 

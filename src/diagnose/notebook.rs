@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use super::seen::{Observed, Seen};
+use super::step_result::{Observed, StepResult};
 use crate::incident::{Progress, Step};
 use crate::text;
 use crate::tools::{self, GetObject, ListObjects, Object, Tool, ToolResult, ToolSpec, Toolbox};
@@ -67,19 +67,19 @@ impl Notebook {
     }
 
     /// Runs a tool as a new step. A call that was made before, or is under way, gets that step, even if it failed.
-    pub async fn ask<T: Tool>(&self, call: T) -> Seen<T::Output> {
+    pub async fn ask<T: Tool>(&self, call: T) -> StepResult<T::Output> {
         let arguments = serde_json::to_value(call).unwrap_or_default();
-        Seen::of::<T>(self.answer(T::NAME, arguments, false).await)
+        StepResult::of::<T>(self.answer(T::NAME, arguments, false).await)
     }
 
     /// One object of a built-in kind.
-    pub async fn get<K: Object>(&self, namespace: &str, name: &str) -> Seen<K> {
+    pub async fn get<K: Object>(&self, namespace: &str, name: &str) -> StepResult<K> {
         let call = GetObject::new(&tools::kind_of::<K>(), namespace, name);
         self.ask(call).await.parsed(tools::parse)
     }
 
     /// The objects of a built-in kind. An empty namespace means the whole scope.
-    pub async fn list<K: Object>(&self, namespace: &str) -> Seen<Vec<K>> {
+    pub async fn list<K: Object>(&self, namespace: &str) -> StepResult<Vec<K>> {
         let call = ListObjects::new(&tools::kind_of::<K>(), namespace);
         (self.ask(call).await).parsed(|objects| objects.iter().map(tools::parse).collect())
     }

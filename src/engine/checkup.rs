@@ -31,7 +31,7 @@ pub struct Checkup {
     pub part: &'static str,
     #[serde(rename = "status")]
     pub grade: Grade,
-    /// What was seen and, for a fault, how to mend it.
+    /// What was seen and, for a fault, how to fix it.
     pub detail: String,
 }
 
@@ -160,7 +160,7 @@ async fn permissions(setup: &Setup, cluster: &Cluster) -> Vec<Checkup> {
                             access.what,
                             access.missing_in.join(", "),
                             access.without,
-                            access.mend
+                            access.fix
                         ),
                     )
                 })

@@ -11,7 +11,7 @@ use super::grouping::{self, Group};
 use super::lifecycle::{self, Ending};
 use super::observation::{Absence, Neighbours, Observation, Reading};
 use super::runtime::ClusterRuntime;
-use super::schedule::{Schedule, Seen};
+use super::schedule::{CauseGroup, Schedule};
 use super::session::Session;
 use super::{proposals, teammates};
 use crate::config::Ignore;
@@ -99,12 +99,12 @@ impl Reconciler {
         }
         if let Some(board) = runtime.teammates.board() {
             seen.iter()
-                .flat_map(Seen::incidents)
+                .flat_map(CauseGroup::incidents)
                 .for_each(|incident| teammates::hear(session, &board, incident));
         }
         let ids = seen
             .iter()
-            .flat_map(Seen::incidents)
+            .flat_map(CauseGroup::incidents)
             .map(|incident| incident.id);
         let mut pass = Pass {
             seen: ids.collect(),
@@ -196,7 +196,7 @@ fn groups(session: &Session, signals: BTreeMap<Target, Signal>, now: Timestamp) 
     })
 }
 
-fn absorb_group(session: &Session, group: Group, reading: &Reading) -> Seen {
+fn absorb_group(session: &Session, group: Group, reading: &Reading) -> CauseGroup {
     let reason = |signal: &Signal| {
         Ignore::reason_for(
             &session.config.ignore,
@@ -222,7 +222,7 @@ fn absorb_group(session: &Session, group: Group, reading: &Reading) -> Seen {
         .victims
         .into_iter()
         .map(|victim| absorb(session, victim, &under_it, reading));
-    Seen {
+    CauseGroup {
         victims: victims.collect(),
         own: group.own,
         root,

@@ -21,14 +21,14 @@ const RETRIES_UNEXPLAINED: u32 = 5;
 const ASK_VICTIMS_EVERY: Duration = Duration::from_mins(2);
 
 /// One cause, as a pass saw it.
-pub struct Seen {
+pub struct CauseGroup {
     pub root: Arc<Incident>,
     /// What the root shows itself.
     pub own: Option<Signal>,
     pub victims: Vec<Arc<Incident>>,
 }
 
-impl Seen {
+impl CauseGroup {
     pub fn incidents(&self) -> impl Iterator<Item = &Arc<Incident>> {
         std::iter::once(&self.root).chain(&self.victims)
     }
@@ -81,13 +81,13 @@ impl Schedule {
     pub fn start_due(
         &mut self,
         runtime: &Arc<ClusterRuntime>,
-        seen: Vec<Seen>,
+        seen: Vec<CauseGroup>,
         neighbours: &Neighbours,
     ) -> bool {
         if !self.afresh {
             let ids: HashSet<_> = seen
                 .iter()
-                .flat_map(Seen::incidents)
+                .flat_map(CauseGroup::incidents)
                 .map(|incident| incident.id)
                 .collect();
             self.attempts
@@ -109,11 +109,11 @@ impl Schedule {
     fn start_for(
         &mut self,
         runtime: &Arc<ClusterRuntime>,
-        seen: Seen,
+        seen: CauseGroup,
         tools: &Toolbox,
         neighbours: &Neighbours,
     ) -> bool {
-        let Seen { root, own, victims } = seen;
+        let CauseGroup { root, own, victims } = seen;
         let is_shelved = root.ignored.is_some() || (root.dismissed && !self.afresh);
         if (is_shelved && !runtime.is_demanded(root.id)) || lifecycle::keeps_its_evidence(&root) {
             return false;

@@ -25,7 +25,7 @@ pub struct Access {
     pub missing_in: Vec<String>,
     /// What is lost without it.
     pub without: &'static str,
-    pub mend: &'static str,
+    pub fix: &'static str,
 }
 
 /// Verb, API group, resource, and what is lost without it.
@@ -172,7 +172,7 @@ async fn access(
             missing_in.push(namespace.unwrap_or("the cluster as a whole").to_owned());
         }
     }
-    let mend = match (level, on_nodes) {
+    let fix = match (level, on_nodes) {
         (Need::Acting, true) => {
             "bind the ClusterRole watchstand-act-nodes, from assets/rbac/act.yaml"
         }
@@ -188,6 +188,6 @@ async fn access(
         level,
         missing_in,
         without,
-        mend,
+        fix,
     })
 }

@@ -77,7 +77,7 @@ impl Pod {
         Some(elapsed(since, self.now))
     }
 
-    /// A failure that waiting will not mend, in words that follow the pod's name. It is stricter
+    /// A failure that waiting will not fix, in words that follow the pod's name. It is stricter
     /// than the verdict: a pod that an action has made may not crash even once.
     pub fn failure(&self) -> Option<String> {
         let crash = |status: &ContainerStatus| {

@@ -16,12 +16,12 @@ pub use self::mount::Mount;
 pub use self::pod::{PodContext, revision_hash};
 pub use self::ports::probe_port;
 pub use self::workload::{WorkloadContext, latest};
-use super::Seen;
+use super::StepResult;
 use super::inquiry::Inquiry;
 use crate::incident::Target;
 
 pub struct ObjectContext<'a> {
     pub inquiry: &'a Inquiry<'a>,
     pub target: &'a Target,
-    pub object: Seen<Value>,
+    pub object: StepResult<Value>,
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::container::Container;
 use super::pod::revision_hash;
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::diagnosis::Cure;
 use crate::diagnose::inquiry::Inquiry;
 use crate::incident::{Change, Evidence, Target};
@@ -20,9 +20,9 @@ pub struct WorkloadContext<'a> {
     pub pods: &'a [Pod],
     /// Those of the workload, its ReplicaSets or Jobs, and its pods, oldest first.
     pub events: &'a [Event],
-    pub seen: &'a Seen<Workload>,
-    pub pod_list: &'a Seen<Vec<Pod>>,
-    pub event_list: &'a Seen<Vec<Event>>,
+    pub seen: &'a StepResult<Workload>,
+    pub pod_list: &'a StepResult<Vec<Pod>>,
+    pub event_list: &'a StepResult<Vec<Event>>,
     /// The verdict on each of `pods`.
     verdicts: Vec<Health>,
 }
@@ -40,9 +40,9 @@ impl<'a> WorkloadContext<'a> {
     /// Nothing if the workload itself was not read.
     pub fn new(
         inquiry: &'a Inquiry<'a>,
-        seen: &'a Seen<Workload>,
-        pod_list: &'a Seen<Vec<Pod>>,
-        event_list: &'a Seen<Vec<Event>>,
+        seen: &'a StepResult<Workload>,
+        pod_list: &'a StepResult<Vec<Pod>>,
+        event_list: &'a StepResult<Vec<Event>>,
     ) -> Option<Self> {
         let (pods, events) = (pod_list.items(), event_list.items());
         let judge = |pod: &Pod| {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::suspects::{self, Fit};
 use super::{Blamed, Culprit, onset};
 use crate::actions::{RevertChange, ScaleWorkload};
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::diagnosis::{Cure, Diagnosis};
 use crate::diagnose::inquiry::Inquiry;
 use crate::history::words;
@@ -31,7 +31,10 @@ pub struct Mounted {
 }
 
 /// The changes that still stand, newest first, each with those of its fields that do.
-pub(super) fn standing<'a>(inquiry: &Inquiry<'_>, seen: &'a Seen<Changes>) -> Vec<Blamed<'a>> {
+pub(super) fn standing<'a>(
+    inquiry: &Inquiry<'_>,
+    seen: &'a StepResult<Changes>,
+) -> Vec<Blamed<'a>> {
     let all = seen.value().map_or(&[][..], |found| &found.changes);
     let mut standing = Vec::new();
     for (index, change) in all.iter().enumerate() {
@@ -82,7 +85,7 @@ pub fn of_object(
     inquiry: &Inquiry<'_>,
     diagnosis: &Diagnosis,
     object: &Target,
-    seen: &Seen<Changes>,
+    seen: &StepResult<Changes>,
     victim_created: Option<Timestamp>,
 ) -> Option<Culprit> {
     let said = suspects::said(diagnosis);
@@ -122,7 +125,7 @@ pub fn of_mounts(
     inquiry: &Inquiry<'_>,
     diagnosis: &Diagnosis,
     workload: &Target,
-    seen: &Seen<Changes>,
+    seen: &StepResult<Changes>,
 ) -> Option<Mounted> {
     let (said, all) = (suspects::said(diagnosis), &seen.value()?.changes);
     // A variable is read when its pod starts, which a rollout with the change, or just after it, makes happen.

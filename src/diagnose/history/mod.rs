@@ -7,7 +7,7 @@ pub mod suspects;
 
 use jiff::Timestamp;
 
-use super::Seen;
+use super::StepResult;
 use super::context::Container;
 use super::diagnosis::{Cure, Diagnosis};
 use super::inquiry::Inquiry;
@@ -69,7 +69,7 @@ impl Culprit {
 
 /// One change of a step's result, with the fields that it is blamed for.
 struct Blamed<'a> {
-    seen: &'a Seen<Changes>,
+    seen: &'a StepResult<Changes>,
     index: usize,
     change: &'a ObjectChange,
     fields: Vec<&'a FieldChange>,
@@ -125,7 +125,7 @@ pub async fn review(inquiry: &Inquiry<'_>, diagnosis: &Diagnosis) -> History {
     let rolled_out = history.culprit.take();
     let mut own = of_workload
         .iter()
-        .filter_map(Seen::value)
+        .filter_map(StepResult::value)
         .flat_map(|found| &found.changes);
     let created = own
         .find(|change| Some(&change.target) == workload && change.is_creation())
@@ -247,7 +247,7 @@ pub struct Suspected<'a> {
 
 pub fn just_before<'a>(
     inquiry: &Inquiry<'_>,
-    seen: &'a Seen<Changes>,
+    seen: &'a StepResult<Changes>,
     onset: Timestamp,
     said: &str,
 ) -> Vec<Suspected<'a>> {

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::suspects::{self, Fit};
 use super::{Blamed, Culprit, History, onset, safety};
 use crate::actions::RevertChange;
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::history::words;
 use crate::incident::{Changes, ObjectChange, Rollout};
@@ -32,7 +32,7 @@ pub async fn review(
     inquiry: &Inquiry<'_>,
     diagnosis: &Diagnosis,
     target: &Target,
-    changes: &Seen<Changes>,
+    changes: &StepResult<Changes>,
 ) -> History {
     if !matches!(
         target.kind.as_str(),
@@ -96,7 +96,7 @@ pub async fn review(
 async fn culprit(
     cx: &WorkloadContext<'_>,
     diagnosis: &Diagnosis,
-    changes: &Seen<Changes>,
+    changes: &StepResult<Changes>,
     latest: &ObjectChange,
     (earlier, current): (&[Revision], &Revision),
 ) -> Result<Culprit, &'static str> {

@@ -2,7 +2,7 @@
 
 mod recent;
 
-use super::Seen;
+use super::StepResult;
 use super::prelude::*;
 use crate::logs::{Address, Entry, error_lines};
 use crate::tools::{self, GetLogs};
@@ -19,7 +19,7 @@ pub struct Log {
 }
 
 enum Origin {
-    Step(Seen<tools::Log>),
+    Step(StepResult<tools::Log>),
     /// The message that the container left when it ended.
     Status(Evidence),
 }

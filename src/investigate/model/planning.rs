@@ -85,8 +85,8 @@ fn request(
     let changes =
         StepContext::default().hand_over(&changes, &[], (room / 2).min(MAX_CHANGES_BYTES));
     let fields = Some(editable_fields(&kinds)).filter(|fields| fields.len() < room / 2);
-    let mend = fault.map(|fault| format!(" Your last answer could not be used: {fault}."));
-    let closing = format!("Give the plan, in JSON.{}", mend.unwrap_or_default());
+    let fix = fault.map(|fault| format!(" Your last answer could not be used: {fault}."));
+    let closing = format!("Give the plan, in JSON.{}", fix.unwrap_or_default());
     let parts = [task, fields.unwrap_or_default(), changes, closing];
     let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
     request.messages = vec![Message::User(parts.join("\n\n"))];

@@ -49,7 +49,7 @@ pub(super) fn check<'a>(survey: &Survey<'a>, faults: &mut Faults<'a>) {
     }
 }
 
-/// In a namespace that is being deleted, everything is expected to fail. What is stuck hangs under it.
+/// In a namespace that is being deleted, everything is expected to fail. What is stuck is grouped under it.
 pub(super) fn of_namespace(
     survey: &Survey<'_>,
     namespace: &Object,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::environment::{is_named_in, secrets};
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::diagnosis::Site;
 use crate::diagnose::prelude::*;
 use crate::graph::{Call, Graph, Relation};
@@ -16,7 +16,7 @@ const MOST: usize = 3;
 /// A container's place in the graph.
 pub struct Surroundings<'a> {
     cx: &'a ContainerContext<'a>,
-    pub seen: Seen<Graph>,
+    pub seen: StepResult<Graph>,
 }
 
 #[derive(Debug, Clone)]

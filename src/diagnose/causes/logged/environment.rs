@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
 
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{ConfigMap, EnvVar};
 use crate::wording;
@@ -24,7 +24,7 @@ pub struct Variable {
     /// None for a value in the manifest.
     pub source: Option<Target>,
     /// The ConfigMap that was read for it, and its key.
-    held: Option<(Seen<ConfigMap>, String)>,
+    held: Option<(StepResult<ConfigMap>, String)>,
 }
 
 /// The Secrets that the container's variables come from, each with the part of the spec that says so.

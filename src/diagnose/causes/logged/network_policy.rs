@@ -1,6 +1,6 @@
 //! Whether a NetworkPolicy blocks a path that a program fails on. A policy alone is never a fault.
 
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::k8s::IntOrString;
 use crate::k8s::core::{Namespace, Pod};
@@ -21,7 +21,7 @@ type Rule<'a> = (&'a [NetworkPolicyPeer], &'a [NetworkPolicyPort]);
 
 /// The policies that isolate one pod in one direction.
 struct Isolation {
-    all: Seen<Vec<NetworkPolicy>>,
+    all: StepResult<Vec<NetworkPolicy>>,
     isolating: Vec<NetworkPolicy>,
     direction: Direction,
 }
@@ -29,7 +29,7 @@ struct Isolation {
 pub async fn between(
     cx: &ContainerContext<'_>,
     address: &Address,
-    service: &Seen<ServiceView>,
+    service: &StepResult<ServiceView>,
 ) -> Option<Diagnosis> {
     let view = service.value()?;
     let (client, server) = (cx.pod.pod, view.pods.as_ref()?.first()?);

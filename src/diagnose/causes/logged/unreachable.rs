@@ -5,7 +5,7 @@ use super::environment::secrets;
 use super::network_policy;
 use super::upstream::{self, Upstream};
 use super::wording::{because, victim_of};
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::tools::ServiceView;
 
@@ -122,7 +122,7 @@ async fn still_serving(
     cx: &ErrorContext<'_>,
     class: ErrorClass,
     dependency: &Dependency,
-    service: &Seen<ServiceView>,
+    service: &StepResult<ServiceView>,
 ) -> Diagnosis {
     let (who, address) = (
         format!("{} {}", cx.who(), cx.symptom()),

@@ -5,7 +5,7 @@ use futures::future::join_all;
 use super::dependency::{Dependency, Surroundings};
 use super::network_policy;
 use super::wording::victim_of;
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{Namespace, Service};
 use crate::tools::{GetService, ServiceView};
@@ -21,7 +21,7 @@ pub enum Upstream {
     /// A cause in the Service, behind it or on the way to it.
     Broken(Diagnosis),
     /// It has ready endpoints, and no cause was found behind it.
-    Serving(Seen<ServiceView>),
+    Serving(StepResult<ServiceView>),
     /// It is no Service, or could not be read.
     Outside,
 }
@@ -138,7 +138,7 @@ async fn absent(
     cx: &ContainerContext<'_>,
     dependency: &Dependency,
     wanted: &Target,
-    seen: &Seen<ServiceView>,
+    seen: &StepResult<ServiceView>,
 ) -> Upstream {
     let (why, local) = tokio::join!(
         cx.inquiry.why_absent(wanted),

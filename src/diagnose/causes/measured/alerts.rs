@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::incident::Alert;
 use crate::tools::{GetAlertRule, MetricLine, Metrics, QueryMetrics};
@@ -19,7 +19,7 @@ pub struct Reading<'a> {
     pub alert: &'a Alert,
     pub expression: Option<String>,
     /// Absent when there is no expression, or nothing to ask.
-    pub seen: Option<Seen<Metrics>>,
+    pub seen: Option<StepResult<Metrics>>,
 }
 
 /// Those of the incident's gravest alerts.

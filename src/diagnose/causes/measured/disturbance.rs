@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::symptoms::metrics::{Mechanism, Movement, Origin};
 use crate::telemetry::Measure;
@@ -12,7 +12,7 @@ use crate::tools::{Disturbance, GetMeasures, ListPods};
 const MOST_NAMESPACES: usize = 3;
 
 pub struct Found {
-    seen: Seen<Disturbance>,
+    seen: StepResult<Disturbance>,
     pub all: Disturbance,
     pub origin: Origin,
     /// The measures or the calls join the incident to it, and not only the time.
@@ -51,7 +51,7 @@ pub async fn find(inquiry: &Inquiry<'_>, mechanisms: &[Mechanism]) -> Option<Fou
     None
 }
 
-async fn measures(inquiry: &Inquiry<'_>, namespace: String) -> Seen<Disturbance> {
+async fn measures(inquiry: &Inquiry<'_>, namespace: String) -> StepResult<Disturbance> {
     let call = GetMeasures {
         namespace,
         onset: Some(inquiry.case.signal.since),

@@ -1,6 +1,6 @@
 use super::routes::{self, Backend};
 use super::{edit, only};
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::Service;
 use crate::k8s::slim::{self, PortRef};
@@ -41,7 +41,7 @@ async fn check(cx: &ObjectContext<'_>) -> Option<Diagnosis> {
 async fn absent(
     cx: &ObjectContext<'_>,
     backend: &Backend,
-    services: &Seen<Vec<Service>>,
+    services: &StepResult<Vec<Service>>,
 ) -> Diagnosis {
     let (target, wanted) = (cx.target, &backend.service.name);
     let found = Diagnosis::new(
@@ -89,7 +89,7 @@ async fn absent(
 fn wrong_port(
     cx: &ObjectContext<'_>,
     backend: &Backend,
-    services: &Seen<Vec<Service>>,
+    services: &StepResult<Vec<Service>>,
     service: &Service,
 ) -> Option<Diagnosis> {
     let (target, name, record) = (cx.target, service.name(), slim::Service::of(service));

@@ -1,6 +1,6 @@
 //! A Service with its pods, as the causes about Services need it.
 
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{Pod, Service};
 use crate::k8s::wiring::{self, PortFault};
@@ -8,7 +8,7 @@ use crate::k8s::{Workload, health, slim};
 use crate::tools::{GetService, ServiceView};
 
 pub struct Selection {
-    pub seen: Seen<ServiceView>,
+    pub seen: StepResult<ServiceView>,
     pub service: slim::Service,
     /// The selected pods that have not ended.
     pub members: Vec<Member>,

@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 
-use crate::diagnose::Seen;
+use crate::diagnose::StepResult;
 use crate::diagnose::prelude::*;
 use crate::k8s::core::{ConfigMap, Service};
 use crate::k8s::wiring::{Services, mounted_destinations};
@@ -17,7 +17,7 @@ const MOST_NAMESPACES: usize = 4;
 pub struct Setting {
     pub destination: Destination,
     /// Where it is, if not in the workload's own spec.
-    pub config_map: Option<Seen<ConfigMap>>,
+    pub config_map: Option<StepResult<ConfigMap>>,
 }
 
 /// Whether the workload fails in a way that a call that goes nowhere could bring about.
@@ -114,7 +114,7 @@ impl Setting {
 
 /// The Services of the namespaces that the settings name, as far as they could be read.
 pub struct Directory {
-    lists: Vec<Seen<Vec<Service>>>,
+    lists: Vec<StepResult<Vec<Service>>>,
     records: Vec<(Target, slim::Service)>,
 }
 
@@ -147,7 +147,7 @@ impl Directory {
         lists.first()?.value()?;
         let records = lists
             .iter()
-            .flat_map(Seen::items)
+            .flat_map(StepResult::items)
             .map(|it| (it.target(), slim::Service::of(it)))
             .collect();
         Some(Self { lists, records })

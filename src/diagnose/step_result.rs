@@ -54,12 +54,12 @@ impl Observed {
 }
 
 #[derive(Debug)]
-pub struct Seen<T> {
+pub struct StepResult<T> {
     observed: Arc<Observed>,
     value: Option<Arc<T>>,
 }
 
-impl<T> Clone for Seen<T> {
+impl<T> Clone for StepResult<T> {
     fn clone(&self) -> Self {
         Self {
             observed: self.observed.clone(),
@@ -68,7 +68,7 @@ impl<T> Clone for Seen<T> {
     }
 }
 
-impl<T> Seen<T> {
+impl<T> StepResult<T> {
     pub(super) fn of<C: Tool<Output = T>>(observed: Arc<Observed>) -> Self {
         Self {
             value: observed.result.output::<C>(),
@@ -76,12 +76,12 @@ impl<T> Seen<T> {
         }
     }
 
-    pub(super) fn parsed<U>(self, parse: impl FnOnce(&T) -> Result<U, Failure>) -> Seen<U> {
+    pub(super) fn parsed<U>(self, parse: impl FnOnce(&T) -> Result<U, Failure>) -> StepResult<U> {
         let value = self.value().map(parse).transpose().unwrap_or_else(|why| {
             self.observed.unparsed.get_or_init(|| why.to_string());
             None
         });
-        Seen {
+        StepResult {
             observed: self.observed,
             value: value.map(Arc::new),
         }
@@ -148,7 +148,7 @@ impl<T> Seen<T> {
     }
 }
 
-impl<T> Seen<Vec<T>> {
+impl<T> StepResult<Vec<T>> {
     /// Empty when the read failed, too.
     pub fn items(&self) -> &[T] {
         self.value().map_or(&[], Vec::as_slice)
