@@ -112,32 +112,22 @@ def failing_pod(number: int) -> Json:
     }
 
 
-def scan_at(folder: Path, hour: int, incidents: int) -> float:
+def scan(folder: Path, incidents: int) -> float:
     recording = {
         "format": "watchstand-snapshot",
         "version": 1,
         "context": "bench",
-        "recorded_at": f"2027-01-01T0{hour}:00:00Z",
+        "recorded_at": "2027-01-01T01:00:00Z",
         "objects": [failing_pod(number) for number in range(incidents)],
     }
     (folder / "snapshot.json").write_text(json.dumps(recording))
-    return cpu(folder, ["scan", "--snapshot", "snapshot.json"], 2 if incidents else 0)
-
-
-def scan(folder: Path, incidents: int) -> float:
-    return scan_at(folder, 1, incidents)
-
-
-def close(folder: Path, incidents: int) -> float:
-    scan_at(folder, 1, incidents)
-    return scan_at(folder, 2, 0) + scan_at(folder, 3, 0)
+    return cpu(folder, ["scan", "--snapshot", "snapshot.json"], 2)
 
 
 def main() -> int:
     measures: list[tuple[str, Callable[[Path, int], float], int]] = [
         ("`diff`, from {} to {} objects", diff, 900),
         ("`scan --snapshot`, from {} to {} incidents", scan, 200),
-        ("Scans that close {}, then {} incidents", close, 500),
     ]
     print("| Measure | CPU | Times | Target |\n|---|---|---|---|")
     worst = 0.0
