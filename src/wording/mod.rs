@@ -6,4 +6,4 @@ mod words;
 
 pub use span::{parse_span, span};
 pub use table::table;
-pub use words::{clip, count, near_miss};
+pub use words::{capital, clip, count, near_miss};

@@ -9,6 +9,16 @@ pub fn clip(text: &str, max_chars: usize) -> String {
     kept.chain((max_chars > 0).then_some('…')).collect()
 }
 
+pub fn capital(text: &str) -> String {
+    let mut letters = text.chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
+}
+
 /// `1 pod`, `3 pods`, `2 policies`.
 pub fn count(number: usize, noun: &str) -> String {
     if number == 1 {

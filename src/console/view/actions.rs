@@ -35,7 +35,7 @@ pub fn rows(state: &State, incident: &Incident, brevity: Brevity) -> Vec<Row> {
     {
         let (role, why) = match plan.inaction {
             Some(Inaction::NeedsAPerson) => (Role::Warning, "Needs a person".into()),
-            Some(inaction) => (Role::Text, words::capital(&inaction.to_string())),
+            Some(inaction) => (Role::Text, crate::wording::capital(&inaction.to_string())),
             None => (Role::Text, "Nothing is proposed".into()),
         };
         // A reason that only repeats the cause is left out.

@@ -132,12 +132,13 @@ fn standing(state: &State, incident: &Incident) -> Vec<Row> {
             Role::Warning,
             format!(
                 "{}. It was not seen to recover.",
-                words::capital(incident.state_words().trim_end_matches('.'))
+                crate::wording::capital(incident.state_words().trim_end_matches('.'))
             ),
         ),
-        IncidentState::Closed | IncidentState::Ignored => {
-            (Role::Muted, words::capital(&incident.state_words()))
-        }
+        IncidentState::Closed | IncidentState::Ignored => (
+            Role::Muted,
+            crate::wording::capital(&incident.state_words()),
+        ),
         IncidentState::Resolved => (Role::Good, "Resolved".into()),
         IncidentState::Escalated => (
             Role::Danger,

@@ -113,16 +113,6 @@ pub fn neighbour(target: &Target, home: &str) -> String {
     }
 }
 
-pub fn capital(text: &str) -> String {
-    let mut letters = text.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
-}
-
 /// The width of the column of labels.
 pub const LABEL: usize = 9;
 

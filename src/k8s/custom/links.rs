@@ -61,7 +61,7 @@ fn collect(object: &Value, holder: &Value, depth: usize, found: &mut Vec<Target>
                 // Without a kind, `issuerRef` names an Issuer of the same group.
                 ("", _) => format!(
                     "{}.{}",
-                    capitalised(stem),
+                    crate::wording::capital(stem),
                     group_of(object.text("/apiVersion"))
                 ),
                 (kind, "") => qualified_kind(kind, reference.text("/apiVersion")),
@@ -70,16 +70,6 @@ fn collect(object: &Value, holder: &Value, depth: usize, found: &mut Vec<Target>
             found.push(named(object, reference, &kind));
         }
     }
-}
-
-fn capitalised(word: &str) -> String {
-    let mut letters = word.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
 }
 
 fn named(from: &Value, reference: &Value, kind: &str) -> Target {
