@@ -4,7 +4,8 @@
     tests/pictures.py target/release/watchstand [--all FOLDER]
 
 It needs pyte, Pillow and the DejaVu fonts. With --all it writes every view to FOLDER instead,
-dark and light, large and small, for looking over.
+large and small, for looking over: dark, light, and the default theme as xterm shows it on black
+and on white.
 """
 
 import argparse
@@ -23,11 +24,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyte
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 CELL_WIDTH, CELL_HEIGHT, MARGIN, FONT_SIZE = 10, 21, 12, 16.6
-GROUNDS = {"dark": "#12151b", "light": "#fbfaf7"}
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS, QUIET_SECONDS = 60, 0.3
 ESC = "\x1b"
 # Which of left, right, up and down each line reaches. Fonts leave gaps between such glyphs.
 LINES = {
@@ -35,6 +35,25 @@ LINES = {
     "├": "udr", "┤": "udl", "┬": "lrd", "┴": "lru", "┼": "lrud", "┃": "ud",
 }  # fmt: skip
 BLOCKS = "▁▂▃▄▅▆▇█"
+DIM_AS_BLINK = {2: [5], 22: [22, 25]}
+
+
+@dataclass(frozen=True)
+class Look:
+    """A theme, and the terminal's own colours under it. pyte's 16 colours are xterm's."""
+
+    name: str
+    theme: str
+    ink: str
+    ground: str
+
+
+DARK = Look("dark", "dark", "gray", "#12151b")
+LIGHT = Look("light", "light", "gray", "#fbfaf7")
+XTERM = [
+    Look("xterm-black", "terminal", "#e5e5e5", "#000000"),
+    Look("xterm-white", "terminal", "#000000", "#ffffff"),
+]
 
 
 @dataclass(frozen=True)
@@ -52,6 +71,8 @@ def chosen(name: str) -> list[tuple[str, str]]:
 SHOP, ORDERS, MEDIA = chosen("shop/"), chosen("orders/"), chosen("media/")
 STOREFRONT = chosen("storefront/")
 CART = [("5", "HEALTH"), ("/shop/cart\r", "Esc clear"), (ESC, "gateway affected")]
+REVERT = [("6", "Fields"), ("/prices\r", "Esc clear"), ("u", "Enter review")]
+# One console plays them all in turn, so those that change something come last.
 SCENES = [
     Scene("incident", SHOP, published=True),
     Scene("evidence", [*ORDERS, ("\r", "open evidence"), ("\r", "Quoted")]),
@@ -79,16 +100,75 @@ SCENES = [
     Scene("history", [("H", "Enter open")]),
     Scene("status", [("W", "Warnings")]),
     Scene("help", [("?", "On an incident")]),
+    Scene("answer", [*ORDERS, ("\r", "open evidence")]),
+    Scene("manual-fix", MEDIA),
+    Scene("queue-zoomed", [("z", "Esc back")]),
+    Scene("filter", [("/worker", "2 of ")]),
+    Scene("no-match", [("/nothing-here\r", "0 of ")]),
+    Scene("change", [*SHOP, ("\r", "Enter open"), ("\r", "Change ·")]),
+    Scene("revert", [*REVERT, ("\r", "Enter commit")]),
+    Scene("raw-log", [*CART, ("l", "ERROR"), ("J", '"level"')]),
+    Scene("log-search", [*CART, ("l", "ERROR"), ("/401\r", "Esc clear")]),
+    Scene("previous-log", [*ORDERS, ("p", "Previous log")]),
+    Scene("diff-text", [("2", "Risks"), ("\r", "Esc back")]),
+    Scene("lint-issues", [("3", "Source"), ("\r", "Enter source")]),
+    Scene("refuse", [*SHOP, ("x", "Enter refuse")]),
+    Scene("snooze", [*SHOP, ("s", "Enter snooze")]),
+    Scene("close", [*SHOP, ("C", "Enter close")]),
+    Scene("feedback", [*SHOP, ("-", "Enter record")]),
+    Scene("no-model", [*SHOP, ("i", "model")]),
+    Scene(
+        "arguments",
+        [
+            *CART,
+            ("o", "Your own action"),
+            ("/scale\r", "Esc clear"),
+            ("\r", "Enter next"),
+        ],
+    ),
+    Scene("reason", REVERT),
+    Scene(
+        "high-risk",
+        [(":act drain_node Node/lab-node\r", "Enter review"), ("Test\r", "Dry run")],
+    ),
     Scene("applied", [*STOREFRONT, ("a", "Enter commit"), ("\r", "u undo")]),
     Scene("journal", [("4", "Enter details")]),
     Scene("reliability", [*ORDERS, ("+\r", "marked right"), ("B", "too little")]),
+    Scene("action", [("4", "Enter details"), ("\r", "Action ·")]),
+    Scene("undo", [*STOREFRONT, ("u", "Enter commit")]),
+    Scene(
+        "muted",
+        [
+            *MEDIA,
+            ("s\r", "Snoozed"),
+            *chosen("billing/"),
+            ("CKnown\r", "losed"),
+            ("G", "closed by hand"),
+        ],
+    ),
+    Scene("past-incident", [("H", "Enter open"), ("\r", "Cause")]),
+    Scene("asked", [("5G", "HEALTH"), ("i", "ASKED")]),
+    Scene("stopped", [("!", "STOPPED")]),
+    Scene("review-locked", [*SHOP, ("a", "Review")]),
+    Scene("warnings", [("W", "Warnings")]),
 ]
+
+
+class Screen(pyte.Screen):
+    """pyte drops dim, so this keeps it as blink, which the console never uses."""
+
+    def select_graphic_rendition(self, *attrs: int, **_: object) -> None:
+        if attrs[:1] not in [(38,), (48,)]:
+            attrs = tuple(
+                code for sent in attrs for code in DIM_AS_BLINK.get(sent, [sent])
+            )
+        super().select_graphic_rendition(*attrs)
 
 
 class Console:
     def __init__(self, terminal: int, columns: int, lines: int) -> None:
         self.terminal = terminal
-        self.screen = pyte.Screen(columns, lines)
+        self.screen = Screen(columns, lines)
         self.stream = pyte.ByteStream(self.screen)
 
     def press(self, keys: str, wanted: str) -> None:
@@ -96,7 +176,7 @@ class Console:
         os.write(self.terminal, keys.encode())
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
-            if select.select([self.terminal], [], [], 0.5)[0]:
+            if select.select([self.terminal], [], [], QUIET_SECONDS)[0]:
                 self.stream.feed(os.read(self.terminal, 65536))
                 # A log that is followed or a clock that runs is never quiet.
                 if time.monotonic() < deadline - PATIENCE_SECONDS + 2:
@@ -148,43 +228,58 @@ def draw_glyph(
     elif glyph and glyph in BLOCKS:
         height = CELL_HEIGHT * (BLOCKS.index(glyph) + 1) // len(BLOCKS)
         canvas.rectangle((left, bottom + 1 - height, right, bottom), colour)
-    else:
+    elif glyph != " ":
         canvas.text((left, top), glyph, colour, font)
 
 
-def photograph(screen: pyte.Screen, theme: str, path: Path) -> None:
+def dimmed(ink: str, ground: str) -> str:
+    """A third of the way to the ground. Terminals differ in this."""
+    channels = zip(ImageColor.getrgb(ink), ImageColor.getrgb(ground), strict=True)
+    return "#" + "".join(f"{(2 * near + far) // 3:02x}" for near, far in channels)
+
+
+def photograph(screen: pyte.Screen, look: Look, path: Path) -> None:
     fonts = {
         False: ImageFont.truetype("DejaVuSansMono.ttf", FONT_SIZE),
         True: ImageFont.truetype("DejaVuSansMono-Bold.ttf", FONT_SIZE),
     }
     width, height = screen.columns * CELL_WIDTH, screen.lines * CELL_HEIGHT
-    image = Image.new("RGB", (width + 2 * MARGIN, height + 2 * MARGIN), GROUNDS[theme])
+    image = Image.new("RGB", (width + 2 * MARGIN, height + 2 * MARGIN), look.ground)
     canvas = ImageDraw.Draw(image)
     for line in range(screen.lines):
         for column in range(screen.columns):
             cell = screen.buffer[line][column]
             x, y = MARGIN + column * CELL_WIDTH, MARGIN + line * CELL_HEIGHT
-            ink = "gray" if cell.fg == "default" else f"#{cell.fg}"
-            ground = GROUNDS[theme] if cell.bg == "default" else f"#{cell.bg}"
+            ink = look.ink if cell.fg == "default" else f"#{cell.fg}"
+            ground = look.ground if cell.bg == "default" else f"#{cell.bg}"
+            if cell.blink:
+                ink = dimmed(ink, ground)
             if cell.reverse:
                 ink, ground = ground, ink
             canvas.rectangle((x, y, x + CELL_WIDTH, y + CELL_HEIGHT - 1), ground)
             draw_glyph(canvas, (x, y), cell.data, ink, fonts[cell.bold])
+            if cell.strikethrough:
+                draw_glyph(canvas, (x, y), "─", ink, fonts[False])
     path.parent.mkdir(parents=True, exist_ok=True)
     image.quantize(256, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
     print(path)
 
 
 def shoot(
-    binary: Path, theme: str, size: tuple[int, int], scenes: list[Scene], pattern: Path
+    binary: Path,
+    looks: list[Look],
+    size: tuple[int, int],
+    scenes: list[Scene],
+    pattern: Path,
 ) -> None:
-    """The scene's name takes the place of `*` in `pattern`."""
-    with demo(binary, theme, *size) as console:
+    """The looks share a theme. The names of `{scene}` and `{look}` are filled in in `pattern`."""
+    with demo(binary, looks[0].theme, *size) as console:
         for scene in scenes:
             for keys, wanted in scene.steps:
                 console.press(keys, wanted)
-            path = pattern.with_name(pattern.name.replace("*", scene.name))
-            photograph(console.screen, theme, path)
+            for look in looks:
+                name = pattern.name.format(scene=scene.name, look=look.name)
+                photograph(console.screen, look, pattern.with_name(name))
             console.press(f"{ESC}1", "? help")
 
 
@@ -194,15 +289,17 @@ def main() -> None:
     parser.add_argument("--all", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     if options.all:
-        for theme in GROUNDS:
-            for size in [(160, 48), (80, 24)]:
-                pattern = options.all / f"*-{theme}-{size[0]}.png"
-                shoot(options.binary, theme, size, SCENES, pattern)
+        for looks in [[DARK], [LIGHT], XTERM]:
+            for size in [(80, 24), (160, 48)]:
+                pattern = options.all / f"{{scene}}-{{look}}-{size[0]}.png"
+                shoot(options.binary, looks, size, SCENES, pattern)
         return
     folder = Path(__file__).resolve().parent.parent / "assets" / "pictures"
     published = [scene for scene in SCENES if scene.published]
-    shoot(options.binary, "dark", (132, 36), published, folder / "*.png")
-    shoot(options.binary, "light", (132, 36), published[:1], folder / "*-light.png")
+    shoot(options.binary, [DARK], (132, 36), published, folder / "{scene}.png")
+    shoot(
+        options.binary, [LIGHT], (132, 36), published[:1], folder / "{scene}-light.png"
+    )
 
 
 if __name__ == "__main__":

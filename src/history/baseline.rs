@@ -214,7 +214,7 @@ impl Baselines {
                 .chain(new)
                 .filter(|taint| old.contains(taint) != new.contains(taint));
             taints.path == "/spec/taints"
-                && differing.all(|taint| taint.text("/key").starts_with("node.kubernetes.io/"))
+                && differing.all(|taint| crate::k8s::mirrors_status(taint.text("/key")))
         };
         match manager {
             // Where teammates share their decisions.

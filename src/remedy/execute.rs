@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use super::commit::{Commit, Decided, Try};
 use super::recover::{self, mark_landed, record_landed, take_back};
@@ -193,6 +193,7 @@ async fn latest_version(
 }
 
 /// Reads a pause back before the fix rests on it, and says how it was undone if it was.
+/// It waits for a pass under way, which would write over the fix.
 async fn lapse(
     remedy: &Remedy,
     action: &Action,
@@ -201,17 +202,25 @@ async fn lapse(
 ) -> Option<String> {
     let step = action.steps().get(number);
     let step = step.filter(|it| (it.purpose, it.state) == (Purpose::Pause, StepState::Written))?;
-    if !marks(&state.object).is_empty() {
-        sleep(sync::PAUSE_PROOF).await;
-    }
-    match reading::get_if_there(&remedy.cluster.reader(), &step.target).await {
-        Ok(object) => step
-            .write
-            .as_ref()?
-            .drift(&object)
-            .map(|how| format!("something has {how}")),
-        // The checks will show whether the fix stays.
-        Err(_) => None,
+    let paused = Instant::now();
+    let is_managed = !marks(&state.object).is_empty();
+    sleep(if is_managed {
+        sync::PAUSE_PROOF
+    } else {
+        sync::PASS_SHOWS
+    })
+    .await;
+    loop {
+        // If it cannot be read, the checks will show whether the fix stays.
+        let read = reading::get_if_there(&remedy.cluster.reader(), &step.target).await;
+        let object = read.ok()?;
+        if let Some(how) = step.write.as_ref()?.drift(&object) {
+            return Some(format!("something has {how}"));
+        }
+        if !sync::is_applying(&object) || paused.elapsed() >= sync::PASS_APPLIES {
+            return None;
+        }
+        sleep(sync::PASS_SHOWS).await;
     }
 }
 

@@ -188,7 +188,13 @@ pub fn content(object: &Value) -> Value {
         return Value::Null;
     };
     all.retain(|key, _| !matches!(key.as_str(), "apiVersion" | "kind" | "metadata" | "status"));
-    all.remove("spec").unwrap_or(all.into())
+    let mut content = all.remove("spec").unwrap_or(all.into());
+    if let ("Node", Some(spec)) = (object.text("/kind"), content.as_object_mut()) {
+        let taints = object.list("/spec/taints").iter();
+        let declared = taints.filter(|taint| !k8s::mirrors_status(taint.text("/key")));
+        spec.insert("taints".into(), declared.cloned().collect());
+    }
+    content
 }
 
 pub fn template_of(workload: &Value) -> &Value {

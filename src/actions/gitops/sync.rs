@@ -14,6 +14,10 @@ pub const AUTOMATED: &str = "/spec/syncPolicy/automated";
 pub const SUSPEND: &str = "/spec/suspend";
 /// Whatever would undo a pause has done so by now.
 pub const PAUSE_PROOF: Duration = Duration::from_secs(6);
+/// A pass that began just before a pause has said so in its status by now.
+pub const PASS_SHOWS: Duration = Duration::from_secs(1);
+/// A pass that takes longer than this has applied its objects, and waits for their health.
+pub const PASS_APPLIES: Duration = Duration::from_secs(20);
 /// A sync that comes round less often than this leaves time to fix Git.
 const SOON: Duration = Duration::from_hours(1);
 
@@ -31,6 +35,16 @@ pub fn is_paused(sync: &Value) -> bool {
     } else {
         sync.flag(SUSPEND)
     }
+}
+
+/// Whether a pass is under way. A pause stops only the next one.
+pub fn is_applying(sync: &Value) -> bool {
+    let is_progressing = |it: &Value| {
+        it["type"] == "Reconciling" && it["status"] == "True" && it["reason"] == "Progressing"
+    };
+    sync.at("/operation").is_object()
+        || sync.text("/status/operationState/phase") == "Running"
+        || sync.list("/status/conditions").iter().any(is_progressing)
 }
 
 /// The field that a pause writes.

@@ -211,6 +211,33 @@ async fn a_pause_that_does_not_hold_stops_the_plan_before_the_fix() {
     assert_eq!((shop.writes().len(), shop.paused().len()), (1, 0));
 }
 
+#[tokio::test(start_paused = true)]
+async fn the_fix_waits_for_a_sync_that_was_under_way_but_not_for_ever() {
+    for (lasts, written_after) in [(5, 5..7), (600, 20..22)] {
+        let shop = Shop::new("").under_argo(json!({"selfHeal": true})).await;
+        let phase = |phase: &'static str| {
+            shop.edit("Application/shop", move |it| {
+                it["status"]["operationState"] = json!({"phase": phase})
+            })
+        };
+        phase("Running").await;
+        let action = shop.propose(ROLLBACK).await;
+        let started = tokio::time::Instant::now();
+        let argo = async {
+            tokio::time::sleep(Duration::from_secs(lasts)).await;
+            phase("Succeeded").await;
+        };
+        let operator = async {
+            (
+                shop.approve(&action).await.done,
+                started.elapsed().as_secs(),
+            )
+        };
+        let (done, took) = tokio::join!(operator, argo).0;
+        assert!(done && written_after.contains(&took), "{took}");
+    }
+}
+
 #[tokio::test]
 async fn a_sync_that_may_not_be_paused_does_not_bar_the_fix() {
     let shop = Shop::new("").under_argo(json!({"selfHeal": true})).await;

@@ -1,27 +1,62 @@
 //! Tests that add nodes. Every other test would see those, so `tests/lab/e2e` runs these last.
 
-use serde_json::json;
-
-use super::acting::{Site, id, reasons, workload};
+use super::acting::{Site, dead_node, id, race, reasons, survives_kills_races_and_drift, workload};
 use crate::support::cluster::try_kubectl;
 use crate::support::{holds, until};
 
-/// A node that no kubelet stands behind, and that no pod tolerates. It is deleted when dropped.
-struct DeadNode(String);
+/// Deletes every dead node when it is dropped.
+struct DeadNodes;
 
-impl DeadNode {
-    fn new(name: String) -> Self {
-        let taints = json!([{"key": "example.com/dead", "effect": "NoSchedule"}]);
-        let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "spec": {"taints": taints}});
-        try_kubectl(&["create", "--filename", "-"], &node.to_string()).unwrap();
-        Self(name)
+impl DeadNodes {
+    fn add(&self, site: &Site, number: u8) -> String {
+        let name = format!("{}-{number}", site.namespace.name);
+        site.namespace.apply(&dead_node(&name).to_string());
+        name
     }
 }
 
-impl Drop for DeadNode {
+impl Drop for DeadNodes {
     fn drop(&mut self) {
-        let _ = try_kubectl(&["delete", "node", &self.0], "");
+        let _ = try_kubectl(&["delete", "nodes", "--selector", "example.com/dead"], "");
     }
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn uncordon_node() {
+    let _dead = DeadNodes;
+    survives_kills_races_and_drift("uncordon_node");
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn three_machines_drain_a_node_once_and_none_drains_one_that_was_edited_since() {
+    let (site, dead) = (Site::new("drain-race"), DeadNodes);
+    site.grant("watchstand-act-nodes");
+    site.grant("watchstand-act-drain");
+    let name = dead.add(&site, 1);
+    pod_on(&site, "only", &name);
+    let drain = format!("drain_node node/{name}");
+
+    let late = site.operator();
+    let action = late.act(&drain);
+    site.kubectl(&format!("taint node/{name} example.com/mine:NoSchedule"));
+    assert_eq!(late.decide("approve", &action, 2)["state"], "expired");
+
+    let machines = [(); 3].map(|()| site.operator());
+    let actions = machines.each_ref().map(|machine| machine.act(&drain));
+    assert_eq!(race(machines.iter().zip(&actions)), [0, 2, 2]);
+    site.assert_writes(2);
+}
+
+/// A pod whose replacement does not come back to the node.
+fn pod_on(site: &Site, name: &str, node: &str) {
+    let mut set = workload("ReplicaSet", name, 1);
+    set["spec"]["template"]["spec"]["nodeName"] = node.into();
+    set["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 0.into();
+    site.namespace.apply(&set.to_string());
+    until("its pod exists", || holds(site.pods(name).len() == 1, name));
+    site.kubectl(&format!(r#"patch rs/{name} --patch {{"spec":{{"template":{{"spec":{{"nodeName":null,"nodeSelector":{{"no":"where"}}}}}}}}}}"#));
 }
 
 #[test]
@@ -33,18 +68,18 @@ fn dead_nodes_are_a_wide_outage_and_one_can_be_cordoned_and_uncordoned() {
     let operator = site.operator();
     let judged = || reasons(&operator.act("scale_workload deploy/web replicas=1"));
 
-    let first = DeadNode::new(format!("{}-1", site.namespace.name));
+    let dead = DeadNodes;
+    let node = format!("node/{}", dead.add(&site, 1));
     assert_eq!(judged(), "");
-    let _second = DeadNode::new(format!("{}-2", site.namespace.name));
+    dead.add(&site, 2);
     assert_eq!(judged(), "wide_outage");
 
-    // The node controller changes a new node's taints, which rightly voids a proposal.
-    let node = format!("node/{}", first.0);
-    let action = until("the cordon is approved", || {
-        let action = operator.act(&format!("cordon_node {node}"));
-        let run = operator.run(&format!("approve --wait {}", id(&action)));
-        holds(run.code == 0, run.stderr).map(|()| action)
-    });
+    let action = operator.act(&format!("cordon_node {node}"));
+    // Such a taint only mirrors the node's status.
+    site.kubectl(&format!(
+        "taint {node} node.kubernetes.io/unreachable:NoSchedule --overwrite"
+    ));
+    operator.decide("approve --wait", &action, 0);
     assert_eq!(site.spec(&node)["unschedulable"], true);
     operator.decide("rollback", &action, 0);
     assert_eq!(site.spec(&node).get("unschedulable"), None);
@@ -57,20 +92,11 @@ fn a_drain_waits_for_a_budget_and_can_be_killed_stopped_finished_and_undone() {
     let site = Site::new("drain");
     site.grant("watchstand-act-nodes");
     site.grant("watchstand-act-drain");
-    let dead = DeadNode::new(format!("{}-1", site.namespace.name));
-    let node = format!("node/{}", dead.0);
-    site.kubectl(&format!(
-        "wait {node} --for jsonpath={{.spec.taints[1].key}}=node.kubernetes.io/not-ready"
-    ));
-    for name in ["free", "held"] {
-        let mut set = workload("ReplicaSet", name, 1);
-        set["spec"]["template"]["spec"]["nodeName"] = dead.0.as_str().into();
-        set["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 0.into();
-        site.namespace.apply(&set.to_string());
-        until("its pod exists", || holds(site.pods(name).len() == 1, name));
-        // Its replacement must not come back to the node.
-        site.kubectl(&format!(r#"patch rs/{name} --patch {{"spec":{{"template":{{"spec":{{"nodeName":null,"nodeSelector":{{"no":"where"}}}}}}}}}}"#));
-    }
+    let dead = DeadNodes;
+    let name = dead.add(&site, 1);
+    let node = format!("node/{name}");
+    pod_on(&site, "free", &name);
+    pod_on(&site, "held", &name);
     let held = site.pods("held").remove(0);
     site.kubectl(&format!(
         r#"patch pod/{held} --subresource status --patch {{"status":{{"phase":"Running"}}}}"#

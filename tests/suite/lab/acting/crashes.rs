@@ -87,7 +87,7 @@ impl Rig {
     }
 }
 
-fn exit_code(mut process: Background) -> i32 {
+pub fn exit_code(mut process: Background) -> i32 {
     until("the process ends", || {
         process
             .child

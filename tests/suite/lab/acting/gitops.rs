@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::crashes::{Rig, exit_code, is_write};
 use super::{IMAGE, NEXT_IMAGE, Site, workload};
 use crate::support::cluster::{kubectl, try_kubectl};
 use crate::support::{holds, until};
@@ -68,6 +69,22 @@ fn reconciling(site: &Site, git: &[(&str, Value)], test: impl FnOnce(&dyn Fn()))
     let reconcile = || {
         let _one_at_a_time = pass.lock();
         for (sync, manifest) in git {
+            // A pass writes only over what it saw before it read its own spec, so none outlives a pause.
+            let mut manifest = manifest.clone();
+            let name = format!(
+                "{}/{}",
+                manifest["kind"].as_str().unwrap(),
+                manifest["metadata"]["name"].as_str().unwrap()
+            );
+            let get = [
+                "get",
+                &name,
+                "--ignore-not-found",
+                "-o",
+                "jsonpath={.metadata.resourceVersion}",
+            ];
+            manifest["metadata"]["resourceVersion"] =
+                site.namespace.try_kubectl(&get, "").unwrap().trim().into();
             let spec = if sync.is_empty() {
                 json!({"interval": "1s"})
             } else {
@@ -76,18 +93,12 @@ fn reconciling(site: &Site, git: &[(&str, Value)], test: impl FnOnce(&dyn Fn()))
             if spec["syncPolicy"]["automated"].is_object()
                 || (spec["interval"].is_string() && spec["suspend"] != true)
             {
-                let apply = [
-                    "apply",
-                    "--server-side",
-                    "--force-conflicts",
-                    "--field-manager",
-                    "reconciler",
-                    "--filename",
-                    "-",
-                ];
-                site.namespace
-                    .try_kubectl(&apply, &manifest.to_string())
-                    .unwrap();
+                let apply =
+                    "apply --server-side --force-conflicts --field-manager reconciler --filename -";
+                let apply: Vec<&str> = apply.split(' ').collect();
+                if let Err(error) = site.namespace.try_kubectl(&apply, &manifest.to_string()) {
+                    assert!(error.contains("the object has been modified"), "{error}");
+                }
             }
         }
     };
@@ -181,20 +192,31 @@ fn a_fix_under_an_app_of_apps_holds_until_the_syncs_are_resumed() {
 #[test]
 #[ignore = "needs a cluster"]
 fn a_pause_that_something_unseen_undoes_is_found_before_the_fix_is_written() {
-    let site = site("unheld");
+    fn is_read_back(request: &str) -> bool {
+        static IS_PAUSED: AtomicBool = AtomicBool::new(false);
+        IS_PAUSED.fetch_or(is_write(request), Ordering::SeqCst)
+            && request.contains("/applications/")
+    }
+    install_kinds();
+    let rig = Rig::new("unheld");
+    let site = &rig.site;
+    site.grant("watchstand-act-gitops");
     let shop = tracked(
-        &site,
-        application(&site, "shop", ("Deployment", "web")),
+        site,
+        application(site, "shop", ("Deployment", "web")),
         "elsewhere",
     );
-    let web = tracked(&site, workload("Deployment", "web", 0), "shop");
-    reconciling(&site, &[("", shop), ("application/shop", web)], |_| {
-        let operator = site.operator();
-        let failed = operator.decide(
-            "approve",
-            &operator.act(&format!("set_image deploy/web {NEXT_IMAGE}")),
-            2,
-        );
+    let web = tracked(site, workload("Deployment", "web", 0), "shop");
+    reconciling(site, &[("", shop), ("application/shop", web)], |pass| {
+        let action = rig
+            .operator
+            .act(&format!("set_image deploy/web {NEXT_IMAGE}"));
+        let (process, held) = rig.run_until("approve", &action, is_read_back);
+        pass();
+        // A read that is cut is made again.
+        drop(held);
+        assert_eq!(exit_code(process), 2);
+        let failed = rig.operator.stored(&action);
         assert!(
             failed["outcome"].as_str().unwrap().contains("did not hold"),
             "{failed}"

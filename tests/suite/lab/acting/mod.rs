@@ -14,6 +14,8 @@ mod reading;
 mod reversible;
 
 pub use operator::{Operator, Site, id, reasons};
+pub use plans::survives_kills_races_and_drift;
+pub use races::race;
 
 use serde_json::{Value, json};
 
@@ -35,4 +37,11 @@ pub fn workload(kind: &str, name: &str, replicas: u32) -> Value {
         spec["replicas"] = replicas.into();
     }
     json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+/// A node that no kubelet stands behind, and that no pod tolerates.
+pub fn dead_node(name: &str) -> Value {
+    let metadata = json!({"name": name, "labels": {"example.com/dead": "yes"}});
+    let taints = json!([{"key": "example.com/dead", "effect": "NoSchedule"}]);
+    json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": {"taints": taints}})
 }

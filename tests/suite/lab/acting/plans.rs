@@ -6,7 +6,7 @@ use super::crashes::{Rig, is_write};
 use super::gitops::{application, install_kinds};
 use super::helm::helm;
 use super::races::race;
-use super::{Operator, Site, pod_template};
+use super::{Operator, Site, dead_node, pod_template};
 use crate::support::{holds, until};
 
 const FIX: &str = "edit_fields cm/shop-config data.POOL_SIZE=20";
@@ -87,6 +87,12 @@ fn prepare(site: &Site, kind: &str, name: &str) -> String {
             json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": metadata, "spec": {"suspend": true}}),
             format!("kustomization/{name}"),
         ),
+        "uncordon_node" => {
+            let name = format!("{}-{name}", site.namespace.name);
+            let mut node = dead_node(&name);
+            node["spec"]["unschedulable"] = true.into();
+            (node, format!("node/{name}"))
+        }
         _ => (
             json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": metadata, "spec": {}}),
             format!("rollout/{name}"),
@@ -99,14 +105,20 @@ fn prepare(site: &Site, kind: &str, name: &str) -> String {
     format!("{kind} {words}")
 }
 
-fn survives_kills_races_and_drift(kind: &str) {
+pub fn survives_kills_races_and_drift(kind: &str) {
     install_kinds();
     let rig = Rig::new(&kind.replace('_', "-"));
     let (site, operator) = (&rig.site, &rig.operator);
     site.grant("watchstand-act-gitops");
+    site.grant("watchstand-act-nodes");
     let has_undo = kind != "run_cronjob";
     let declared = |words: &str| {
         let mut object = site.namespace.get(words.split(' ').nth(1).unwrap());
+        // The node controller writes these in its own time.
+        if kind == "uncordon_node" {
+            object["spec"]["taints"].take();
+            object["metadata"].take();
+        }
         [
             object["spec"].take(),
             object["status"]["abort"].take(),
@@ -139,10 +151,10 @@ fn survives_kills_races_and_drift(kind: &str) {
 
     let words = prepare(site, kind, "drifted");
     let (action, target) = (operator.act(&words), words.split(' ').nth(1).unwrap());
-    let edit = if kind == "edit_fields" {
-        r#"{"selector":{"a":"b"}}"#
-    } else {
-        r#"{"timeZone":"UTC"}"#
+    let edit = match kind {
+        "edit_fields" => r#"{"selector":{"a":"b"}}"#,
+        "uncordon_node" => r#"{"providerID":"another"}"#,
+        _ => r#"{"timeZone":"UTC"}"#,
     };
     site.kubectl(&format!(
         r#"patch {target} --type merge --patch {{"spec":{edit}}}"#
@@ -170,13 +182,13 @@ each_survives!(
     abort_rollout
 );
 
-/// The id of the latest change to the target that a watching process has recorded.
-fn observed(operator: &Operator, target: &str) -> String {
+/// The id of the latest change to the target that can be reverted.
+fn change(operator: &Operator, target: &str, source: &str) -> String {
     until("the change is recorded", || {
         let listed = operator.run("changes").json();
         let mut changes = listed["changes"].as_array().unwrap().iter();
         let change = changes.find(|it| {
-            it["target"] == target && it["source"] == "observed" && it["can_revert"] == true
+            it["target"] == target && it["source"] == source && it["can_revert"] == true
         });
         change
             .map(|it| it["id"].as_str().unwrap().to_owned())
@@ -207,7 +219,7 @@ fn only_the_history_has_the_cure_for_an_edited_config_map_and_a_deleted_service(
     site.kubectl(r#"patch cm/shop-config --patch {"data":{"POOL_SIZE":"many"}}"#);
     site.kubectl("delete svc/shop");
     site.kubectl("delete pods --all");
-    let deletion = observed(operator, "Service/shop");
+    let deletion = change(operator, "Service/shop", "observed");
     drop(watch);
 
     let restore = operator.act(&format!("revert_change svc/shop change={deletion}"));
@@ -244,4 +256,37 @@ fn only_the_history_has_the_cure_for_an_edited_config_map_and_a_deleted_service(
     site.kubectl(r#"patch svc/shop --patch {"spec":{"selector":{"a":null}}}"#);
     operator.decide("rollback", &restore, 0);
     assert_eq!(site.kubectl("get services --output name"), "");
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn three_machines_revert_a_change_once_and_none_reverts_one_that_was_edited_since() {
+    let site = Site::new("revert-race");
+    let retarget = |name: &str, port: u16| {
+        site.kubectl(&format!(
+            r#"patch svc/{name} --patch {{"spec":{{"ports":[{{"port":80,"targetPort":{port}}}]}}}}"#
+        ))
+    };
+    for name in ["raced", "drifted"] {
+        let spec = json!({"ports": [{"port": 80, "targetPort": 8080}]});
+        let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec});
+        site.namespace.apply(&service.to_string());
+        retarget(name, 81);
+    }
+    let revert = |machine: &Operator, name: &str| {
+        let id = change(machine, &format!("Service/{name}"), "inferred");
+        machine.act(&format!("revert_change svc/{name} change={id}"))
+    };
+    let machines = [(); 3].map(|()| site.operator());
+    let actions = machines.each_ref().map(|machine| revert(machine, "raced"));
+    assert_eq!(race(machines.iter().zip(&actions)), [0, 2, 2]);
+    assert_eq!(site.spec("svc/raced")["ports"][0]["targetPort"], 8080);
+
+    let action = revert(&machines[0], "drifted");
+    retarget("drifted", 82);
+    assert_eq!(
+        machines[0].decide("approve", &action, 2)["state"],
+        "expired"
+    );
+    site.assert_writes(1);
 }

@@ -115,7 +115,7 @@ fn obstacles<'a>(
     found.extend(
         untolerated
             .filter(|taint| taint.key != CORDON)
-            .map(|taint| match taint.key.starts_with("node.kubernetes.io/") {
+            .map(|taint| match crate::k8s::mirrors_status(&taint.key) {
                 true => Obstacle::Unwell,
                 false => Obstacle::Taint(taint),
             }),
