@@ -127,10 +127,6 @@ SCENES = [
         ],
     ),
     Scene("reason", REVERT),
-    Scene(
-        "high-risk",
-        [(":act drain_node Node/lab-node\r", "Enter review"), ("Test\r", "Dry run")],
-    ),
     Scene("applied", [*STOREFRONT, ("a", "Enter commit"), ("\r", "u undo")]),
     Scene("journal", [("4", "Enter details")]),
     Scene("reliability", [*ORDERS, ("+\r", "marked right"), ("B", "too little")]),
@@ -146,8 +142,21 @@ SCENES = [
             ("G", "closed by hand"),
         ],
     ),
-    Scene("past-incident", [("H", "Enter open"), ("\r", "Cause")]),
+    Scene("past-incident", [(":history storefront\r", "Enter open"), ("\r", "Cause")]),
     Scene("asked", [("5G", "HEALTH"), ("i", "ASKED")]),
+    Scene(
+        "high-risk",
+        [(":act drain_node Node/lab-node\r", "Enter review"), ("Test\r", "Dry run")],
+    ),
+    Scene(
+        "typed-name",
+        [
+            (":act scale_workload shop/Deployment/cart replicas=0\r", "Enter review"),
+            ("Test\r", "to confirm"),
+        ],
+    ),
+    Scene("edit-mistake", [*chosen("accounts/"), ("ex\r", "whole number")]),
+    Scene("diff-unreadable", [(":diff missing.diff\r", "was not rated")]),
     Scene("stopped", [("!", "STOPPED")]),
     Scene("review-locked", [*SHOP, ("a", "Review")]),
     Scene("warnings", [("W", "Warnings")]),
