@@ -6,6 +6,10 @@
 It needs pyte, Pillow and the DejaVu fonts. With --all it writes every view to FOLDER instead,
 large and small, for looking over: dark, light, and the default theme as xterm shows it on black
 and on white.
+
+The states that the demo does not reach, such as alerts and a model at work, are drawn from the snapshot tests:
+
+    WATCHSTAND_FRAMES=FOLDER cargo test --lib screens; tests/pictures.py --frames FOLDER
 """
 
 import argparse
@@ -292,11 +296,24 @@ def shoot(
             console.press(f"{ESC}1", "? help")
 
 
+def draw_frames(folder: Path) -> None:
+    for frame in sorted(folder.glob("*.ansi")):
+        _, look, columns = frame.stem.split("-")
+        screen = Screen(int(columns), 24 if columns == "80" else 48)
+        pyte.ByteStream(screen).feed(frame.read_bytes())
+        photograph(screen, DARK if look == "dark" else LIGHT, frame.with_suffix(".png"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
+    parser.add_argument("binary", type=Path, nargs="?")
     parser.add_argument("--all", type=Path, metavar="FOLDER")
+    parser.add_argument("--frames", type=Path, metavar="FOLDER")
     options = parser.parse_args()
+    if options.frames:
+        return draw_frames(options.frames)
+    if not options.binary:
+        parser.error("name a binary, or --frames")
     if options.all:
         for looks in [[DARK], [LIGHT], XTERM]:
             for size in [(80, 24), (160, 48)]:

@@ -83,8 +83,17 @@ impl Act for DrainNode {
     }
 
     fn risks(&self, state: &TargetState) -> Vec<PreviewRisk> {
-        let pods = state.live_pods().filter(|pod| !belongs_to_node(pod));
-        let kept = pods.filter_map(|pod| {
+        let pods = || state.live_pods().filter(|pod| !belongs_to_node(pod));
+        let evicted = pods().filter(|pod| why_kept(state, pod).is_none()).count();
+        let eviction = PreviewRisk::new(
+            Tier::High,
+            format!(
+                "It evicts {}, and the undo only uncordons the node.",
+                wording::count(evicted, "pod")
+            ),
+            "Check that the other nodes have room.",
+        );
+        let kept = pods().filter_map(|pod| {
             Some(format!(
                 "{} ({})",
                 pod.target().qualified(),
@@ -97,7 +106,11 @@ impl Act for DrainNode {
             format!("These pods stay on the node: {kept}."),
             "Move them yourself if the node must be empty.",
         );
-        (!kept.is_empty()).then_some(risk).into_iter().collect()
+        let risks = [
+            (evicted > 0).then_some(eviction),
+            (!kept.is_empty()).then_some(risk),
+        ];
+        risks.into_iter().flatten().collect()
     }
 
     fn changes_what_is_declared(&self) -> bool {

@@ -369,7 +369,8 @@ impl Incident {
                 );
             }
         }
-        all.sort_by_key(|moment| moment.at);
+        // A change is dated to the second, and comes before what it broke within that second.
+        all.sort_by_key(|it| (it.at.as_second(), it.kind != MomentKind::Change, it.at));
         all
     }
 

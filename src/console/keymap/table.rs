@@ -153,7 +153,7 @@ const fn entry(
 pub const TABLE: &[Entry] = {
     use Scope::{Browsing, Changes, Diff, Everywhere, Incident, Lint, Logs, Moving, Object, Review};
     &[
-    entry(Verb::Approve, Incident, &[Char('a')], "approve", "Review the proposal; Enter in the review applies it"),
+    entry(Verb::Approve, Incident, &[Char('a')], "review", "Review the proposal; Enter in the review applies it"),
     entry(Verb::Refuse, Incident, &[Char('x')], "refuse", "Refuse the proposal, with an optional reason; stop a drain"),
     entry(Verb::RollBack, Incident, &[Char('u')], "undo", "Review the undo of an applied action"),
     entry(Verb::Cancel, Incident, &[Char('X')], "cancel", "Cancel the running investigation"),

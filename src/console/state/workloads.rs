@@ -52,7 +52,7 @@ impl State {
         Involved(involved)
     }
 
-    /// Those that match, with the ones in an incident first.
+    /// Those that match, with the ones in an incident first, in the queue's order.
     pub fn workloads(&self) -> Vec<&WorkloadRow> {
         let (query, involved) = (&self.cursor(Pane::Workloads).query, self.involved());
         let all = self.workloads.rows.iter().flat_map(|rows| rows.iter());
@@ -76,6 +76,11 @@ impl State {
             involved
                 .get(&row.place.context, &row.place.target)
                 .is_some()
+        });
+        first.sort_by_cached_key(|row| {
+            let Place { target, context } = &*row.place;
+            let incident = involved.get(context, target);
+            incident.map(|it| (it.rank(self.clock.wall), it.signal.target != *target))
         });
         first.extend(rest);
         first

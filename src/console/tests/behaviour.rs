@@ -360,7 +360,7 @@ fn a_denied_proposal_is_not_offered_for_approval() {
         .hears(arrival(incident))
         .shows("a why denied")
         .screen();
-    assert!(!screen.contains("a approve"), "{screen}");
+    assert!(!screen.contains("a review"), "{screen}");
 }
 
 #[test]

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use ratatui::backend::{Backend, CrosstermBackend};
+use ratatui::buffer::Buffer;
 use serde_json::json;
 
 use super::samples::{self, arrival, review, reviewed};
 use super::{Console, clusters, shop};
 use crate::console::backend::{Answer, Command};
+use crate::console::{theme, view};
 use crate::engine::{Event, Link, LogLine, Notice, Status, Stream, Tail, Work};
 use crate::incident::{
     ActionType, Decision, FollowUp, Incident, IncidentKind, IncidentState, Intent, Investigation,
@@ -15,11 +18,29 @@ use crate::incident::{
 use crate::text::Clean;
 
 fn snapshot(name: &str, start: fn() -> Console, scene: fn(&mut Console) -> &mut Console) {
-    let screens = [(80, 24), (160, 48)]
-        .map(|(columns, lines)| scene(start().resized(columns, lines)).screen());
+    let screens = [(80, 24), (160, 48)].map(|(columns, lines)| {
+        let mut console = start();
+        let console = scene(console.resized(columns, lines));
+        if let Some(folder) = std::env::var_os("WATCHSTAND_FRAMES") {
+            save_frames(console, name, folder.as_ref());
+        }
+        console.screen()
+    });
     insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name, screens.join("\n\n"));
     });
+}
+
+/// What a terminal would be sent, for `tests/pictures.py` to draw.
+fn save_frames(console: &Console, name: &str, folder: &std::path::Path) {
+    for look in ["dark", "light"] {
+        let (size, theme) = (console.state.size, theme::load(look, None).unwrap());
+        let (blank, mut frame) = (Buffer::empty(size.into()), Buffer::empty(size.into()));
+        view::draw(&console.state, &theme, console.ascii, &mut frame);
+        let file = std::fs::File::create(folder.join(format!("{name}-{look}-{}.ansi", size.width)));
+        let mut terminal = CrosstermBackend::new(file.unwrap());
+        terminal.draw(blank.diff(&frame).into_iter()).unwrap();
+    }
 }
 
 macro_rules! screens {
@@ -228,6 +249,8 @@ screens! { Console::shop;
     changes: |c| c.in_changes(),
     merged_log: |c| c.in_logs(),
     log_errors: |c| c.in_logs().types("E"),
+    raw_log: |c| c.in_logs().types("J"),
+    snoozed: |c| changed(c, |it| (it.state, it.snoozed_until) = (IncidentState::Snoozed, Some(samples::ago(-50)))),
 }
 
 screens! { clusters::two;
@@ -261,6 +284,10 @@ screens! { Console::new;
     warnings: |c| troubled(c).types("W"),
     evidence: |c| c.types("⏎⏎"),
     evidence_with_chart: |c| c.types("⏎j⏎"),
+    snooze: |c| c.types("s"),
+    feedback: |c| c.types("-It was the lock"),
+    ask: |c| c.hears(with_model()).types("iIs it the volume?"),
+    no_match: |c| c.types("/nothing like it"),
     review_loading: |c| c.types("a"),
     review_of_a_change: |c| c.types("ja").hears(reviewed(review(20, Intent::Apply))),
     review_of_a_high_risk: |c| c.types("ja").hears(reviewed(samples::risky(review(20, Intent::Apply)))).types("we"),

@@ -7,7 +7,7 @@ use crate::console::sheet::Row;
 use crate::console::state::{State, change_item};
 use crate::console::theme::Role;
 use crate::handover;
-use crate::incident::{Deed, Incident, IncidentState, Investigation, Observed};
+use crate::incident::{Deed, Incident, IncidentState, Investigation};
 
 const EARLIER_SHOWN: usize = 3;
 
@@ -173,7 +173,7 @@ fn change(state: &State, incident: &Incident, brevity: Brevity) -> Vec<Row> {
     };
     let of = Some(&change.target).filter(|target| **target != incident.signal.target);
     let row = changes::sentence(state, change, of)
-        .cut_if(brevity > Brevity::Whole)
+        .cut_if(brevity > Brevity::Cut)
         .item(change_item(change));
     labelled("Change", [row])
 }
@@ -217,14 +217,6 @@ fn background(state: &State, incident: &Incident, is_whole: bool) -> Vec<Row> {
     {
         rows.push(field("Victims").text(victims.join(", ")));
     }
-    let moved = signal
-        .symptoms
-        .iter()
-        .filter(|it| matches!(it.observed, Observed::Metric { .. }));
-    rows.extend(labelled(
-        "Metrics",
-        moved.map(|it| Row::new(Role::Text, &*it.message)),
-    ));
     let entries = incident.entries.iter().chain(&incident.heard);
     rows.extend(labelled(
         "Notes",

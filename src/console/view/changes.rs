@@ -21,10 +21,6 @@ pub fn panels(state: &State, area: Rect) -> Vec<Panel<'_>> {
     let Some((context, change)) = state.selected_change() else {
         return vec![list.at(area)];
     };
-    let (above, below) = split(
-        area,
-        list_lines(area, list.sheet.len(), state.pane == Pane::Changes),
-    );
     let context = if state.has_several_clusters() {
         context
     } else {
@@ -36,6 +32,11 @@ pub fn panels(state: &State, area: Rect) -> Vec<Panel<'_>> {
         change.target.qualified(),
         details(state, change),
     );
+    let spare = area
+        .height
+        .saturating_sub(detail.wanted(area.width, area.height) + 3);
+    let least = list_lines(area, list.sheet.len(), state.pane == Pane::Changes);
+    let (above, below) = split(area, least.max(list.sheet.len().min(spare.into())));
     vec![
         list.at(above),
         detail.noting(Role::Accent, context).at(below),
@@ -259,10 +260,7 @@ pub fn details(state: &State, change: &ObjectChange) -> Vec<Row> {
         rows.push(
             field("Revert")
                 .bold(Role::Accent, state.keymap.key(Verb::Revert))
-                .text(format!(
-                    " reviews putting back what change {} replaced.",
-                    change.id
-                )),
+                .text(" reviews putting back what this change replaced."),
         );
     }
     rows

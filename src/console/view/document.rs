@@ -117,6 +117,7 @@ fn field(line: &str) -> Row {
     let is_key = |key: &str| key.len() - indent(key) < 48 && key.split_whitespace().count() <= 3;
     let key = line.find(": ").or(line.strip_suffix(':').map(str::len));
     let row = match key.map(|end| line.split_at(end + 1)) {
+        _ if line.trim_start().starts_with("Warning ") => Row::new(Role::Warning, line),
         Some((key, value)) if is_key(key) => Row::new(Role::Accent, key).text(value),
         _ => Row::new(Role::Text, line),
     };

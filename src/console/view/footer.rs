@@ -95,15 +95,13 @@ fn offered(state: &State) -> Vec<(String, &'static str)> {
 fn rank(state: &State, entry: &Entry) -> u8 {
     let is_page = !state.pages.is_empty();
     match (entry.verb, entry.scope) {
-        (Verb::Search | Verb::Command | Verb::Help, _) => 0,
+        (Verb::Search | Verb::Command | Verb::Help | Verb::Back, _) => 0,
+        (Verb::NextMatch, _) => 1,
         (Verb::Approve | Verb::Refuse | Verb::RollBack | Verb::Cancel, _) if is_page => 3,
         (Verb::Investigate, _) if is_page => 3,
         (Verb::Investigate | Verb::Revert | Verb::CopyLastingFix | Verb::OnlyErrors, _) => 1,
-        (
-            Verb::Approve | Verb::Refuse | Verb::RollBack | Verb::Cancel | Verb::Open | Verb::Back,
-            _,
-        ) => 1,
-        (_, Scope::Logs | Scope::Diff | Scope::Lint) | (Verb::NextMatch | Verb::Down, _) => 2,
+        (Verb::Approve | Verb::Refuse | Verb::RollBack | Verb::Cancel | Verb::Open, _) => 1,
+        (_, Scope::Logs | Scope::Diff | Scope::Lint) | (Verb::Down, _) => 2,
         (Verb::Copy, _)
             if !matches!(
                 state.focus(),

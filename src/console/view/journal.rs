@@ -5,6 +5,7 @@ use super::words;
 use crate::console::sheet::{Row, width};
 use crate::console::state::{Pane, State};
 use crate::console::theme::Role;
+use crate::incident::ActionState;
 
 pub fn panel(state: &State) -> Panel<'_> {
     let oldest = state
@@ -23,7 +24,7 @@ pub fn panel(state: &State) -> Panel<'_> {
         .hang();
         let indent = " ".repeat(first.width());
         rows.push(first.text(&entry.title).item(item.clone()));
-        if !entry.note.is_empty() {
+        if !entry.note.is_empty() && entry.state != ActionState::Proposed {
             rows.push(Row::lead(Role::Text, indent).muted(&entry.note).item(item));
         }
     }

@@ -21,9 +21,20 @@ pub fn entry(state: &State, incident: &Incident) -> Vec<Row> {
             Role::Muted,
             format!("{} ago", words::age(state, incident.opened_at)),
         );
+    let cause = incident.standing().and_then(|found| found.root.as_ref());
+    let cause = cause.filter(|root| **root != signal.target);
+    let whose = cause.map(|root| format!("due to {}: ", root.name));
     let mut rows = vec![
         first,
-        Row::new(Role::Text, format!("  {}", handover::brief(incident))).cut(),
+        Row::new(
+            Role::Text,
+            format!(
+                "  {}{}",
+                whose.unwrap_or_default(),
+                handover::brief(incident)
+            ),
+        )
+        .cut(),
     ];
     let role = if handover::fixed_by(incident).is_some() {
         Role::Good

@@ -155,7 +155,7 @@ fn row(state: &State, placed: &Placed, widths: Widths) -> Row {
     if let Some(harm) =
         handover::harm(incident).filter(|_| widths.all >= ROOMY && !incident.state.is_over())
     {
-        row = row.muted(format!("{harm}: "));
+        row = row.muted(format!("· {harm}: "));
     }
     let (role, progress) = progress(state, incident);
     row.text(handover::brief(incident)).right(role, progress)

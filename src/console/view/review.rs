@@ -14,6 +14,8 @@ use crate::incident::{Action, Gate, Intent, Origin, Review, Ruling, Tier, Verdic
 use crate::policy::Mode;
 use crate::wording;
 
+const NAMED_PODS: usize = 3;
+
 pub fn panel<'a>(state: &'a State, page: &'a ReviewPage) -> Panel<'a> {
     let title = if page.intent == Intent::Undo {
         "Review the undo"
@@ -74,7 +76,8 @@ fn rows(state: &State, review: &Review) -> Vec<Row> {
     }));
     rows.push(field("Pods").text(match &review.pods[..] {
         [] => "none affected".into(),
-        pods => format!("{} affected: {}", pods.len(), pods.join(", ")),
+        pods if pods.len() <= NAMED_PODS => format!("{} affected: {}", pods.len(), pods.join(", ")),
+        pods => format!("{} affected, listed below", pods.len()),
     }));
     if review.risks.is_empty() {
         rows.push(field("Risks").text("none found in the change"));
@@ -92,12 +95,21 @@ fn rows(state: &State, review: &Review) -> Vec<Row> {
         rows.push(field("From").text(actions::origin(action)));
     }
 
+    // A small screen shows only the first of these while Enter is live.
+    let risks = || review.risks.iter().flat_map(words::risk_rows);
+    let is_grave = review.risks.iter().any(|risk| risk.level != Tier::Low);
+    words::section(&mut rows, "Risks", risks().filter(|_| is_grave));
+    words::section(&mut rows, "Change", words::diff_rows(&review.diff));
+    words::section(&mut rows, "Risks", risks().filter(|_| !is_grave));
+    let pods = review
+        .pods
+        .iter()
+        .filter(|_| review.pods.len() > NAMED_PODS);
     words::section(
         &mut rows,
-        "Risks",
-        review.risks.iter().flat_map(words::risk_rows),
+        "Pods",
+        pods.map(|pod| Row::new(Role::Text, pod).indent(2)),
     );
-    words::section(&mut rows, "Change", words::diff_rows(&review.diff));
     let lasting = review.lasting_fix.iter().flat_map(|fix| fix.lines());
     words::section(
         &mut rows,
@@ -259,11 +271,11 @@ fn decision(state: &State, page: &ReviewPage, review: &Review) -> Vec<Row> {
         .bold(Role::Accent, "Enter")
         .text(format!(" {does} "))
         .bold(role, place);
-    rows.push(
-        enter
-            .text(". ")
-            .bold(Role::Accent, "Esc")
-            .text(" changes nothing."),
-    );
+    rows.push(enter.text(". ").bold(Role::Accent, "Esc").text(
+        match (&review.action.origin, review.intent) {
+            (Origin::Operator { .. }, Intent::Apply) => " leaves it proposed.",
+            _ => " changes nothing.",
+        },
+    ));
     rows
 }

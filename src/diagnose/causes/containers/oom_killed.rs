@@ -80,7 +80,7 @@ async fn check(cx: &ContainerContext<'_>) -> Option<Diagnosis> {
             .adding(in_memory.map(|mount| format!("The files on {mount} are held in memory, and count against it.")))
             .citing([killed, cx.cite(Part::Limits)])
             .citing(log.and_then(|log| Some(log.quote(log.decisive()?))))
-            .advising(format!("Raise the memory limit above {limit}, or find what grows. Nothing here shows how much it needs, and a new pod would be killed alike."))
+            .advising(format!("Raise the memory limit above {limit}, or find what grows. Nothing here shows how much it needs, and a new pod would be OOMKilled too."))
             .suspecting(suspects)
             .adding(altered)
             .curing(heap.and_then(|(setting, bytes)| room_for_heap(cx, &setting, bytes))),

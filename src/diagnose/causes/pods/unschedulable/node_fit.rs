@@ -113,12 +113,12 @@ fn obstacles<'a>(
         .into_iter()
         .collect();
     found.extend(
-        untolerated
-            .filter(|taint| taint.key != CORDON)
-            .map(|taint| match crate::k8s::mirrors_status(&taint.key) {
+        untolerated.filter(|taint| taint.key != CORDON).map(
+            |taint| match crate::k8s::mirrors_status(&taint.key) {
                 true => Obstacle::Unwell,
                 false => Obstacle::Taint(taint),
-            }),
+            },
+        ),
     );
     found.sort_by_key(Obstacle::weight);
     found.dedup();
