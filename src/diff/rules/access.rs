@@ -152,7 +152,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "rbac-escalation",
         level: High,
-        about: "A ClusterRole may newly read Secrets, exec into pods, proxy to nodes, mint tokens, escalate, bind or impersonate. Medium in a Role, or for named objects only.",
+        about: "A ClusterRole may newly read Secrets, exec into pods, proxy to nodes, mint tokens, escalate, bind or impersonate. Medium in a Role, for named objects only, or if a gap hides which resources a ClusterRole may newly get, list, watch or create.",
         on: Written(Kinds("ClusterRole Role")),
         check: |site| {
             let before = powers(site.root.old);
@@ -162,7 +162,17 @@ pub const RULES: &[Rule] = &[
                     .get(power)
                     .is_none_or(|(was_broad, _)| *is_broad && !was_broad)
             });
-            let (is_broad, at) = gained.values().max_by_key(|(is_broad, _)| *is_broad)?;
+            let Some((is_broad, at)) = gained.values().max_by_key(|(is_broad, _)| *is_broad) else {
+                let verb = verb_on_hidden_resources(site)?;
+                return graded(
+                    Medium,
+                    verb,
+                    format!(
+                        "may now `{verb}` resources that the diff does not show, which could be Secrets or pods/exec"
+                    ),
+                    "Show the whole rule, by giving the diff more context",
+                );
+            };
             let what = format!(
                 "may now {}, which leads to more privilege",
                 gained.keys().copied().collect::<Vec<_>>().join(", and ")
@@ -353,6 +363,26 @@ pub fn lost_rights<'a>(site: &Site<'a>) -> Vec<(&'a Node, String)> {
         }
     }
     lost
+}
+
+/// A verb that a ClusterRole gains, and that would be a dangerous power on some resources.
+fn verb_on_hidden_resources<'a>(site: &Site<'a>) -> Option<&'a Node> {
+    require(site.kind() == "ClusterRole")?;
+    let on_hidden = |role: &'a Node| {
+        let hidden = grants(role)
+            .into_iter()
+            .filter(|grant| grant.resources.items().is_empty());
+        hidden.flat_map(|grant| grant.verbs.items())
+    };
+    // With no verb of the old rule in sight, it is not even sure that these are verbs.
+    on_hidden(site.root.old).next()?;
+    let lacks =
+        |verbs: &str| !on_hidden(site.root.old).any(|had| had.is("*") || listed(verbs, had.text()));
+    on_hidden(site.root.new).find(|verb| {
+        let is_gained =
+            |(_, verbs, _): &(&str, &str, &str)| listed(verbs, verb.text()) && lacks(verbs);
+        site.is_written(verb) && POWERS.iter().any(is_gained)
+    })
 }
 
 /// Each dangerous power of a role: whether it is for all objects, and the word that grants it.
