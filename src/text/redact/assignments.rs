@@ -6,7 +6,10 @@ use aho_corasick::AhoCorasick;
 use regex::Regex;
 
 use super::{
-    extents::{CONTEXT_BYTES, ahead, behind, block, opens_block, quoted, rest_of_line, word},
+    extents::{
+        CONTEXT_BYTES, ahead, behind, block, opens_block, quoted, rest_of_line, scalar_follows,
+        word,
+    },
     names::{STEMS, Secrecy, is_name_byte, listed, secrecy, takes_secret_argument},
     randomness::is_words,
     values::{complains, is_prose},
@@ -93,7 +96,11 @@ impl Name<'_> {
         let is_sure = secrecy >= Secrecy::UnlessName;
         let value = if let Some(separator) = SEPARATOR.find(rest) {
             let at = self.end + separator.end();
-            if is_sure && opens_block(&self.text[at..]) {
+            let is_below = secrecy == Secrecy::Always
+                && separator.as_str().trim_end().ends_with(':')
+                && self.begins_line()
+                && scalar_follows(&self.text[at..]);
+            if is_below || is_sure && opens_block(&self.text[at..]) {
                 return Some(block(self.text, at, self.before().len(), found));
             }
             self.assigned(separator.as_str(), at)?

@@ -89,6 +89,25 @@ pub(super) fn opens_block(value: &str) -> bool {
     after.is_some_and(|after| after.trim_start_matches(indicator).starts_with('\n'))
 }
 
+/// Whether a YAML key's line ends here, and the next one is a value and not a map or a list.
+pub(super) fn scalar_follows(value: &str) -> bool {
+    let Some(below) = value.trim_start_matches('\r').strip_prefix('\n') else {
+        return false;
+    };
+    let line = ahead(below, 0);
+    let line = line.strip_prefix(['+', '-']).unwrap_or(line).trim();
+    let is_key = |rest: &str| rest.starts_with(':');
+    match quoted(line, 0) {
+        Some(inside) => !line.get(inside.end + 1..).is_some_and(is_key),
+        None => {
+            !(line.is_empty()
+                || line.starts_with(['-', '#', '{', '['])
+                || line.ends_with(':')
+                || line.contains(": "))
+        }
+    }
+}
+
 /// Adds each line of a YAML block scalar, without its indentation or a diff's sign.
 pub(super) fn block(
     text: &str,
