@@ -26,6 +26,14 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: watchsta
 subjects:
 - {kind: ServiceAccount, name: watcher, namespace: watchstand}
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: watchstand-watcher-read-custom
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: watchstand-read-custom}
+subjects:
+- {kind: ServiceAccount, name: watcher, namespace: watchstand}
+---
 # Bind this to the people whose consoles may read the watcher's redacted changes, which cover every namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -141,7 +141,7 @@ fn in_full(change: &ObjectChange) -> String {
             .filter(|name| !name.is_empty())
             .map(|name| format!(" -n {name}"));
         lines.push(format!(
-            "  To revert: watchstand act revert_change {}{} change={} --reason TEXT",
+            "  To revert: watchstand act revert_change {}{} --arg change={} --reason TEXT",
             change.target,
             place.unwrap_or_default(),
             change.id

@@ -69,6 +69,17 @@ impl Fake {
         });
     }
 
+    pub fn refuse_log(&self, namespace: &str, pod: &str, container: &str, status: u16) {
+        self.log(namespace, pod, container, false, "refused");
+        self.server
+            .state
+            .lock()
+            .logs
+            .last_mut()
+            .unwrap()
+            .refused_with = Some(status);
+    }
+
     /// Answers 403 to everything about this kind.
     pub fn forbid(&self, kind: &str) {
         self.server.state.lock().unread.push(Unread {

@@ -49,6 +49,7 @@ pub use self::kinds::Resource;
 pub use self::kubeconfig::{Options, contexts};
 pub use self::login::{LoginEvent, Logins};
 pub use self::logs::LogQuery;
+pub use self::pace::retry_after;
 pub use self::page::without_bytes;
 pub use self::reader::{Reader, Selector, Typed};
 use self::recording::Recording;
@@ -154,7 +155,7 @@ impl Cluster {
             ),
             _ => (
                 Clock::Stopped(recording.recorded_at),
-                format!("snapshot-{}", kubeconfig::short_hex(&Sha256::digest(bytes))),
+                format!("snapshot-{:.16x}", Sha256::digest(bytes)),
             ),
         };
         let (context, scope) = (

@@ -116,13 +116,12 @@ fn without_query(path: &str) -> &str {
     path.split_once('?').map_or(path, |(path, _)| path)
 }
 
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let value = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    match value.parse() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => http_date(value)?
-            .duration_since(Timestamp::now())
-            .try_into()
-            .ok(),
-    }
+/// How long a server asks to be left alone, in seconds or until a date. An hour at most.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let asked = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    let wait = asked.parse().map(Duration::from_secs).ok().or_else(|| {
+        let left = http_date(asked)?.duration_since(Timestamp::now());
+        Some(left.try_into().unwrap_or_default())
+    })?;
+    Some(wait.min(Duration::from_hours(1)))
 }

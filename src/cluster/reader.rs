@@ -20,6 +20,7 @@ use super::page::{self, Page};
 use super::path;
 use super::sharing::Pass;
 use crate::k8s::custom::Catalog;
+use crate::k8s::health::Moment;
 
 const MAX_LIST_BYTES: usize = 96 << 20;
 /// A kind that is not found is looked for again after this long, in case it was installed since.
@@ -158,6 +159,11 @@ impl Reader {
     /// How long what may be an ordinary start must last to be a fault.
     pub fn hold(&self) -> Duration {
         self.hold
+    }
+
+    /// The present, as health is judged at it.
+    pub fn moment(&self) -> Moment {
+        Moment::new(self.now(), self.hold)
     }
 
     /// How custom resources are judged.

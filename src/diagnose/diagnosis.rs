@@ -29,7 +29,6 @@ pub enum Source {
     Status,
     Log,
     Alert,
-    Metric,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -115,7 +114,6 @@ impl Source {
             Observed::Status { .. } => Self::Status,
             Observed::Log { .. } => Self::Log,
             Observed::Alert { .. } => Self::Alert,
-            Observed::Metric { .. } => Self::Metric,
         }
     }
 }

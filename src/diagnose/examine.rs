@@ -206,7 +206,7 @@ async fn ready_pod(workload: &WorkloadContext<'_>, failing: Option<&Pod>) -> Vec
     let mut found = join_all(examined.collect::<Vec<_>>()).await.concat();
     for one in &mut found {
         one.explains
-            .get_or_insert_with(|| vec![Source::Log, Source::Alert, Source::Metric]);
+            .get_or_insert_with(|| vec![Source::Log, Source::Alert]);
     }
     found
 }

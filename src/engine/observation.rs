@@ -23,6 +23,8 @@ pub struct Reading {
     pub scope: Scope,
     /// The open incidents' symptoms, by subject and kind, for which all that they rest on is current.
     pub current: HashSet<(Target, IncidentKind)>,
+    /// Their subjects that show nothing only because their new pods are still starting.
+    pub starting: HashSet<Target>,
     /// Every alert that is listed, muted ones too. `None` when Alertmanager could not be asked.
     pub alerts: Option<HashMap<String, Alert>>,
     /// What became of the open incidents' alerts that are no longer listed, by fingerprint.
@@ -41,7 +43,7 @@ pub enum Absence {
     /// Its alerts are now put down to another object.
     Moved,
     Silenced(Option<Timestamp>),
-    /// Its alerts are inhibited, or pending again.
+    /// Its alerts are inhibited or pending again, or its pods are not Ready yet.
     Lingering,
     Unknown,
 }
@@ -118,10 +120,11 @@ impl Reading {
             }
             (symptoms, _) => symptoms.iter().all(|symptom| self.has_read(symptom)),
         };
-        if is_read {
-            self.absence_of_alerts(&signal.alerts)
-        } else {
-            Absence::Unknown
+        let is_starting = |symptom: &Symptom| self.starting.contains(&symptom.subject);
+        match self.absence_of_alerts(&signal.alerts) {
+            _ if !is_read => Absence::Unknown,
+            Absence::Gone if signal.symptoms.iter().any(is_starting) => Absence::Lingering,
+            absence => absence,
         }
     }
 
@@ -192,7 +195,7 @@ impl Reading {
     fn has_read(&self, symptom: &Symptom) -> bool {
         self.covers(&symptom.subject)
             && match symptom.observed {
-                Observed::Status { .. } | Observed::Log { .. } | Observed::Metric { .. } => self
+                Observed::Status { .. } | Observed::Log { .. } => self
                     .current
                     .contains(&(symptom.subject.clone(), symptom.kind)),
                 Observed::Alert { .. } => self.alerts.is_some() && !self.loading,

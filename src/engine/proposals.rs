@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::session::Session;
-use super::{Error, lifecycle, requested, teammates};
+use super::{Error, lifecycle, teammates};
 use crate::incident::{
     Action, ActionId, ActionState, Change, Incident, IncidentId, Origin, Plan, Proposal, Target,
+    Verdict,
 };
 use crate::text;
 
@@ -140,32 +141,6 @@ pub fn withdraw(session: &Session, incident: &Incident, kept: &[ActionId], why: 
     session.incidents.refresh();
 }
 
-/// The operator's own action, on the incident of the target's workload. Their reason stands in for findings.
-pub async fn propose_own(
-    session: &Session,
-    kind: &str,
-    target: Target,
-    arguments: &Value,
-    reason: &str,
-) -> Result<Action, Error> {
-    let change = Change::parse(kind, arguments)?;
-    let is_open_on_it = |incident: &&std::sync::Arc<Incident>, target: &Target| {
-        incident.signal.target == *target && !incident.state.is_over()
-    };
-    let all = session.incidents.all();
-    let id = match all
-        .iter()
-        .rfind(|incident| is_open_on_it(incident, &target))
-    {
-        Some(incident) => incident.id,
-        None => requested::incident(
-            session,
-            &requested::signal(session, &session.cluster.reader(), &target).await?,
-        ),
-    };
-    propose_for_operator(session, id, Proposal::new(change, target), reason).await
-}
-
 /// Another program's proposal. One on a victim goes to the incident of its cause.
 pub async fn suggest(
     session: &Session,
@@ -230,6 +205,18 @@ pub async fn edit(session: &Session, id: ActionId, arguments: &Value) -> Result<
             old.state
         )));
     }
+    // An edit would make it the operator's, of whom the gate asks less.
+    let mut denials = old
+        .ruling
+        .gates
+        .iter()
+        .filter(|gate| gate.verdict == Verdict::Deny);
+    if old.origin.is_untrusted() && denials.any(|gate| gate.code == "target") {
+        return Err(Error::Refused(format!(
+            "action {id} is beyond what {} may propose; if you want it, propose it yourself with `act`",
+            old.origin.name()
+        )));
+    }
     let change = old.proposal.change.edited(arguments)?;
     let reason = match &old.origin {
         Origin::Operator { reason } => reason.clone(),
@@ -246,7 +233,8 @@ pub async fn edit(session: &Session, id: ActionId, arguments: &Value) -> Result<
     Ok(new)
 }
 
-async fn propose_for_operator(
+/// Their reason stands in for findings.
+pub async fn propose_for_operator(
     session: &Session,
     id: IncidentId,
     proposal: Proposal,

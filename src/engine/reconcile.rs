@@ -39,7 +39,7 @@ pub struct Pass {
     pub seen: HashSet<IncidentId>,
     /// The open ones that have none, because what they rest on could not be read.
     pub unread: Vec<IncidentId>,
-    /// The open ones whose alerts still hold, and tell nobody.
+    /// The open ones that have none and have not recovered: their alerts are muted, or their pods are starting.
     pub muted: Vec<IncidentId>,
     pub started_work: bool,
     pub reading: Reading,
@@ -227,6 +227,11 @@ fn absorb_group(session: &Session, group: Group, reading: &Reading) -> CauseGrou
         own: group.own,
         root,
     }
+}
+
+/// Opens the incident of a signal that has none, and leaves its diagnosis to a later pass.
+pub fn open(session: &Session, signal: Signal, reading: &Reading) -> IncidentId {
+    absorb(session, signal, &Place::default(), reading).id
 }
 
 /// Opens or feeds the signal's incident.

@@ -8,7 +8,7 @@ use futures::FutureExt;
 use futures::future::join_all;
 
 use super::fleet::Member;
-use super::reconcile::{Focus, Pass, Reconciler};
+use super::reconcile::{self, Focus, Pass, Reconciler};
 use super::runtime::ClusterRuntime;
 use super::schedule::Schedule;
 use super::watcher::USUAL_REACH;
@@ -79,10 +79,15 @@ async fn scan(runtime: &Arc<ClusterRuntime>, focus: Focus<'_>, afresh: bool) -> 
     incidents.sort_by_cached_key(|incident| incident.rank(session.cluster.now()));
     ignored.sort_by_key(|incident| incident.id);
     session.tidy_store(|incident| pass.seen.contains(&incident.id));
+    let (logs, found) = (
+        runtime.sources().logs.coverage(),
+        report(runtime, pass, incidents),
+    );
     Scan {
+        complete: found.complete && !logs.is_blind,
         ignored,
-        logs: Some(runtime.sources().logs.coverage()),
-        ..report(runtime, pass, incidents)
+        logs: Some(logs),
+        ..found
     }
 }
 
@@ -141,6 +146,40 @@ pub async fn investigate(
         scan.warnings.push("Only a model can take a question, and none is named; the rules looked at the object all the same.".into());
     }
     Ok(scan)
+}
+
+/// The incident that the operator's own action on the object belongs to. One that is new has the symptoms that the
+/// object shows now, so that the action is verified against them.
+pub async fn incident_for_action(
+    runtime: &ClusterRuntime,
+    target: &Target,
+) -> Result<IncidentId, Error> {
+    let (session, reader) = (&runtime.session, runtime.session.cluster.reader());
+    let open_on = |target: &Target| {
+        let mut all = session.incidents.all().into_iter();
+        all.rfind(|it| it.signal.target == *target && !it.state.is_over())
+    };
+    if let Some(incident) = open_on(target) {
+        return Ok(incident.id);
+    }
+    let sources = runtime.sources();
+    let (asked, ..) = tokio::join!(
+        requested::signal(session, &reader, target),
+        sources.watch.synced(),
+        sources.poll_alerts(session)
+    );
+    let asked = asked?;
+    sources
+        .sample_logs(session, &reader, Some(&asked.target))
+        .await;
+    let _alone = runtime.reconciling.lock();
+    let mut seen = sources.observe(session);
+    Ok(match seen.signals.remove(&asked.target) {
+        Some(signal) if open_on(&asked.target).is_none() => {
+            reconcile::open(session, signal, &seen.reading)
+        }
+        _ => requested::incident(session, &asked),
+    })
 }
 
 /// Reads every source but the logs, since which of those to read follows from the rest.

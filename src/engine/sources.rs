@@ -4,19 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use futures::future::join_all;
-use jiff::SignedDuration;
 use parking_lot::Mutex;
 
 use super::observation::{self, Observation, Reading};
 use super::session::Session;
 use crate::cluster::{Observer, Reader, Watch};
-use crate::incident::{Alert, Observed, Symptom, Target};
+use crate::incident::{Alert, Symptom, Target};
 use crate::symptoms::logs::{self, Sampler};
 use crate::symptoms::{alerts, status};
 use crate::telemetry::AlertState;
-
-/// Alertmanager repeats a firing alert every four hours by default, so one unheard of for longer has ended.
-const POSTED_ALERT_LIFE: SignedDuration = SignedDuration::from_hours(5);
 
 pub struct Sources {
     pub watch: Watch,
@@ -38,7 +34,7 @@ impl Sources {
         Self {
             watch: match recorder {
                 Some(recorder) => Watch::start_observed(&session.cluster, recorder),
-                None => Watch::start(&session.cluster),
+                None => Watch::look(&session.cluster),
             },
             logs: Sampler::new(&session.config.detection),
             polled: Mutex::new(Polled {
@@ -59,6 +55,7 @@ impl Sources {
         let mut focus = logs::Focus {
             targets: only.into_iter().cloned().collect(),
             only: only.is_some(),
+            ..logs::Focus::default()
         };
         for incident in session
             .incidents
@@ -70,6 +67,12 @@ impl Sources {
                 || std::iter::once(&incident.signal.target).chain(&incident.signal.dependents);
             if only.is_none_or(|asked| group().any(|target| target == asked)) {
                 focus.targets.extend(group().cloned());
+                let pods = incident
+                    .signal
+                    .symptoms
+                    .iter()
+                    .filter_map(Symptom::logging_pod);
+                focus.pods.extend(pods.map(str::to_owned));
             }
         }
         if only.is_none() {
@@ -145,16 +148,25 @@ impl Sources {
             .into_iter()
             .flatten()
             .filter(|signal| scope.contains(&signal.target.namespace));
-        let mut current = HashSet::new();
+        let signals = observation::by_target(in_scope);
+        let moment = session.cluster.reader().moment();
+        let (mut current, mut starting) = (HashSet::new(), HashSet::new());
         for incident in open
             .iter()
             .filter(|incident| incident.recovered_at.is_none() && health.stale_for.is_none())
         {
             let signal = &incident.signal;
-            let is_read = |symptom: &&Symptom| match symptom.observed {
-                Observed::Log { .. } => self.logs.has_read(symptom),
-                _ => status::was_read(&cache, &symptom.subject, symptom.kind),
+            let is_read = |symptom: &&Symptom| {
+                status::was_read(&cache, &symptom.subject, symptom.kind)
+                    && (symptom.logging_pod().is_none() || self.logs.has_read(symptom, &cache))
             };
+            let subjects = signal.symptoms.iter().map(|symptom| &symptom.subject);
+            let silent = subjects.filter(|subject| !signals.contains_key(subject));
+            starting.extend(
+                silent
+                    .filter(|it| status::is_starting(&cache, it, moment))
+                    .cloned(),
+            );
             current.extend(
                 signal
                     .symptoms
@@ -168,10 +180,11 @@ impl Sources {
             }
         }
         Observation {
-            signals: observation::by_target(in_scope),
+            signals,
             reading: Reading {
                 scope: scope.clone(),
                 current,
+                starting,
                 alerts: knows_alerts.then(|| {
                     listed
                         .into_iter()
@@ -191,7 +204,7 @@ impl Sources {
         let mut polled = self.polled.lock().clone();
         let posted = session
             .store
-            .alerts_received_since(session.cluster.now() - POSTED_ALERT_LIFE);
+            .alerts_received_since(session.cluster.now() - Alert::POSTED_LIFE);
         polled.is_current &= posted.is_ok();
         let known: HashSet<_> = polled
             .alerts

@@ -78,6 +78,165 @@ async fn what_cannot_be_read_closes_nothing() {
     assert_eq!(store.incident(id).unwrap().state, IncidentState::Diagnosed);
 }
 
+fn serving_pod(name: &str) -> Value {
+    let (mut pod, made) = (crashing_pod(name), "2026-01-01T11:00:00Z");
+    pod["status"] = json!({
+        "phase": "Running", "conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": made}],
+        "containerStatuses": [{"name": "app", "ready": true, "state": {"running": {"startedAt": made}}}],
+    });
+    pod
+}
+
+/// A StatefulSet of these pods.
+fn set_of(pods: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let owner = json!([{"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "api", "uid": "set", "controller": true}]);
+    let mut objects: Vec<Value> = pods.into_iter().collect();
+    for pod in &mut objects {
+        pod["metadata"]["ownerReferences"] = owner.clone();
+        pod["metadata"]["labels"]["app"] = "api".into();
+    }
+    let ready = objects
+        .iter()
+        .filter(|pod| pod["status"]["containerStatuses"][0]["ready"] == true)
+        .count();
+    let template = json!({"metadata": {"labels": {"app": "api"}}, "spec": objects[0]["spec"]});
+    objects.push(json!({
+        "kind": "StatefulSet",
+        "metadata": {"name": "api", "namespace": "shop", "uid": "set", "generation": 1, "creationTimestamp": "2026-01-01T11:00:00Z"},
+        "spec": {"replicas": objects.len(), "selector": {"matchLabels": {"app": "api"}}, "template": template},
+        "status": {"observedGeneration": 1, "replicas": objects.len(), "updatedReplicas": objects.len(), "readyReplicas": ready},
+    }));
+    objects
+}
+
+/// Its last minutes of requests, each with this status.
+fn answer(fake: &Fake, pod: &str, status: u16) {
+    let line = |n: i64| {
+        let at = fake.cluster.now() - jiff::SignedDuration::from_secs(200 - 2 * n);
+        format!("{at} 10.0.0.1 - - [01/Jan/2026:12:00:00 +0000] \"GET /a HTTP/1.1\" {status} 12\n")
+    };
+    fake.log(
+        "shop",
+        pod,
+        "app",
+        false,
+        &(0..100).map(line).collect::<String>(),
+    );
+}
+
+#[tokio::test]
+async fn a_replacement_that_is_still_starting_is_no_recovery() {
+    let (fake, store) = (
+        Fake::new(set_of([crashing_pod("api-0")])),
+        Store::in_memory().unwrap(),
+    );
+    let id = scan(&fake, &store).await.incidents[0].id;
+    let mut new = crashing_pod("api-0");
+    new["metadata"]["creationTimestamp"] = "2026-01-01T11:59:55Z".into();
+    new["status"] = json!({"phase": "Pending", "containerStatuses": [{"name": "app", "state": {"waiting": {"reason": "ContainerCreating"}}}]});
+    set_of([new]).into_iter().for_each(|it| fake.put(it));
+    assert_eq!(scan(&fake, &store).await.incidents[0].id, id);
+
+    set_of([serving_pod("api-0")])
+        .into_iter()
+        .for_each(|it| fake.put(it));
+    assert!(scan(&fake, &store).await.incidents.is_empty());
+    assert!(store.incident(id).unwrap().recovered_at.is_some());
+}
+
+#[tokio::test]
+async fn errors_in_a_log_end_only_when_that_log_is_read_again() {
+    let names = ["api-0", "api-1", "api-2", "api-3"];
+    let (fake, store) = (
+        Fake::new(set_of([serving_pod("api-3")])),
+        Store::in_memory().unwrap(),
+    );
+    answer(&fake, "api-3", 500);
+    let id = scan(&fake, &store).await.incidents[0].id;
+
+    set_of(names.map(serving_pod))
+        .into_iter()
+        .for_each(|it| fake.put(it));
+    names[..3].iter().for_each(|pod| answer(&fake, pod, 200));
+    assert_eq!(scan(&fake, &store).await.incidents[0].id, id);
+
+    fake.forbid("Pod");
+    assert!(!scan(&fake, &store).await.complete);
+    assert_eq!(store.incident(id).unwrap().recovered_at, None);
+}
+
+#[tokio::test]
+async fn a_scan_that_could_read_no_log_is_not_complete() {
+    let (fake, store) = (Fake::new([serving_pod("api")]), Store::in_memory().unwrap());
+    answer(&fake, "api", 200);
+    assert!(scan(&fake, &store).await.complete);
+    fake.refuse_log("shop", "api", "app", 500);
+    assert!(!scan(&fake, &store).await.complete);
+}
+
+#[tokio::test]
+async fn an_action_with_no_scan_before_it_answers_for_the_symptoms_of_its_target() {
+    let (fake, store) = (
+        Fake::new(set_of([serving_pod("api-0")])),
+        Store::in_memory().unwrap(),
+    );
+    answer(&fake, "api-0", 500);
+    let engine = Engine::on(&demo_setup(&[]), fake.cluster.clone(), &store).unwrap();
+    let target = Target::new("shop", "StatefulSet", "api");
+    let action = engine
+        .propose(None, "rollout_restart", &target, &json!({}), "why")
+        .await
+        .unwrap();
+    assert_eq!(
+        action.record.grounds.symptoms[0].logging_pod(),
+        Some("api-0")
+    );
+}
+
+#[tokio::test]
+async fn an_edit_does_not_make_a_denied_suggestion_the_operators() {
+    let (fake, store) = (
+        Fake::new(set_of([crashing_pod("api-0")])),
+        Store::in_memory().unwrap(),
+    );
+    let engine = Engine::on(&demo_setup(&[]), fake.cluster.clone(), &store).unwrap();
+    let incident = engine.scan().await.unwrap().incidents.remove(0);
+    let origin = crate::incident::Origin::Mcp {
+        client: "c".into(),
+        reason: "why".into(),
+    };
+    let arguments = json!({"container": "app", "image": "unknown/img:1"});
+    let denied = engine
+        .suggest(
+            incident.id,
+            "set_image",
+            incident.signal.target.clone(),
+            &arguments,
+            origin,
+        )
+        .await
+        .unwrap();
+    let refusal = engine
+        .edit(denied.id, &json!({"container": "app"}))
+        .await
+        .unwrap_err();
+    assert!(
+        refusal.to_string().contains("propose it yourself"),
+        "{refusal}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_look_opens_no_watch_and_an_engine_that_lives_on_misses_nothing() {
+    let (fake, store) = (Fake::new([]), Store::in_memory().unwrap());
+    let engine = Engine::on(&demo_setup(&[]), fake.cluster.clone(), &store).unwrap();
+    assert!(engine.scan().await.unwrap().incidents.is_empty());
+    assert!(!fake.requests().concat().contains("watch=true"));
+    fake.put(crashing_pod("api"));
+    tokio::time::sleep(Duration::from_secs(4)).await;
+    assert_eq!(engine.scan().await.unwrap().incidents.len(), 1);
+}
+
 #[tokio::test]
 async fn a_caller_is_grouped_under_the_incident_of_its_dependency() {
     let service = json!({"kind": "Service", "metadata": {"name": "db", "namespace": "shop"}, "spec": {"selector": {"app": "db"}, "ports": [{"port": 5432}]}});
@@ -126,11 +285,7 @@ async fn an_unreadable_service_list_closes_nothing_and_the_scan_says_so() {
 
 fn mistyped_service() -> [Value; 3] {
     let made = "2026-01-01T11:00:00Z";
-    let mut pod = crashing_pod("web");
-    pod["status"] = json!({
-        "phase": "Running", "conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": made}],
-        "containerStatuses": [{"name": "app", "ready": true, "state": {"running": {"startedAt": made}}}],
-    });
+    let pod = serving_pod("web");
     let metadata =
         json!({"name": "web", "namespace": "shop", "uid": "s", "creationTimestamp": made});
     let backend = json!({"service": {"name": "web", "port": {"number": 80}}});

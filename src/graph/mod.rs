@@ -221,20 +221,29 @@ impl Graph {
     }
 
     /// Whether specs alone join `other` to `subject`: it is the subject, something that the subject calls, mounts or
-    /// is selected by, directly or in turn, or another caller of what it calls.
+    /// is selected by, directly or in turn, or another caller of what it calls directly.
     pub fn joined(&self, subject: &Target, other: &Target) -> bool {
         let is_spec = |edge: &&Edge| edge.source == Source::Spec;
-        let (mut reached, mut next) = (BTreeSet::from([subject]), VecDeque::from([subject]));
-        while let Some(target) = next.pop_front() {
-            let onward = self.edges_from(target).filter(is_spec).map(|edge| &edge.to);
-            next.extend(onward.filter(|to| reached.insert(*to)));
-        }
+        let reach = |calls_in_turn: bool| {
+            let (mut reached, mut next) = (BTreeSet::from([subject]), VecDeque::from([subject]));
+            while let Some(target) = next.pop_front() {
+                let is_followed = |edge: &&Edge| {
+                    calls_in_turn || edge.relation != Relation::Calls || target == subject
+                };
+                let onward = self.edges_from(target).filter(is_spec).filter(is_followed);
+                next.extend(onward.map(|edge| &edge.to).filter(|to| reached.insert(*to)));
+            }
+            reached
+        };
+        let (reached, near) = (reach(true), reach(false));
         let is_beside = |target: &&Target| {
             let mut edges = self.edges_to(target).filter(is_spec);
             let mut calls = self.calls_to(target).into_iter().filter(is_spec);
             edges.any(|edge| {
                 edge.from == *other && matches!(edge.relation, Relation::Selects | Relation::Owns)
-            }) || *target != subject && calls.any(|edge| edge.from == *other)
+            }) || *target != subject
+                && near.contains(target)
+                && calls.any(|edge| edge.from == *other)
         };
         reached.contains(other) || reached.iter().any(is_beside)
     }

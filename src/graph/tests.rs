@@ -79,7 +79,10 @@ async fn only_specs_join_a_target_to_an_incident() {
     }
     assert!(graph.joined(&cart, &at("data", "deploy/pg")));
     assert!(graph.callees(&cart).contains(&other) && !graph.joined(&cart, &other));
-    assert!(!graph.joined(&cart, &at("shop", "deploy/web")));
+    let web = at("shop", "deploy/web");
+    assert!(!graph.joined(&cart, &web));
+    assert!(graph.joined(&web, &at("data", "deploy/pg")));
+    assert!(!graph.joined(&web, &at("shop", "deploy/report")));
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::json::Json;
 use crate::k8s::{FieldChange, Resource, fields};
+use crate::text::LAST_APPLIED;
 
 pub const KINDS: [&str; 25] = [
     "Deployment",
@@ -44,8 +45,6 @@ const CONTROLLERS: [&str; 8] = [
     "karpenter",
     "keda",
 ];
-
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub fn is_recorded(resource: &Resource) -> bool {
     KINDS.iter().any(|kind| {

@@ -44,6 +44,9 @@ pub enum Severity {
 }
 
 impl Alert {
+    /// Alertmanager posts a firing alert again every four hours by default, so one unheard of for longer has ended.
+    pub const POSTED_LIFE: std::time::Duration = std::time::Duration::from_hours(5);
+
     /// From the label `severity` or `priority`. A level that is not known is a warning.
     pub fn severity(&self) -> Option<Severity> {
         let mut labels = ["severity", "priority"].into_iter();

@@ -36,11 +36,16 @@ pub enum Observed {
     Alert {
         fingerprint: String,
     },
-    Metric {
-        measure: String,
-        before: f64,
-        after: f64,
-    },
+}
+
+impl Symptom {
+    /// The pod whose log shows it.
+    pub fn logging_pod(&self) -> Option<&str> {
+        match &self.observed {
+            Observed::Log { pod, .. } => Some(pod),
+            _ => None,
+        }
+    }
 }
 
 /// What a fresh look at a symptom found.

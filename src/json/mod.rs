@@ -44,6 +44,18 @@ impl Json for Value {
     }
 }
 
+/// The same JSON, with every string and key passed through `change`.
+pub fn map_text(value: Value, change: &impl Fn(&str) -> String) -> Value {
+    match value {
+        Value::String(text) => change(&text).into(),
+        Value::Array(items) => items.into_iter().map(|it| map_text(it, change)).collect(),
+        Value::Object(fields) => (fields.into_iter())
+            .map(|(key, it)| (change(&key), map_text(it, change)))
+            .collect(),
+        other => other,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

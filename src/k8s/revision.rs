@@ -5,6 +5,13 @@ use serde_json::Value;
 
 use crate::json::Json;
 
+/// The labels in which a pod has the ending of its revision's name.
+pub const HASH_LABELS: [&str; 3] = [
+    "pod-template-hash",
+    "controller-revision-hash",
+    "rollouts-pod-template-hash",
+];
+
 /// One version of a workload's pod template.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Revision {

@@ -78,16 +78,21 @@ fn listing(scan: &Scan) -> Value {
     json!({"complete": scan.complete, "warnings": scan.warnings, "log_coverage": scan.logs, "ignored": scan.ignored.len(), "incidents": incidents})
 }
 
+async fn admit(caller: &Caller<'_>, namespace: Option<&str>) -> Result<(), Error> {
+    let scope = caller.engine.cluster(None).await?.scope().clone();
+    match namespace.filter(|name| !scope.contains(name)) {
+        Some(namespace) => Err(refused(format!(
+            "{namespace} is out of this server's scope, which is {scope}"
+        ))),
+        None => Ok(()),
+    }
+}
+
 impl Call for ListIncidents {
     const NAME: &str = "list_incidents";
 
     async fn run(self, caller: &Caller<'_>) -> Result<Value, Error> {
-        let scope = caller.engine.cluster(None).await?.scope().clone();
-        if let Some(namespace) = self.namespace.as_ref().filter(|name| !scope.contains(name)) {
-            return Err(refused(format!(
-                "{namespace} is out of this server's scope, which is {scope}"
-            )));
-        }
+        admit(caller, self.namespace.as_deref()).await?;
         let is_chosen = |target: &Target| {
             self.namespace
                 .as_ref()
@@ -126,6 +131,7 @@ impl Call for ListChanges {
     const NAME: &str = "list_changes";
 
     async fn run(self, caller: &Caller<'_>) -> Result<Value, Error> {
+        admit(caller, self.namespace.as_deref()).await?;
         let within = wording::parse_span(self.since.as_deref().unwrap_or("1h")).map_err(refused)?;
         let found = caller.engine.changes(None, within).await?;
         let is_chosen = |change: &&ObjectChange| {
@@ -166,6 +172,7 @@ impl Call for ProposeAction {
             .target
             .map_or_else(|| Ok(own.clone()), |name| Target::parse(&name, namespace))
             .map_err(refused)?;
+        admit(caller, Some(&target.namespace)).await?;
         let origin = Origin::Mcp {
             client: caller.name.clone(),
             reason: self.reason,

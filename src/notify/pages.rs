@@ -176,13 +176,8 @@ impl Page {
         let worst = group.first()?;
         let name = format!("{cluster_id}/{}", worst.signal.target.qualified());
         let digest = Sha256::digest(name);
-        let hex: String = digest
-            .iter()
-            .take(16)
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
         Some(Self {
-            key: format!("watchstand/{hex}"),
+            key: format!("watchstand/{digest:.32x}"),
             members: group
                 .iter()
                 .map(|one| (one.id, one.signal.target.clone()))

@@ -10,9 +10,9 @@ use url::Url;
 
 use super::message::Message;
 use super::{command, pagerduty, slack};
+use crate::cluster::retry_after;
 use crate::config::credentials::{Credentials, Variables, secret, transport_cause};
 use crate::config::{self, Access, Address, Notify};
-use crate::telemetry::retry_after;
 use crate::text;
 
 pub const DEADLINE: Duration = Duration::from_secs(10);
@@ -61,11 +61,7 @@ pub fn key(settings: &Notify) -> String {
         config::Sink::Command(words) => words.join("\0"),
     };
     let digest = Sha256::digest(format!("{}\0{destination}", settings.name));
-    digest
-        .iter()
-        .take(8)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    format!("{digest:.16x}")
 }
 
 impl Sink {

@@ -107,11 +107,7 @@ impl Prompts {
             actions::outline()
         ]);
         let digest = Sha256::digest(all.to_string());
-        digest
-            .iter()
-            .take(6)
-            .map(|byte| format!("{byte:02x}"))
-            .collect()
+        format!("{digest:.12x}")
     }
 
     /// Fills the slots of the prompt `name`, a row of the catalog.

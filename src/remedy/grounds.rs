@@ -35,7 +35,7 @@ pub fn of(incident: &Incident, origin: &Origin) -> Grounds {
             .map(|it| it.id.clone())
             .collect(),
         reach,
-        is_undetected: investigation.is_some()
+        is_undetected: (investigation.is_some() || origin.is_untrusted())
             && signal.kind == IncidentKind::Requested
             && signal.symptoms.is_empty(),
         symptoms: signal.symptoms.clone(),

@@ -37,7 +37,7 @@ pub async fn list(reader: &Reader, kind: &str, namespace: &str) -> Result<Vec<Va
 }
 
 pub fn judged(reader: &Reader, pods: &[Value]) -> Result<Vec<Pod>, String> {
-    let judge = |pod| Some(Pod::new(k8s::typed(pod)?, reader.now()));
+    let judge = |pod| Some(Pod::new(k8s::typed(pod)?, reader.now(), reader.hold()));
     let judged: Option<_> = pods.iter().map(judge).collect();
     judged.ok_or("the server's answer is not a list of pods".into())
 }

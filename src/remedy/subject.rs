@@ -19,6 +19,7 @@ use crate::cluster::Reader;
 use crate::diff;
 use crate::incident::Target;
 use crate::json::Json;
+use crate::k8s;
 use crate::k8s::Meta;
 use crate::policy::Subject;
 
@@ -199,6 +200,9 @@ pub async fn unknown_address(
     );
     for host in new.difference(&known) {
         let service = match host.split('.').collect::<Vec<_>>().as_slice() {
+            [name] if name.starts_with(char::is_alphabetic) => {
+                Target::new(&state.target.namespace, "Service", name)
+            }
             [name, namespace]
             | [name, namespace, "svc"]
             | [name, namespace, "svc", "cluster", "local"] => {
@@ -213,7 +217,7 @@ pub async fn unknown_address(
     None
 }
 
-/// Whatever could lead out of the cluster: a dotted name, or an IP address in any spelling. A bare name can only be a Service.
+/// Whatever could lead out of the cluster, which is a dotted name or an IP address in any spelling, and the bare names of Services.
 fn hosts(text: &str) -> BTreeSet<String> {
     static HOST: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
         Regex::new(
@@ -222,9 +226,13 @@ fn hosts(text: &str) -> BTreeSet<String> {
     });
     let text = text.to_lowercase();
     let found = HOST.iter().flat_map(|pattern| pattern.find_iter(&text));
-    found
-        .map(|host| host.as_str().trim_start_matches(['/', '@']).to_owned())
-        .collect()
+    let outside = found.map(|host| host.as_str().trim_start_matches(['/', '@']).to_owned());
+    let words = text.split(['"', '\n']).filter(|word| word.contains(':'));
+    let named = words.flat_map(|word| k8s::destinations_in([("", word)]));
+    let bare = named
+        .map(|it| it.address.host)
+        .filter(|host| !host.contains('.') && host.starts_with(char::is_alphabetic));
+    outside.chain(bare).collect()
 }
 
 #[cfg(test)]
@@ -232,10 +240,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_host_is_whatever_could_lead_outside() {
+    fn a_host_is_whatever_could_lead_outside_or_to_a_service() {
         let found = |text| hosts(text).into_iter().collect::<Vec<_>>().join(" ");
         assert_eq!(found("3221225991:5432 268435456"), "3221225991:5432");
-        assert_eq!(found("http://quotes:3000/ 1.5 20 v1.2"), "");
+        assert_eq!(found("http://quotes:3000/ 1.5 20 v1.2"), "quotes");
         assert_eq!(
             found("postgres://app@DB.shop:5432, cache.example.test"),
             "cache.example.test db.shop"

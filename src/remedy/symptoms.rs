@@ -1,20 +1,15 @@
 //! Whether the symptoms that an action was meant to end are gone, by the sources that reported them.
 
-use std::time::Duration;
-
 use futures::future::join_all;
 use jiff::Timestamp;
 
 use super::Remedy;
 use crate::actions::Class;
-use crate::incident::{Action, Observed, Presence, Symptom};
+use crate::incident::{Action, Alert, Observed, Presence, Symptom};
 use crate::symptoms;
 use crate::telemetry::AlertState;
 
-/// A posted alert is sent again well within this time for as long as it fires.
-const POSTED_ALERT_LIFE: Duration = Duration::from_hours(5);
-/// Of an incident with more, each look asks about an even sample.
-const MOST_SYMPTOMS: usize = 12;
+const LOOKS_AT_ONCE: usize = 12;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Relief {
@@ -42,7 +37,8 @@ fn to_end(action: &Action) -> impl Iterator<Item = &Symptom> {
     })
 }
 
-fn has_alerts_to_end(action: &Action) -> bool {
+/// An alert is computed over a window of minutes, and so lags its cause.
+pub fn has_alerts_to_end(action: &Action) -> bool {
     let is_answerable = action.proposal.change.class().is_cure()
         || to_end(action).any(|it| matches!(it.observed, Observed::Alert { .. }));
     is_answerable && !action.record.grounds.alerts.is_empty()
@@ -50,12 +46,6 @@ fn has_alerts_to_end(action: &Action) -> bool {
 
 pub fn any_to_end(action: &Action) -> bool {
     has_alerts_to_end(action) || to_end(action).next().is_some()
-}
-
-/// Whether any of them is computed over a window of minutes.
-pub fn lag(action: &Action) -> bool {
-    has_alerts_to_end(action)
-        || to_end(action).any(|it| matches!(it.observed, Observed::Metric { .. }))
 }
 
 pub async fn relief(remedy: &Remedy, action: &Action) -> Relief {
@@ -82,12 +72,20 @@ pub async fn relief(remedy: &Remedy, action: &Action) -> Relief {
     let symptoms: Vec<&Symptom> = to_end(action)
         .filter(|it| !matches!(it.observed, Observed::Alert { .. }))
         .collect();
-    let step = symptoms.len().div_ceil(MOST_SYMPTOMS).max(1);
-    let looks = symptoms
-        .iter()
-        .step_by(step)
-        .map(|symptom| look_for(remedy, symptom, since));
-    let (mut answers, alerts) = tokio::join!(join_all(looks), look_for_alerts(remedy, action));
+    let looks = async {
+        let mut answers = Vec::new();
+        // One that is left settles it, so all are read only when all are gone.
+        for some in symptoms.chunks(LOOKS_AT_ONCE) {
+            if answers
+                .iter()
+                .all(|answer| matches!(answer, Relief::Gone(_)))
+            {
+                answers.extend(join_all(some.iter().map(|it| look_for(remedy, it, since))).await);
+            }
+        }
+        answers
+    };
+    let (mut answers, alerts) = tokio::join!(looks, look_for_alerts(remedy, action));
     answers.extend(alerts);
     let worse = |one, other| match (one, other) {
         (Relief::Gone(one), Relief::Gone(other)) if !one.contains(&other) => {
@@ -115,18 +113,13 @@ async fn look_for(remedy: &Remedy, symptom: &Symptom, since: Timestamp) -> Relie
     let (presence, ended, may_lag) = match symptom.observed {
         Observed::Status { .. } => (
             symptoms::status::presence(&reader, symptom).await,
-            "its status is well",
+            "its status is healthy",
             true,
         ),
         Observed::Log { .. } => (
             symptoms::logs::presence(&reader, symptom, since).await,
             "the errors have stopped",
             false,
-        ),
-        Observed::Metric { .. } => (
-            Presence::Unknown("its source cannot be asked again".into()),
-            "the measures are back to normal",
-            true,
         ),
         Observed::Alert { .. } => return Relief::NoneToEnd,
     };
@@ -149,7 +142,7 @@ async fn look_for_alerts(remedy: &Remedy, action: &Action) -> Option<Relief> {
     }
     let since = remedy
         .now()
-        .checked_sub(POSTED_ALERT_LIFE)
+        .checked_sub(Alert::POSTED_LIFE)
         .unwrap_or(Timestamp::MIN);
     let posted = match remedy.store.alerts_received_since(since) {
         Ok(posted) => posted,

@@ -75,7 +75,7 @@ impl Remedy {
             if action.state != ActionState::Verifying {
                 return Ok(action);
             }
-            let lags = action.record.settled_at.is_some() && symptoms::lag(&action);
+            let lags = action.record.settled_at.is_some() && symptoms::has_alerts_to_end(&action);
             let limit = times
                 .get(1)
                 .filter(|_| !lags)

@@ -10,6 +10,7 @@ use crate::actions::{Evictee, StepRecord, TargetState, Write};
 use crate::cluster::{self, Cluster, Reader, WriteChannel};
 use crate::incident::{Action, ActionState, Attempt, Intent, Target};
 use crate::json::Json;
+use crate::k8s::Conditions;
 use crate::k8s::fields;
 use crate::policy::Approved;
 use crate::telemetry::{self, Silence, Silencer};
@@ -280,7 +281,41 @@ impl Writer {
             "{path}?fieldManager={FIELD_MANAGER}{}",
             if dry_run { "&dryRun=All" } else { "" }
         );
-        self.channel.send(method, &path, content_type, &body).await
+        match self.channel.send(method, &path, content_type, &body).await {
+            Err(error)
+                if error.status() == Some(409) && *write == Write::Evict && version.is_some() =>
+            {
+                self.finish_eviction(&target, object, error).await
+            }
+            answer => answer,
+        }
+    }
+
+    /// An eviction marks the pod and then deletes it. A status update between the two leaves it marked for good.
+    async fn finish_eviction(
+        &self,
+        target: &Target,
+        pod: &Value,
+        conflict: cluster::Error,
+    ) -> Result<Value, cluster::Error> {
+        let is_half_evicted = |now: &Value| {
+            let mark = now
+                .condition("DisruptionTarget")
+                .filter(|it| it.holds == Some(true));
+            uid(now) == uid(pod)
+                && now.at("/metadata/deletionTimestamp").is_null()
+                && mark.is_some_and(|it| &*it.reason == "EvictionByEvictionAPI")
+        };
+        if !self
+            .reader
+            .get("Pod", &target.namespace, &target.name)
+            .await
+            .is_ok_and(|now| is_half_evicted(&now))
+        {
+            return Err(conflict);
+        }
+        let by_uid = json!({"metadata": {"uid": uid(pod)}});
+        Box::pin(self.send(target, &by_uid, &Write::Evict, false)).await
     }
 
     /// Changes nothing but who owns which field.

@@ -173,11 +173,7 @@ impl Reviewer<'_> {
         });
         let body = piece.text();
         // A text cannot hold its own hash, so nothing in the diff can pass for the closing marker.
-        let marker: String = Sha256::digest(&body)
-            .iter()
-            .take(8)
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
+        let marker = format!("{:.16x}", Sha256::digest(&body));
         format!("Context: {context}\n\n<<<DIFF {marker}\n{body}DIFF {marker}>>>")
     }
 }

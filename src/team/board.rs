@@ -38,12 +38,7 @@ pub fn key_of(entry: &TeamEntry) -> String {
         entry.target.qualified(),
         one_line(&what)
     ));
-    let hex: String = digest
-        .iter()
-        .take(6)
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
-    format!("{ENTRY_PREFIX}{}.{hex}", entry.at.as_second())
+    format!("{ENTRY_PREFIX}{}.{digest:.12x}", entry.at.as_second())
 }
 
 impl Board {
@@ -152,14 +147,7 @@ fn one_line(outside: &str) -> String {
 }
 
 fn cleaned(value: Value) -> Value {
-    match value {
-        Value::String(outside) => one_line(&outside).into(),
-        Value::Object(fields) => fields
-            .into_iter()
-            .map(|(name, value)| (name, cleaned(value)))
-            .collect(),
-        other => other,
-    }
+    crate::json::map_text(value, &one_line)
 }
 
 #[cfg(test)]

@@ -78,13 +78,5 @@ pub async fn fetch(
 
 /// It was redacted when it was recorded, but it comes from a pod, and so is not trusted with the terminal.
 fn sanitized(value: Value) -> Value {
-    match value {
-        Value::String(outside) => text::sanitize(&outside).into(),
-        Value::Array(items) => items.into_iter().map(sanitized).collect(),
-        Value::Object(fields) => fields
-            .into_iter()
-            .map(|(name, value)| (text::sanitize(&name).into_owned(), sanitized(value)))
-            .collect(),
-        other => other,
-    }
+    crate::json::map_text(value, &|outside| text::sanitize(outside).into_owned())
 }

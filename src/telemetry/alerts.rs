@@ -141,11 +141,7 @@ pub(super) fn read_alert(raw: &Value) -> Option<Alert> {
 
 fn fingerprint_of(labels: &Labels) -> String {
     let digest = Sha256::digest(format!("{labels:?}"));
-    digest
-        .iter()
-        .take(8)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    format!("{digest:.16x}")
 }
 
 /// The address itself is never requested: whoever sent the alert chose it.

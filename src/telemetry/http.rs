@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Client, Method};
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -10,6 +9,7 @@ use url::Url;
 
 use super::Source;
 use super::error::Error;
+use crate::cluster::retry_after;
 use crate::config::Access;
 use crate::config::credentials::{Credentials, transport_cause};
 use crate::json::Json;
@@ -99,17 +99,6 @@ impl Http {
         let origin = self.base.origin().ascii_serialization();
         Error::Unreachable(self.source, format!("{origin}: {}", transport_cause(error)))
     }
-}
-
-/// How long a server asks to be left alone, in seconds or until a date. An hour at most.
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let asked = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    let wait = asked.parse().map(Duration::from_secs).ok().or_else(|| {
-        let until = jiff::fmt::rfc2822::parse(asked).ok()?.timestamp();
-        let left = until.duration_since(jiff::Timestamp::now());
-        Some(left.try_into().unwrap_or_default())
-    })?;
-    Some(wait.min(Duration::from_secs(3600)))
 }
 
 fn reason(status: u16, body: &[u8], credentials: &Credentials) -> String {

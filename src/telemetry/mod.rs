@@ -35,7 +35,6 @@ pub use self::alert_state::AlertState;
 use self::backend::Backend;
 pub use self::backend::Proxy;
 pub use self::error::Error;
-pub use self::http::retry_after;
 pub use self::in_cluster::Inventory;
 pub use self::measures::{Call, Measure, Measured, Measures, Names};
 pub use self::own_cluster::PodNames;

@@ -12,7 +12,7 @@ mod spelled;
 pub use clean::{Clean, clean, quoted_words};
 pub use decode::{DecodeError, decode};
 pub use escape::{code_block, escape_markdown, shell_word};
-pub use object::{clean_object, remember_secrets};
+pub use object::{LAST_APPLIED, clean_object, remember_secrets};
 pub use orders::looks_like_order;
 pub use redact::{
     MASK, find_in_arguments, find_masked, find_secrets, finder, holds_secret, is_distinctive,

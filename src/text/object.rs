@@ -8,7 +8,7 @@ use super::{
 };
 use crate::json::Json;
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// Maps whose entries select or identify objects, and must still match afterwards.
 const SELECTORS: [&str; 4] = ["labels", "matchLabels", "selector", "nodeSelector"];

@@ -7,7 +7,6 @@ use super::sources::{spelled, typed};
 use super::{Failure, Sources, Toolbox, get_logs, get_usage};
 use crate::cluster::Reader;
 use crate::k8s::core::Pod;
-use crate::k8s::health::Moment;
 use crate::k8s::{Meta, Target};
 use crate::text::{self, Clean};
 
@@ -48,7 +47,7 @@ pub async fn log_target(
     target: &Target,
     container: Option<&str>,
 ) -> Result<(String, String, Vec<String>), String> {
-    let moment = Moment::at(reader.now());
+    let moment = reader.moment();
     let choose = async {
         let pods = reader
             .pods_of(&Sources::unscoped(reader).object(target).await?)

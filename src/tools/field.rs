@@ -104,6 +104,7 @@ pub struct Cited<'a> {
     pub field: Field<'a>,
     /// When the tool ran.
     pub now: Timestamp,
+    pub hold: std::time::Duration,
 }
 
 impl Cited<'_> {

@@ -154,7 +154,7 @@ impl Tool for GetChanges {
 
     fn supply(found: &Changes, cited: &Cited) -> Option<String> {
         match cited.field {
-            Field::Item(index) => Some(headline(&Page::new(cited.now), found.changes.get(index)?)),
+            Field::Item(index) => Some(headline(&Page::unshown(cited), found.changes.get(index)?)),
             Field::Changed(index, path) => {
                 let change = found.changes.get(index)?;
                 Some(field_line(

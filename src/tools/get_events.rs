@@ -121,7 +121,7 @@ impl Tool for GetEvents {
             _ => cited.names(&event.metadata),
         };
         Some(line(
-            &Page::new(cited.now),
+            &Page::unshown(cited),
             events.iter().find(is_cited)?,
             0,
         ))

@@ -82,7 +82,7 @@ impl Tool for ListObjects {
         let object = namesakes
             .find(|object| parse(&object["metadata"]).is_ok_and(|own| cited.names(&own)))?;
         match cited.field {
-            Field::Summary => lines(&Page::new(cited.now), object, SUMMARY_CHARS)
+            Field::Summary => lines(&Page::new(cited.now, cited.hold), object, SUMMARY_CHARS)
                 .into_iter()
                 .next(),
             _ => render::supply(object, cited),

@@ -1,10 +1,11 @@
 //! A tool's text, line by line, within the size cap.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Failure, Field};
+use super::{Cited, Failure, Field};
 use crate::incident::Series;
 use crate::k8s::health::Moment;
 use crate::text;
@@ -17,6 +18,7 @@ const MAX_HEADLINE_CHARS: usize = 80;
 #[derive(Debug, Default)]
 pub struct Page {
     pub(super) now: Timestamp,
+    pub(super) hold: Duration,
     text: String,
     omitted: usize,
     /// The line of each field, shown or not, and not yet cleaned.
@@ -27,18 +29,19 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn new(now: Timestamp) -> Self {
+    pub fn new(now: Timestamp, hold: Duration) -> Self {
         Self {
             now,
+            hold,
             ..Self::default()
         }
     }
 
     /// A page that shows nothing, and only keeps its fields' lines.
-    pub(super) fn unshown(now: Timestamp) -> Self {
+    pub(super) fn unshown(cited: &Cited) -> Self {
         Self {
             omitted: 1,
-            ..Self::new(now)
+            ..Self::new(cited.now, cited.hold)
         }
     }
 
@@ -133,7 +136,7 @@ impl Page {
     }
 
     pub fn moment(&self) -> Moment {
-        Moment::at(self.now)
+        Moment::new(self.now, self.hold)
     }
 
     /// `6m ago`.

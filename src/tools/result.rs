@@ -61,7 +61,7 @@ impl ToolResult {
 
     /// What a tool that is not ours said, or why it failed.
     pub fn of_outside(said: Result<String, String>) -> Self {
-        let mut page = Page::new(jiff::Timestamp::default());
+        let mut page = Page::default();
         let (Ok(words) | Err(words)) = &said;
         // Whole, since a secret may span lines.
         let words = Clean::new(words);
@@ -109,9 +109,19 @@ impl ToolResult {
 
     /// The clean line that shows a field. The text may have had no room for it.
     pub fn line(&self, object: Option<&ObjectMeta>, field: Field) -> Option<String> {
-        let now = self.page.now;
+        let Page { now, hold, .. } = self.page;
         let held = self.page.line_of(field).filter(|_| object.is_none());
-        let supplied = || (self.supply)(&*self.output, &Cited { object, field, now });
+        let supplied = || {
+            (self.supply)(
+                &*self.output,
+                &Cited {
+                    object,
+                    field,
+                    now,
+                    hold,
+                },
+            )
+        };
         Some(one_line(&held.map(String::from).or_else(supplied)?))
     }
 }

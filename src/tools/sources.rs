@@ -84,7 +84,7 @@ impl Sources {
     }
 
     pub(super) fn page(&self) -> Page {
-        Page::new(self.reader.now())
+        Page::new(self.reader.now(), self.reader.hold())
     }
 
     /// The scope's namespace when it has only one, and else nothing, which means the whole scope.

@@ -5,32 +5,49 @@ use std::collections::BTreeSet;
 use super::pod::Pod;
 use crate::actions::{PreviewRisk, Tier};
 use crate::k8s::core::Volume;
-use crate::k8s::{self, Meta};
+use crate::k8s::{self, Meta, pod_data};
 
-/// A volume that lives and dies with its pod, as `the emptyDir data (at /data)`, and whether the pod's own settings point into it.
+/// A volume that ends with its pod, as `the emptyDir data (at /data)`, and whether it may hold data.
+/// A warning costs little, so weaker signs count here than those that keep the rules from proposing a restart.
 fn local_volume(pod: &Pod, volume: &Volume) -> Option<(String, bool)> {
-    let sort = match (&volume.empty_dir, &volume.ephemeral) {
-        (Some(_), _) => "emptyDir",
-        (_, Some(_)) => "ephemeral volume",
-        _ => return None,
+    let sort = if volume.empty_dir.is_some() {
+        "emptyDir"
+    } else {
+        "ephemeral volume"
     };
-    let containers = || k8s::containers(pod).map(|container| container.spec);
-    let mut mounts = containers().flat_map(|container| k8s::items(&container.volume_mounts));
-    let path = &mounts.find(|mount| mount.name == volume.name)?.mount_path;
-    let is_scratch = path
-        .split('/')
-        .any(|part| matches!(part, "tmp" | "run" | "shm" | "cache" | "log" | "logs"));
-    let is_named = containers()
-        .flat_map(|it| k8s::items(&it.env))
-        .any(|it| k8s::text(&it.value).starts_with(path));
+    let mounts = || {
+        k8s::containers(pod).filter_map(|container| {
+            let mut mounts = k8s::items(&container.spec.volume_mounts).iter();
+            Some((
+                container.spec,
+                mounts.find(|mount| mount.name == volume.name)?,
+            ))
+        })
+    };
     let is_stateful = pod
         .controller()
         .is_some_and(|owner| owner.qualified_kind.starts_with("StatefulSet"));
-    let may_be_data = !is_scratch && (is_named || is_stateful || path.starts_with("/var/lib/"));
-    Some((
-        format!("the {sort} {} (at {path})", volume.name),
-        may_be_data,
-    ))
+    let may_be_data = mounts().any(|(container, mount)| {
+        let path = &mount.mount_path;
+        let declared = k8s::items(&container.ports).iter();
+        let ports: Vec<u16> = declared
+            .filter_map(|it| it.container_port.try_into().ok())
+            .collect();
+        let is_named = k8s::items(&container.env)
+            .iter()
+            .any(|it| k8s::text(&it.value).starts_with(path));
+        let is_usual_place =
+            path.starts_with("/var/lib/") || path.split('/').any(|part| part == "data");
+        pod_data::holds_data(container, mount, &ports)
+            || !pod_data::is_scratch(mount) && (is_named || is_stateful || is_usual_place)
+    });
+    let path = &mounts().next()?.1.mount_path;
+    pod_data::ends_with_pod(volume).then(|| {
+        (
+            format!("the {sort} {} (at {path})", volume.name),
+            may_be_data,
+        )
+    })
 }
 
 pub fn of(pods: &[&Pod]) -> Option<PreviewRisk> {
@@ -60,6 +77,30 @@ pub fn of(pods: &[&Pod]) -> Option<PreviewRisk> {
             "That may be the only copy of its data. Copy it out first, with kubectl cp or the program's own dump.",
         )
     } else {
-        PreviewRisk::new(Tier::Low, description, "Claims are kept.")
+        PreviewRisk::new(Tier::Low, description, "PersistentVolumeClaims are kept.")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn losing_what_may_be_data_is_a_high_risk() {
+        for (image, path, level) in [
+            ("redis:7", "/srv", Tier::High),
+            ("web:1", "/data", Tier::High),
+            ("web:1", "/srv", Tier::Low),
+            ("redis:7", "/tmp", Tier::Low),
+        ] {
+            let container = json!({"name": "app", "image": image, "volumeMounts": [{"name": "v", "mountPath": path}]});
+            let spec =
+                json!({"containers": [container], "volumes": [{"name": "v", "emptyDir": {}}]});
+            let pod = k8s::typed(&json!({"metadata": {}, "spec": spec})).unwrap();
+            let pod = Pod::new(pod, jiff::Timestamp::UNIX_EPOCH, k8s::health::HOLD);
+            assert_eq!(of(&[&pod]).unwrap().level, level, "{image} {path}");
+        }
+    }
 }

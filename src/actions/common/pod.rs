@@ -30,9 +30,9 @@ pub fn elapsed(then: Timestamp, now: Timestamp) -> Duration {
 }
 
 impl Pod {
-    pub fn new(object: core::Pod, now: Timestamp) -> Self {
+    pub fn new(object: core::Pod, now: Timestamp, hold: Duration) -> Self {
         Self {
-            health: health::of_pod(&object, &[], Moment::at(now)),
+            health: health::of_pod(&object, &[], Moment::new(now, hold)),
             object,
             now,
         }

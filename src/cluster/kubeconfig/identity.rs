@@ -15,12 +15,12 @@ pub(in crate::cluster) fn key(config: &Config) -> String {
         hash.update([0]);
         hash.update(route);
     }
-    short_hex(&hash.finalize())
+    format!("{:.16x}", hash.finalize())
 }
 
 /// What stores of format 1 knew the cluster by.
 pub(in crate::cluster) fn former_key(config: &Config) -> String {
-    short_hex(&address(config).finalize())
+    format!("{:.16x}", address(config).finalize())
 }
 
 fn address(config: &Config) -> Sha256 {
@@ -54,14 +54,6 @@ fn plugin_routes(config: &Config) -> Vec<String> {
     }
     routes.sort();
     routes
-}
-
-pub(in crate::cluster) fn short_hex(digest: &[u8]) -> String {
-    digest
-        .iter()
-        .take(8)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
 }
 
 #[cfg(test)]

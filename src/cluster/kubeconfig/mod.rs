@@ -12,7 +12,7 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
 pub(super) use self::files::read;
-pub(super) use self::identity::{former_key, key, short_hex};
+pub(super) use self::identity::{former_key, key};
 use super::error::{Error, quote};
 use super::transport::is_loopback;
 

@@ -6,9 +6,8 @@ use serde_json::value::to_raw_value;
 use super::Recording;
 use super::logs::redacted_tail;
 use crate::json::Json;
-use crate::text;
+use crate::text::{self, LAST_APPLIED};
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// Kinds that are many, and that no person writes.
 const WITHOUT_HISTORY: [&str; 4] = ["Pod", "Event", "Endpoints", "EndpointSlice"];
 

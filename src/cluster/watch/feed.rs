@@ -122,6 +122,9 @@ impl Feed {
                 return Ok(Some(EMPTY_INTERVAL));
             }
         }
+        if tokio::time::Instant::now() < self.shared.watch_from {
+            tokio::time::sleep_until(self.shared.watch_from).await;
+        }
         self.watch().await.map(|()| None)
     }
 

@@ -14,7 +14,7 @@ pub struct Listing(Arc<Shared>);
 
 impl Listing {
     pub fn new(reader: &Reader, scope: Scope) -> Self {
-        Self(Shared::new(reader.clone(), scope, None))
+        Self(Arc::new(Shared::new(reader.clone(), scope, None)))
     }
 
     /// Lists side by side. The cache knows which lists failed.

@@ -44,6 +44,8 @@ const MANY_PODS: u64 = 300;
 const MAX_SUSPECTS: usize = 24;
 const PARALLEL_SUSPECTS: usize = 4;
 const PARALLEL_CUSTOM_LISTS: usize = 48;
+/// One look is most often over by then, and has opened no watch. One that begins later still misses nothing.
+const FIRST_LOOK: Duration = Duration::from_secs(3);
 const MIN_WAKE_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Dropping it ends every request.
@@ -63,21 +65,34 @@ struct Shared {
     revivals: watch::Sender<()>,
     observer: Option<Arc<dyn Observer>>,
     custom_lists: Semaphore,
+    watch_from: Instant,
 }
 
 impl Watch {
-    /// For one look: every kind is asked for at once.
+    /// For one look: every kind is asked for at once, and watched only if the process lives on.
+    pub fn look(cluster: &Cluster) -> Self {
+        Self::begin(cluster, None, FIRST_LOOK)
+    }
+
+    #[cfg(test)]
     pub fn start(cluster: &Cluster) -> Self {
-        Self::begin(cluster, None)
+        Self::begin(cluster, None, Duration::ZERO)
     }
 
     /// For watching on: workloads come first, so that the first incident does not wait for the rest.
     pub fn start_observed(cluster: &Cluster, observer: Arc<dyn Observer>) -> Self {
-        Self::begin(cluster, Some(observer))
+        Self::begin(cluster, Some(observer), Duration::ZERO)
     }
 
-    fn begin(cluster: &Cluster, observer: Option<Arc<dyn Observer>>) -> Self {
-        let shared = Shared::new(cluster.reader(), cluster.scope().clone(), observer);
+    fn begin(
+        cluster: &Cluster,
+        observer: Option<Arc<dyn Observer>>,
+        watch_after: Duration,
+    ) -> Self {
+        let shared = Arc::new(Shared {
+            watch_from: Instant::now() + watch_after,
+            ..Shared::new(cluster.reader(), cluster.scope().clone(), observer)
+        });
         let is_wanted = |resource: &Resource| {
             resource.kind.parse::<Kind>().is_ok()
                 || shared
@@ -138,16 +153,17 @@ impl Watch {
 }
 
 impl Shared {
-    fn new(reader: Reader, scope: Scope, observer: Option<Arc<dyn Observer>>) -> Arc<Self> {
-        Arc::new(Self {
+    fn new(reader: Reader, scope: Scope, observer: Option<Arc<dyn Observer>>) -> Self {
+        Self {
             reader,
             cache: RwLock::new(Cache::new(scope)),
             changes: watch::Sender::new(()),
             silence: Mutex::new(None),
             revivals: watch::Sender::new(()),
+            watch_from: Instant::now(),
             observer,
             custom_lists: Semaphore::new(PARALLEL_CUSTOM_LISTS),
-        })
+        }
     }
 
     fn announce(&self) {

@@ -5,15 +5,7 @@ use std::fmt;
 use super::container::Container;
 use crate::diagnose::context::paths::is_under;
 use crate::k8s::core::{Volume, VolumeMount};
-use crate::k8s::{items, text};
-use crate::logs::pattern;
-
-/// The usual ports of PostgreSQL, MySQL, MongoDB, SQL Server, Oracle, Cassandra, CockroachDB, Elasticsearch,
-/// Kafka, RabbitMQ, ZooKeeper, etcd, ClickHouse, InfluxDB, Neo4j and CouchDB.
-const STORE_PORTS: [u16; 16] = [
-    5432, 3306, 27017, 1433, 1521, 9042, 26257, 9200, 9092, 5672, 2181, 2379, 8123, 8086, 7687,
-    5984,
-];
+use crate::k8s::{items, pod_data, text};
 
 #[derive(Clone, Copy)]
 pub struct Mount<'a> {
@@ -55,7 +47,7 @@ impl<'a> Mount<'a> {
 
     /// Whether a new pod gets an empty one.
     pub fn ends_with_pod(&self) -> bool {
-        self.volume.empty_dir.is_some() || self.volume.ephemeral.is_some()
+        pod_data::ends_with_pod(self.volume)
     }
 
     /// Whether its files come from API objects, and not from the program.
@@ -74,33 +66,9 @@ impl<'a> Mount<'a> {
             || claim.is_some_and(|claim| claim.read_only == Some(true))
     }
 
-    /// Whether it ends with the pod and may hold what cannot be made again. Any one sign is enough: the program
-    /// is a data store, or the volume is named or configured as the place of its data.
     pub fn may_hold_data(&self, container: &Container<'_>) -> bool {
-        let place = format!("{} {}", self.name(), self.path());
-        let is_scratch = pattern!(
-            r"(?i-u)\b(?:tmp|temp|scratch|cache|run|sockets?|shm|logs?|conf|config|etc|certs?)\b"
-        );
-        let keeps = pattern!(concat!(
-            r"(?i-u)postgres|pgdata|mysql|mariadb|mongo|mssql|cassandra|cockroach|elasticsearch|opensearch|kafka|rabbitmq",
-            r"|zookeeper|etcd|clickhouse|influx|neo4j|couch|minio|redis|valkey|sqlite|\b(?:db|database|uploads?|backups?|ledger)\b",
-        ));
-        let command = container.command_line();
-        let program = container.image().rsplit('/').next().unwrap_or_default();
-        let is_store = keeps.is_match(program)
-            || keeps.is_match(command.split(' ').next().unwrap_or_default())
-            || container
-                .known_ports()
-                .iter()
-                .any(|port| STORE_PORTS.contains(port));
-        let is_data_path = |(name, value): (&str, &str)| {
-            value.contains(self.path())
-                && (keeps.is_match(&name.replace('_', " ")) || value.ends_with(".db"))
-        };
         self.ends_with_pod()
-            && !self.is_read_only()
-            && (container.env().any(is_data_path)
-                || !is_scratch.is_match(&place) && (is_store || keeps.is_match(&place)))
+            && pod_data::holds_data(container.spec, self.mount, &container.known_ports())
     }
 }
 

@@ -25,12 +25,8 @@ pub struct PodContext<'a> {
 
 /// The ending that the name of the pod's ReplicaSet or ControllerRevision has.
 pub fn revision_hash(pod: &Pod) -> &str {
-    let keys = [
-        "pod-template-hash",
-        "controller-revision-hash",
-        "rollouts-pod-template-hash",
-    ];
-    keys.iter()
+    crate::k8s::HASH_LABELS
+        .iter()
         .find_map(|key| pod.label(key))
         .unwrap_or_default()
 }

@@ -71,6 +71,12 @@ impl Log {
             }
             _ => cx.inquiry.checked(what),
         }
+        if let Some(seconds) = log.always_slow() {
+            cx.inquiry.not_checked(format!(
+                "whether {seconds:.0} s is usual for a request to pod {}: half take that long, and its recent log has no quicker past",
+                cx.pod.pod.name()
+            ));
+        }
         let last_words = container.last_exit_message();
         if log.decisive().is_none()
             && !last_words.is_empty()

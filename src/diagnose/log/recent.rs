@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use super::{Log, Origin};
 use crate::diagnose::prelude::*;
 use crate::logs::{self, Cluster};
-use crate::symptoms::logs::{Failure, View, current_errors, failures};
+use crate::symptoms::logs::{Failure, SLOW_SECONDS, View, current_errors, failures};
+use crate::symptoms::median;
 use crate::tools::GetLogs;
 
 const MOST_ERRORS: usize = 2;
@@ -26,6 +27,13 @@ impl Log {
         self.parsed()
             .map(|(log, view)| failures(log, view))
             .unwrap_or_default()
+    }
+
+    /// The median time of its requests, if that is slow and no failure tells of it.
+    pub fn always_slow(&self) -> Option<f64> {
+        let work = self.parsed()?.0.requests.iter().filter(|it| !it.1.is_probe);
+        let median = median(work.filter_map(|it| it.1.seconds))?;
+        (median >= SLOW_SECONDS && self.failures().is_empty()).then_some(median)
     }
 
     fn clusters(&self) -> Vec<&Cluster> {

@@ -1,6 +1,7 @@
 //! The requests about actions, and about what holds them back.
 
 use super::*;
+use crate::incident::Proposal;
 
 impl Engine {
     pub async fn review(&self, id: ActionId, intent: Intent) -> Result<Review, Error> {
@@ -45,14 +46,14 @@ impl Engine {
         let session = &runtime.session;
         session.ensure_saving()?;
         runtime.read_team_if_idle().await;
-        let made = proposals::propose_own(
-            session,
-            kind,
+        let (change, target) = (
+            Change::parse(kind, arguments)?,
             requested::locate(session, target),
-            arguments,
-            reason,
-        )
-        .await;
+        );
+        let id = scan::incident_for_action(&runtime, &target).await?;
+        let made =
+            proposals::propose_for_operator(session, id, Proposal::new(change, target), reason)
+                .await;
         runtime.show_changes();
         made
     }

@@ -162,12 +162,7 @@ async fn returned_at(
     }
     let pods = reader.pods_of(workload).await.ok().filter(|_| is_current)?;
     let is_own = |pod: &&Value| {
-        let labels = [
-            "pod-template-hash",
-            "controller-revision-hash",
-            "rollouts-pod-template-hash",
-        ];
-        labels
+        crate::k8s::HASH_LABELS
             .iter()
             .filter_map(|key| pod["metadata"]["labels"][key].as_str())
             .any(|hash| new.name.ends_with(hash))

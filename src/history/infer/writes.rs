@@ -4,11 +4,12 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::revisions::keeps_revisions;
-use crate::history::controlled::{self, LAST_APPLIED, is_controller};
+use crate::history::controlled::{self, is_controller};
 use crate::history::draft::Draft;
 use crate::history::managed::{self, Writer};
 use crate::json::Json;
 use crate::k8s::fields;
+use crate::text::LAST_APPLIED;
 
 const APPLIER: &str = "kubectl-client-side-apply";
 /// A write this near a rollout or a scaling is that one.

@@ -41,6 +41,7 @@ impl Moment {
     }
 
     /// With the default hold time.
+    #[cfg(test)]
     pub fn at(now: Timestamp) -> Self {
         Self::new(now, HOLD)
     }

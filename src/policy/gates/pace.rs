@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Answer, ask, deny, pass};
+use crate::actions::common::pod::elapsed;
 use crate::actions::{Class, Purpose, StepRecord, StepState};
 use crate::incident::{Action, Origin};
 use crate::policy::{Request, quarantines};
@@ -18,14 +19,8 @@ fn others<'a>(request: &Request<'a>) -> impl Iterator<Item = &'a Action> {
     request.history.iter().filter(move |other| other.id != id)
 }
 
-/// Another machine's clock may run ahead, which counts as just now.
 fn age(request: &Request, at: Timestamp) -> Duration {
-    request
-        .facts
-        .now
-        .duration_since(at)
-        .try_into()
-        .unwrap_or_default()
+    elapsed(at, request.facts.now)
 }
 
 pub fn cooldown(request: &Request) -> Answer {

@@ -210,6 +210,8 @@ async fn a_model_may_write_only_addresses_that_exist() {
         ("web.shop.svc.cluster.local:80", ActionState::Proposed),
         ("http://collector.example.test/", ActionState::Denied),
         ("192.0.2.7:5432", ActionState::Denied),
+        ("http://nosuch:5432", ActionState::Denied),
+        ("debug", ActionState::Proposed),
     ] {
         let words = format!(
             "edit_fields deploy/web spec.template.spec.containers[app].env[URL].value={address}"

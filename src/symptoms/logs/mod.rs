@@ -18,6 +18,7 @@ use jiff::Timestamp;
 pub use self::plan::Focus;
 pub use self::presence::presence;
 pub use self::read::{Recent, TAIL, WINDOW, from_loki, is_proxy, read};
+pub use self::requests::SLOW_SECONDS;
 pub use self::sampler::{Coverage, Sampler};
 use self::series::Series;
 use crate::logs::{Address, Cluster, Log};

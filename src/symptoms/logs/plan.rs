@@ -17,6 +17,8 @@ const LATELY: Seconds = 15 * 60;
 pub struct Focus {
     /// What alerts, what was asked about, and the targets and victims of open incidents.
     pub targets: HashSet<Target>,
+    /// The pods whose logs showed the open incidents' symptoms.
+    pub pods: HashSet<String>,
     /// Nothing else is read, since one object was asked about.
     pub only: bool,
 }
@@ -135,8 +137,9 @@ pub(super) fn choose<'a>(
         }
         let mut pods: Vec<_> = candidate.pods.iter().collect();
         pods.sort_by_key(|(object, _)| {
-            past.get(&*object.name)
-                .map_or((true, 0), |(at, failing)| (!failing, *at))
+            let known = past.get(&*object.name);
+            let by_last_read = known.map_or((true, 0), |(at, failing)| (!failing, *at));
+            (!focus.pods.contains(&*object.name), by_last_read)
         });
         for (round, pod) in pods.into_iter().take(MOST_PODS).enumerate() {
             let is_extra = round > 0 && reason != Reason::Suspect;

@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use super::series::{Series, seconds};
 use super::{Failure, View, What};
 use crate::logs::{Address, Log, Moment, Request, template};
+use crate::symptoms::median;
 
 /// Below this share, failures are a trickle beside work that succeeds.
 const REAL_SHARE: f64 = 0.2;
@@ -216,7 +217,7 @@ fn slow<'a>(
             continue;
         };
         let past = quickest.entry(template(&request.path)).or_default();
-        let usual = (past.len() >= 3).then(|| median(past));
+        let usual = median(past.iter().copied()).filter(|_| past.len() >= 3);
         match usual.filter(|usual| took >= SLOW_SECONDS.max(SLOWDOWN * usual)) {
             Some(usual) => slowed.push((*at, usual, took)),
             None if past.len() < MANY => past.push(took),
@@ -244,7 +245,7 @@ fn slow<'a>(
     (is_slow && series.is_current(log, view)).then(|| Failure {
         what: What::Slow {
             before,
-            now: median(&took),
+            now: median(took).unwrap_or_default(),
             host,
         },
         line: last.line,
@@ -253,10 +254,4 @@ fn slow<'a>(
         share: Some(share),
         is_sustained: series.count() >= FEWEST && series.is_sustained(log, view),
     })
-}
-
-fn median(values: &[f64]) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    sorted[sorted.len() / 2]
 }

@@ -12,10 +12,10 @@ use serde::Serialize;
 
 use super::plan::{self, Focus, Past, Plan, Read};
 use super::{Failure, Recent, What, failures};
-use crate::cluster::{Cache, Reader};
+use crate::cluster::{Cache, Error, Reader};
 use crate::config::Detection;
 use crate::incident::{Effect, Impact, IncidentKind, Observed, Signal, Symptom, Target};
-use crate::k8s::slim::Seconds;
+use crate::k8s::slim::{Kind, Seconds};
 use crate::telemetry::Telemetry;
 use crate::text::Clean;
 use crate::wording::count;
@@ -50,8 +50,7 @@ struct State {
 struct Look {
     read: Read,
     at: Seconds,
-    /// The error is why it could not be read.
-    found: Result<Found, String>,
+    found: Result<Found, Error>,
 }
 
 struct Found {
@@ -70,6 +69,9 @@ pub struct Coverage {
     pub failed: usize,
     /// Why one of those failed.
     pub problem: Option<String>,
+    /// The server refused or failed every read, so nothing is known of any Ready pod.
+    #[serde(skip)]
+    pub is_blind: bool,
 }
 
 impl Sampler {
@@ -145,9 +147,7 @@ impl Sampler {
             let recent = super::read(reader, Some(telemetry), place, self.hold).await;
             let (size, requests) = recent.as_ref().map_or((0, 1), |it| (it.bytes, it.requests));
             bytes.fetch_add(size, Ordering::Relaxed);
-            let found = recent
-                .map(|recent| judge(&read, &recent))
-                .map_err(|error| error.message());
+            let found = recent.map(|recent| judge(&read, &recent));
             let look = Look {
                 read,
                 at: reader.now().as_second(),
@@ -173,7 +173,7 @@ impl Sampler {
     }
 
     /// Whether the absence of this symptom from [`Self::signals`] shows that it is gone.
-    pub fn has_read(&self, symptom: &Symptom) -> bool {
+    pub fn has_read(&self, symptom: &Symptom, cache: &Cache) -> bool {
         let state = self.state.lock();
         let Some((_, looks)) = state.workloads.get(&symptom.subject) else {
             // It has no Ready pod to print anything, and if that is wrong its status says so.
@@ -185,7 +185,15 @@ impl Sampler {
                 |found: &Found| !found.symptoms.is_empty() || !found.is_failing && !lingers(found);
             look.found.as_ref().is_ok_and(is_settled) && look.at - look.read.started >= YOUNG
         };
-        !looks.is_empty() && looks.iter().all(tells)
+        let is_ready = |pod: &&str| {
+            let object = cache.get(Kind::Pod, &symptom.subject.namespace, pod);
+            object.is_some_and(|it| it.deleted.is_none() && it.pod().is_some_and(|pod| pod.ready))
+        };
+        let own = symptom.logging_pod().filter(is_ready);
+        looks
+            .iter()
+            .any(|look| own.is_none_or(|pod| look.read.pod == pod))
+            && looks.iter().all(tells)
     }
 
     pub fn coverage(&self) -> Coverage {
@@ -204,11 +212,14 @@ impl Sampler {
                     coverage.failed += 1;
                     coverage
                         .problem
-                        .get_or_insert_with(|| crate::text::clean(why));
+                        .get_or_insert_with(|| crate::text::clean(&why.message()));
+                    // These say that there is no such log, as of a pod that has just gone.
+                    coverage.is_blind |= !matches!(why.status(), Some(400 | 404));
                 }
                 _ => coverage.read += 1,
             }
         }
+        coverage.is_blind &= coverage.read == 0;
         coverage
     }
 }

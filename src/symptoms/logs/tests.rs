@@ -225,6 +225,12 @@ async fn sample(fake: &Fake, log_reads: u16, focus: &Focus) -> Sampler {
     sampler
 }
 
+async fn has_read(fake: &Fake, sampler: &Sampler, symptom: &crate::incident::Symptom) -> bool {
+    let watch = Watch::start(&fake.cluster);
+    watch.synced().await;
+    sampler.has_read(symptom, &watch.cache())
+}
+
 #[tokio::test]
 async fn the_budget_holds_and_a_suspect_is_read_first() {
     let fake = Fake::new((0..20).map(|n| pod(&format!("p{n}"))));
@@ -242,8 +248,8 @@ async fn the_budget_holds_and_a_suspect_is_read_first() {
         &fake,
         1,
         &Focus {
-            only: false,
             targets: [suspect.clone()].into(),
+            ..Focus::default()
         },
     )
     .await;
@@ -266,7 +272,10 @@ async fn the_budget_holds_and_a_suspect_is_read_first() {
     assert_eq!(signal.effect, Effect::Down);
     let mut unread = signal.symptoms[0].clone();
     unread.subject.name = "p8".into();
-    assert!(sampler.has_read(&signal.symptoms[0]) && !sampler.has_read(&unread));
+    assert!(
+        has_read(&fake, &sampler, &signal.symptoms[0]).await
+            && !has_read(&fake, &sampler, &unread).await
+    );
 }
 
 #[tokio::test]
@@ -313,15 +322,7 @@ async fn slowness_is_not_over_because_the_quick_past_has_left_the_log() {
     taking("9ms", "4s");
     let symptom = sample(&fake, 60, &Focus::default()).await.signals()[0].symptoms[0].clone();
     taking("4s", "4s");
-    assert!(
-        !sample(&fake, 60, &Focus::default())
-            .await
-            .has_read(&symptom)
-    );
+    assert!(!has_read(&fake, &sample(&fake, 60, &Focus::default()).await, &symptom).await);
     taking("4s", "9ms");
-    assert!(
-        sample(&fake, 60, &Focus::default())
-            .await
-            .has_read(&symptom)
-    );
+    assert!(has_read(&fake, &sample(&fake, 60, &Focus::default()).await, &symptom).await);
 }

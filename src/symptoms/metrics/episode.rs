@@ -137,7 +137,5 @@ fn run_above(points: &[Point], is_high: impl Fn(f64) -> bool) -> Option<&[Point]
 }
 
 pub(super) fn median<'a>(points: impl Iterator<Item = &'a Point>) -> Option<f64> {
-    let mut values: Vec<f64> = points.map(|(_, value)| *value).collect();
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied()
+    crate::symptoms::median(points.map(|(_, value)| *value))
 }

@@ -31,7 +31,7 @@ use jiff::Timestamp;
 
 use self::fault::{Faults, Moment};
 use self::nodes::Nodes;
-pub use self::presence::{presence, was_read};
+pub use self::presence::{is_starting, presence, was_read};
 use self::survey::Survey;
 use self::usage::Usage;
 use crate::cluster::Cache;

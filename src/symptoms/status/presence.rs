@@ -63,6 +63,32 @@ pub fn was_read(cache: &Cache, subject: &Target, kind: IncidentKind) -> bool {
     unread(cache, subject, kind).is_none()
 }
 
+/// Whether pods that the subject needs are still starting. They show no symptom yet, and no recovery either.
+pub fn is_starting(cache: &Cache, subject: &Target, moment: Moment) -> bool {
+    let (Ok(kind), Some(contents)) = (subject.kind.parse(), cache.contents(&subject.namespace))
+    else {
+        return false;
+    };
+    let Some(object) = contents.get(kind, &subject.name) else {
+        return false;
+    };
+    let starts =
+        |object, pod| health::judge_pod(object, pod, &Vec::new, moment) == Health::Starting;
+    match (object.pod(), object.workload()) {
+        (Some(pod), _) => starts(object, pod),
+        (_, Some(workload))
+            if !matches!(kind, Kind::Job | Kind::CronJob) && workload.ready < workload.desired =>
+        {
+            let is_own = |object| cache.top(&subject.namespace, object).as_ref() == Some(subject);
+            workload.ready == 0
+                || contents
+                    .pods()
+                    .any(|(object, pod)| starts(object, pod) && is_own(object))
+        }
+        _ => false,
+    }
+}
+
 /// The first kind that is not current.
 fn unread(cache: &Cache, subject: &Target, kind: IncidentKind) -> Option<String> {
     let namespace = match subject.kind.as_str() {
@@ -126,12 +152,7 @@ async fn of_workload(reader: &Reader, subject: &Target) -> Result<Presence, Erro
         events => events?,
     };
     Ok(
-        match health::of_workload(
-            &Workload::new(object),
-            &pods,
-            &events,
-            Moment::new(reader.now(), reader.hold()),
-        ) {
+        match health::of_workload(&Workload::new(object), &pods, &events, reader.moment()) {
             Health::Healthy | Health::Succeeded => Presence::Gone,
             Health::Failing(fault) | Health::Failed(fault) => {
                 Presence::Present(text::clean(fault.message.trim_end()))

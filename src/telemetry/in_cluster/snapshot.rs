@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use futures::StreamExt;
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -77,7 +78,7 @@ impl Telemetry {
             .chain([("", newest)])
             .map(|(namespace, onset)| {
                 let (reader, length) = (&reader, Measures::length_for(onset.unwrap_or(now), now));
-                async move { (namespace, self.of_one(reader, namespace, length).await) }
+                async move { (namespace, self.of_one(reader, namespace, now, length).await) }
             })
             .collect();
         let mut answers = futures::stream::iter(reads).buffered(AT_ONCE);
@@ -105,11 +106,12 @@ impl Telemetry {
         &self,
         reader: &cluster::Reader,
         namespace: &str,
+        now: Timestamp,
         length: std::time::Duration,
     ) -> Result<(Measures, Vec<Call>), String> {
         let inventory = Inventory::read(reader, namespace).await;
         let names = inventory.map_err(|error| error.message())?.names;
-        let measures = self.measures(namespace, &names, reader.now(), length).await;
+        let measures = self.measures(namespace, &names, now, length).await;
         let measures = Measures::clone(&*measures.map_err(|error| error.to_string())?);
         if namespace.is_empty() {
             return Ok((measures, Vec::new()));

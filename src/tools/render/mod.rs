@@ -29,7 +29,7 @@ pub(super) fn supply(object: &impl Serialize, cited: &Cited) -> Option<String> {
     if cited.object.is_some() && !cited.names(&metadata) {
         return None;
     }
-    let mut page = Page::unshown(cited.now);
+    let mut page = Page::unshown(cited);
     match (kind.as_str(), cited.field) {
         (_, Field::Path(path)) => page.fact(cited.field, path, fields::under(&object, path)?),
         (_, Field::KeyLine(key, number)) => {
@@ -70,7 +70,7 @@ pub(super) fn supply_listed<K: Object>(
         _ => objects.iter().find(|one| cited.names(one.metadata()))?,
     };
     match cited.field {
-        Field::Summary => Some(summary(&Page::unshown(cited.now), object)),
+        Field::Summary => Some(summary(&Page::unshown(cited), object)),
         _ => supply(object, cited),
     }
 }

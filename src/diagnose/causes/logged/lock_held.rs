@@ -2,7 +2,7 @@
 
 use super::dependency::Surroundings;
 use super::neighbour;
-use super::wording::{because, victim_of};
+use super::wording::{because, explained_by};
 use crate::diagnose::prelude::*;
 
 cause! {
@@ -43,14 +43,8 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
             );
         }
     };
-    if !is_own
-        && let Some(found) = cx
-            .inquiry
-            .follow(server)
-            .await
-            .filter(|it| !it.is_descriptive)
-    {
-        return Some(victim_of(cx, found, &cx.symptom(), cx.cite_line()));
+    if !is_own && let found @ Some(_) = explained_by(cx, server).await {
+        return found;
     }
     let hypothesis = format!(
         "Statements in {server} wait for a lock that another session holds: {}.",

@@ -2,7 +2,7 @@
 
 use super::dependency::{Surroundings, site_of};
 use super::neighbour;
-use super::wording::{because, class_of, victim_of};
+use super::wording::{because, class_of, explained_by};
 use crate::diagnose::prelude::*;
 
 cause! {
@@ -54,15 +54,8 @@ async fn check(cx: &ErrorContext<'_>) -> Option<Diagnosis> {
             );
         }
     };
-    // The server's own log dates the trouble best, and shows who takes what.
-    if !is_own
-        && let Some(found) = cx
-            .inquiry
-            .follow(server)
-            .await
-            .filter(|it| !it.is_descriptive)
-    {
-        return Some(victim_of(cx, found, &cx.symptom(), cx.cite_line()));
+    if !is_own && let found @ Some(_) = explained_by(cx, server).await {
+        return found;
     }
     let victim = (!is_own).then(|| format!("So {} {}.", cx.workload.target, cx.symptom()));
     let found = Diagnosis::new(

@@ -11,6 +11,16 @@ pub fn class_of(cx: &ErrorContext<'_>) -> Option<ErrorClass> {
         .filter(|_| cx.is_serving() || cx.line.weight != Weight::Warning)
 }
 
+/// The server's own log dates the trouble best, and shows who takes what.
+pub async fn explained_by(cx: &ErrorContext<'_>, server: &Target) -> Option<Diagnosis> {
+    let found = cx
+        .inquiry
+        .follow(server)
+        .await
+        .filter(|it| !it.is_descriptive)?;
+    Some(victim_of(cx, found, &cx.symptom(), cx.cite_line()))
+}
+
 /// The cause that was found deeper down, followed by what it does to this container.
 pub fn victim_of(
     cx: &ContainerContext<'_>,
