@@ -15,7 +15,7 @@ fn the_demo_goes_from_evidence_to_approval_and_back() {
     let mut terminal = demo(&home);
     terminal
         .choose("storefront", "web")
-        .shows("a approve")
+        .shows("a review")
         .writes("awaiting approval) watchstand");
     terminal
         .press(ENTER)
@@ -57,7 +57,7 @@ fn the_demo_opens_on_failing_requests_traced_to_a_change_and_two_keys_fix_them()
         .shows("├ shop/Deployment/prices")
         .shows("Change ")
         .shows("cart → prices")
-        .shows("a approve");
+        .shows("a review");
     terminal.commit("a").shows("State    Resolved");
 }
 
@@ -179,7 +179,7 @@ fn a_snapshots_review_offers_no_commit() {
     );
     terminal
         .choose("storefront", "web")
-        .shows("a approve")
+        .shows("a review")
         .press("a");
     terminal
         .shows("which can only be read")
@@ -192,7 +192,7 @@ fn an_approval_that_the_server_turns_down_is_on_the_timeline() {
     let mut terminal = demo(&home);
     terminal
         .choose("accounts", "db")
-        .shows("a approve")
+        .shows("a review")
         .press("e")
         .shows("Enter review");
     terminal

@@ -87,22 +87,19 @@ fn more_watches_than_one_connection_carries_take_another() {
 fn a_connection_that_falls_silent_is_replaced() {
     let (home, relay) = through_relay();
     let watch = home.spawn(&["watch", "-n", "kube-public"]);
-    let link_becomes = |link: &str| {
-        until(link, || {
-            let last = watch
-                .json_lines()
-                .into_iter()
-                .rfind(|line| line["event"] == "status");
-            holds(
-                last.is_some_and(|status| status["link"] == link),
-                watch.output(),
-            )
+    let link_has_been = |states: &[&str]| {
+        until(&states.join(", then "), || {
+            let lines = watch.json_lines();
+            let mut statuses = lines.iter().filter(|line| line["event"] == "status");
+            let is_in_order = states
+                .iter()
+                .all(|state| statuses.any(|it| it["link"] == *state));
+            holds(is_in_order, watch.output())
         })
     };
-    link_becomes("live");
+    link_has_been(&["live"]);
     relay.silent_below.store(relay.opened.load(SeqCst), SeqCst);
-    link_becomes("stale");
-    link_becomes("live");
+    link_has_been(&["live", "stale", "live"]);
     assert_eq!(relay.opened.load(SeqCst), 2);
 }
 

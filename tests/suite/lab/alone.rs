@@ -40,7 +40,7 @@ fn three_machines_drain_a_node_once_and_none_drains_one_that_was_edited_since() 
 
     let late = site.operator();
     let action = late.act(&drain);
-    site.kubectl(&format!("taint node/{name} example.com/mine:NoSchedule"));
+    site.kubectl(&format!("taint nodes {name} example.com/mine:NoSchedule"));
     assert_eq!(late.decide("approve", &action, 2)["state"], "expired");
 
     let machines = [(); 3].map(|()| site.operator());
@@ -69,7 +69,8 @@ fn dead_nodes_are_a_wide_outage_and_one_can_be_cordoned_and_uncordoned() {
     let judged = || reasons(&operator.act("scale_workload deploy/web replicas=1"));
 
     let dead = DeadNodes;
-    let node = format!("node/{}", dead.add(&site, 1));
+    let name = dead.add(&site, 1);
+    let node = format!("node/{name}");
     assert_eq!(judged(), "");
     dead.add(&site, 2);
     assert_eq!(judged(), "wide_outage");
@@ -77,7 +78,7 @@ fn dead_nodes_are_a_wide_outage_and_one_can_be_cordoned_and_uncordoned() {
     let action = operator.act(&format!("cordon_node {node}"));
     // Such a taint only mirrors the node's status.
     site.kubectl(&format!(
-        "taint {node} node.kubernetes.io/unreachable:NoSchedule --overwrite"
+        "taint nodes {name} node.kubernetes.io/unreachable:NoSchedule --overwrite"
     ));
     operator.decide("approve --wait", &action, 0);
     assert_eq!(site.spec(&node)["unschedulable"], true);

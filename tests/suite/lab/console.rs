@@ -19,7 +19,7 @@ fn approving_the_restart_cures_a_stale_lock_and_the_incident_resolves() {
     terminal
         .choose(&namespace.name, "worker")
         .shows("restart_pod")
-        .shows("a approve")
+        .shows("a review")
         .commit("a");
     terminal.shows("✓ Check passed").shows("State    Resolved");
 
@@ -54,7 +54,7 @@ fn approving_the_rollback_cures_a_bad_image_and_u_puts_it_back_after_a_restart()
     terminal
         .choose(&namespace.name, "web")
         .shows("rollback_deployment")
-        .shows("a approve")
+        .shows("a review")
         .commit("a");
     terminal.shows("✓ Check passed").press("q").ends_cleanly();
     assert_eq!(image(), good);

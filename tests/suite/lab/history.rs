@@ -60,6 +60,11 @@ fn an_edit_that_fails_the_work_of_ready_pods_is_reverted_after_the_watch_has_end
     // A write to the pod makes the kubelet refresh its volumes now.
     site.kubectl("annotate pods --selector app=intake refresh=1");
     logs(&site, "deploy/intake", "batch failed");
+    until("the edit is recorded", || {
+        let listed = changes(&operator);
+        let is_it = |it: &Value| it["manager"] == "kubectl-patch" && it["source"] == "observed";
+        holds(listed.iter().any(is_it), format!("{listed:?}"))
+    });
     drop(watch);
 
     let listed = changes(&operator);

@@ -143,7 +143,7 @@ fn a_clients_proposal_waits_for_a_keystroke_even_in_auto_mode() {
     );
 
     let mut terminal = Terminal::open(&home, &["--namespace", name]);
-    terminal.choose(name, "web").shows("a approve");
+    terminal.choose(name, "web").shows("a review");
     assert_eq!(replicas(), before);
     terminal.commit("a");
     until("it is scaled", || holds(replicas() == 3, replicas()));

@@ -12,3 +12,4 @@ mod model;
 mod stock;
 mod team;
 mod telemetry;
+mod two_labs;

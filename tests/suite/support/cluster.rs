@@ -51,7 +51,7 @@ pub struct Namespace {
 impl Namespace {
     /// Its name is `test-`, the purpose and a random suffix.
     pub fn new(purpose: &str) -> Self {
-        let name = format!("test-{purpose}-{:04x}", fastrand::u16(..));
+        let name = format!("test-{purpose}-{:08x}", fastrand::u32(..));
         kubectl(&["create", "namespace", &name]);
         let namespace = Self { name };
         super::until("pods can be made", || {

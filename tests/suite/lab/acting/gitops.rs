@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::crashes::{Rig, exit_code, is_write};
 use super::{IMAGE, NEXT_IMAGE, Site, workload};
-use crate::support::cluster::{kubectl, try_kubectl};
+use crate::support::cluster::try_kubectl;
 use crate::support::{holds, until};
 
 /// Definitions that take any fields.
@@ -29,7 +29,12 @@ pub fn install_kinds() {
             let definition = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": name}, "spec": spec});
             // A cluster that has the real ones keeps them.
             let _ = try_kubectl(&["create", "--filename", "-"], &definition.to_string());
-            kubectl(&["wait", "--for", "condition=Established", &format!("crd/{name}")]);
+            // `kubectl wait` fails at once on a definition that has no conditions yet.
+            until("the kind is established", || {
+                let path = r#"jsonpath={.status.conditions[?(@.type=="Established")].status}"#;
+                let status = try_kubectl(&["get", "crd", &name, "-o", path], "")?;
+                holds(status == "True", status)
+            });
         }
     });
 }
@@ -85,11 +90,7 @@ fn reconciling(site: &Site, git: &[(&str, Value)], test: impl FnOnce(&dyn Fn()))
             ];
             manifest["metadata"]["resourceVersion"] =
                 site.namespace.try_kubectl(&get, "").unwrap().trim().into();
-            let spec = if sync.is_empty() {
-                json!({"interval": "1s"})
-            } else {
-                site.spec(sync)
-            };
+            let spec = site.spec(sync);
             if spec["syncPolicy"]["automated"].is_object()
                 || (spec["interval"].is_string() && spec["suspend"] != true)
             {
@@ -207,22 +208,22 @@ fn a_pause_that_something_unseen_undoes_is_found_before_the_fix_is_written() {
         "elsewhere",
     );
     let web = tracked(site, workload("Deployment", "web", 0), "shop");
-    reconciling(site, &[("", shop), ("application/shop", web)], |pass| {
-        let action = rig
-            .operator
-            .act(&format!("set_image deploy/web {NEXT_IMAGE}"));
-        let (process, held) = rig.run_until("approve", &action, is_read_back);
-        pass();
-        // A read that is cut is made again.
-        drop(held);
-        assert_eq!(exit_code(process), 2);
-        let failed = rig.operator.stored(&action);
-        assert!(
-            failed["outcome"].as_str().unwrap().contains("did not hold"),
-            "{failed}"
-        );
-        site.assert_writes(1);
-    });
+    site.namespace.apply(&shop.to_string());
+    site.deploy(&web);
+    let action = rig
+        .operator
+        .act(&format!("set_image deploy/web {NEXT_IMAGE}"));
+    let (process, held) = rig.run_until("approve", &action, is_read_back);
+    site.namespace.apply(&shop.to_string());
+    // A read that is cut is made again.
+    drop(held);
+    assert_eq!(exit_code(process), 2);
+    let failed = rig.operator.stored(&action);
+    assert!(
+        failed["outcome"].as_str().unwrap().contains("did not hold"),
+        "{failed}"
+    );
+    site.assert_writes(1);
 }
 
 #[test]

@@ -190,6 +190,10 @@ fn every_stack_gives_the_same_measures_of_this_cluster_alone() {
         let absent = STACKS.iter().find(|(name, ..)| {
             last(&recording, &format!("Deployment/{name}"), "request_rate").is_none()
         });
+        holds(
+            last(&recording, "Node/lab-node", "tcp_retransmits").is_some(),
+            "the node's",
+        )?;
         absent.map_or(Ok(recording), |(name, ..)| Err(format!("{name}: {run:?}")))
     });
 
@@ -219,7 +223,6 @@ fn every_stack_gives_the_same_measures_of_this_cluster_alone() {
         of_otel("cpu_throttled"),
         of_otel("cpu_cores").unwrap()
     ));
-    assert!(last(&recording, "Node/lab-node", "tcp_retransmits").is_some());
     let calls = recording["calls"].as_array().unwrap().iter();
     let calls: Vec<_> = calls
         .map(|call| json!([call["from"], call["to"]]))
