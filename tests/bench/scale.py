@@ -223,7 +223,7 @@ def report(ours: Figures, k9s: Figures) -> bool:
             f"{ours.loaded:.2f} s",
             f"{k9s.loaded:.2f} s",
             ours.loaded / k9s.loaded,
-            0.35,
+            0.25,
         ),
         (
             "Peak memory",
