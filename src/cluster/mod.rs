@@ -4,6 +4,7 @@ pub mod cache;
 mod clock;
 mod connection;
 mod error;
+mod events;
 #[cfg(test)]
 mod fake;
 mod family;
@@ -42,6 +43,7 @@ pub use self::cache::Cache;
 use self::clock::Clock;
 use self::connection::{Connection, JSON};
 pub use self::error::Error;
+pub use self::events::PackedEvent;
 #[cfg(test)]
 pub use self::fake::Fake;
 pub use self::forward::get_from_pod;

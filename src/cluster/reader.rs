@@ -22,7 +22,7 @@ use super::sharing::Pass;
 use crate::k8s::custom::Catalog;
 use crate::k8s::health::Moment;
 
-const MAX_LIST_BYTES: usize = 96 << 20;
+pub(super) const MAX_LIST_BYTES: usize = 96 << 20;
 /// A kind that is not found is looked for again after this long, in case it was installed since.
 const DISCOVERY_LIFETIME: Duration = Duration::from_secs(60);
 
@@ -48,7 +48,7 @@ impl Selector {
         }
     }
 
-    fn applied_to(&self, collection: &str) -> String {
+    pub(super) fn applied_to(&self, collection: &str) -> String {
         let (labels, fields) = (self.labels.as_str(), self.fields.as_str());
         path::with_query(
             collection,
@@ -79,6 +79,8 @@ pub struct Reader {
     clock: Clock,
     discovery: Arc<Mutex<Discovery>>,
     pass: Option<Arc<Pass>>,
+    /// Answers that every pass shares.
+    pub(super) long_lists: Arc<Pass>,
     pub(super) catalog: Arc<Catalog>,
     pub(super) hold: Duration,
     pub(super) recorded: Option<Arc<super::Recorded>>,
@@ -111,6 +113,7 @@ impl Reader {
             discovery: Arc::default(),
             recorded: None,
             pass: None,
+            long_lists: Arc::default(),
             catalog: Arc::default(),
             hold: crate::k8s::health::HOLD,
         }
@@ -123,6 +126,10 @@ impl Reader {
             pass: Some(self.pass.clone().unwrap_or_default()),
             ..self.clone()
         }
+    }
+
+    pub(super) fn is_sharing(&self) -> bool {
+        self.pass.is_some()
     }
 
     /// A recording's telemetry. A live cluster has none.
@@ -314,7 +321,7 @@ impl Reader {
         self.once(&list, read).await
     }
 
-    async fn each_item<T: DeserializeOwned>(
+    pub(super) async fn each_item<T: DeserializeOwned>(
         &self,
         list: &str,
         max_bytes: usize,

@@ -43,6 +43,10 @@ impl Pass {
         Ok(answer.downcast().expect("the type is part of the key"))
     }
 
+    pub fn forget_answer<T: Any>(&self, request: &str) {
+        self.forget(&(TypeId::of::<T>(), request.to_owned()));
+    }
+
     fn forget(&self, key: &Key) {
         let _freed_outside_the_lock = self.answers.lock().remove(key);
     }

@@ -3,15 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::sources::{cleaned, spelled};
 use super::{Cited, Failure, Field, Page, Sources, Tool, render};
-use crate::cluster::Selector;
+use crate::cluster::{PackedEvent, Selector};
 use crate::json::Json;
 use crate::k8s::core::Event;
+use crate::k8s::events::{last_seen, subject};
 use crate::k8s::{Target, controller_of, selector};
 use crate::wording;
 
@@ -77,18 +77,25 @@ impl Tool for GetEvents {
             _ => Selector::default(),
         };
         let relatives = async { Some(Family::of(sources, target.as_ref()?).await) };
-        let (lists, family) = tokio::join!(sources.lists::<Event>(namespace, &selector), relatives);
+        let (lists, family) = tokio::join!(sources.events(namespace, &selector), relatives);
         let lists = lists?;
         let all = lists.iter().flat_map(|list| list.iter());
-        let mut events: Vec<&Event> = all
-            .filter(|event| family.as_ref().is_none_or(|family| family.has(event)))
+        let mut events: Vec<&PackedEvent> = all
+            .filter(|event| {
+                family
+                    .as_ref()
+                    .is_none_or(|family| family.has(&event.subject))
+            })
             .collect();
         let (total, warnings) = (
             events.len(),
-            events.iter().filter(|event| is_warning(event)).count(),
+            events.iter().filter(|event| event.is_warning).count(),
         );
-        events.sort_by_key(|event| Reverse((is_warning(event), last_seen(event))));
-        let kept = events.into_iter().take(MOST_KEPT).map(cleaned);
+        events.sort_by_key(|event| Reverse((event.is_warning, event.last_seen)));
+        let kept = events
+            .into_iter()
+            .take(MOST_KEPT)
+            .map(|event| cleaned(&event.unpack()?));
         let mut events = kept.collect::<Result<Vec<Event>, _>>()?;
         let about = target.as_ref().map(|target| format!("for {target} "));
         let which = about.unwrap_or_default() + &sources.place(namespace);
@@ -143,8 +150,7 @@ impl Family {
         Self(members)
     }
 
-    fn has(&self, event: &Event) -> bool {
-        let subject = subject(event);
+    fn has(&self, subject: &str) -> bool {
         // A pod that is gone is known only by its name, which is its parent's and a suffix.
         let parent = subject
             .strip_prefix("Pod/")
@@ -155,7 +161,7 @@ impl Family {
                 .iter()
                 .any(|kind| self.0.contains(&format!("{kind}/{name}")))
         };
-        self.0.contains(&subject) || parent.is_some_and(|(name, _)| is_parent(name))
+        self.0.contains(subject) || parent.is_some_and(|(name, _)| is_parent(name))
     }
 }
 
@@ -201,28 +207,6 @@ fn merge_repeats(events: &[Event]) -> Vec<(&Event, usize)> {
         }
     }
     distinct
-}
-
-fn is_warning(event: &Event) -> bool {
-    render::text(&event.type_) == "Warning"
-}
-
-/// When it last happened.
-pub fn last_seen(event: &Event) -> Option<Timestamp> {
-    let in_series = || Some(event.series.as_ref()?.last_observed_time.as_ref()?.0);
-    in_series()
-        .or(render::time(&event.last_timestamp))
-        .or(event.event_time.as_ref().map(|time| time.0))
-        .or(render::time(&event.metadata.creation_timestamp))
-}
-
-fn subject(event: &Event) -> String {
-    let about = &event.involved_object;
-    format!(
-        "{}/{}",
-        render::text(&about.kind),
-        render::text(&about.name)
-    )
 }
 
 fn line(page: &Page, event: &Event, others: usize) -> String {

@@ -11,7 +11,7 @@ use super::redaction::redact;
 use super::{Log, MAX_BYTES, Recorded, Recording, Unread};
 use crate::cluster::{Cluster, Error, Reader, Resource, Scope, Selector};
 use crate::json::Json;
-use crate::k8s::{MAX_OWNER_DEPTH, controller_of, qualified_kind};
+use crate::k8s::{self, MAX_OWNER_DEPTH, controller_of, qualified_kind};
 use crate::text;
 use crate::wording;
 
@@ -148,7 +148,7 @@ impl Capture {
                     .insert((kind, namespace.into(), owner.text("/name").into()));
             }
         }
-        text::remember_secrets(&object);
+        k8s::remember_secrets(&object);
         self.recording.objects.extend(to_raw_value(&object));
     }
 

@@ -6,7 +6,8 @@ use serde_json::value::to_raw_value;
 use super::Recording;
 use super::logs::redacted_tail;
 use crate::json::Json;
-use crate::text::{self, LAST_APPLIED};
+use crate::k8s::LAST_APPLIED;
+use crate::text;
 
 /// Kinds that are many, and that no person writes.
 const WITHOUT_HISTORY: [&str; 4] = ["Pod", "Event", "Endpoints", "EndpointSlice"];
@@ -29,7 +30,7 @@ fn cleaned(mut object: Value) -> Value {
     let managed = object.at("/metadata/managedFields").clone();
     let applied = object["metadata"]["annotations"][LAST_APPLIED].as_str();
     let applied = applied.and_then(|json| serde_json::from_str::<Value>(json).ok());
-    text::clean_object(&mut object);
+    crate::k8s::clean_object(&mut object);
     let metadata = object.get_mut("metadata").and_then(Value::as_object_mut);
     let Some(metadata) = metadata.filter(|_| has_history) else {
         return object;
@@ -41,7 +42,7 @@ fn cleaned(mut object: Value) -> Value {
         .get_mut("annotations")
         .and_then(Value::as_object_mut);
     if let Some((annotations, mut applied)) = annotations.zip(applied) {
-        text::clean_object(&mut applied);
+        crate::k8s::clean_object(&mut applied);
         annotations.insert(LAST_APPLIED.into(), applied.to_string().into());
     }
     object

@@ -105,7 +105,7 @@ impl Subject {
             ),
         ) = (item, self.kind())
         {
-            crate::text::remember_secrets(object);
+            crate::k8s::remember_secrets(object);
         }
         let cache = &mut *shared.cache.write();
         let namespace = cache.pool.name(item.namespace());

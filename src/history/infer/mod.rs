@@ -15,7 +15,7 @@ use super::draft::Draft;
 use crate::cluster::{Error, Reader, Scope, Selector};
 use crate::json::Json;
 use crate::k8s::core::Event;
-use crate::k8s::{Resource, Target, text};
+use crate::k8s::{self, Resource, Target, text};
 
 const PARALLEL_WORKLOADS: usize = 16;
 
@@ -45,14 +45,14 @@ pub async fn about(reader: &Reader, target: &Target) -> Inferred {
     let (mut inferred, kind, everything) =
         (Inferred::default(), target.api_kind(), Selector::default());
     let events = async {
-        match revisions::is_scaled_in_steps(&target.kind) {
-            true => {
-                reader
-                    .list_as::<Event>(Some(&target.namespace), &everything)
-                    .await
-            }
-            false => Ok(Default::default()),
+        if !revisions::is_scaled_in_steps(&target.kind) {
+            return Ok(Vec::new());
         }
+        let all = reader.events(Some(&target.namespace), &everything).await?;
+        let subject = format!("{}/{}", target.kind, target.name);
+        let own = all.iter().filter(|event| *event.subject == subject);
+        own.map(|event| event.unpack())
+            .collect::<Result<Vec<_>, _>>()
     };
     match tokio::join!(reader.get(&kind, &target.namespace, &target.name), events) {
         (Err(error), _) if error.is_not_found() => {}
@@ -138,7 +138,7 @@ async fn lately_written(
 }
 
 async fn of_object(reader: &Reader, object: &Value, events: &[Event]) -> Inferred {
-    crate::text::remember_secrets(object);
+    k8s::remember_secrets(object);
     let mut inferred = Inferred::default();
     let is_own = |event: &&Event| {
         let about = &event.involved_object;

@@ -8,8 +8,8 @@ use crate::history::controlled::{self, is_controller};
 use crate::history::draft::Draft;
 use crate::history::managed::{self, Writer};
 use crate::json::Json;
+use crate::k8s::LAST_APPLIED;
 use crate::k8s::fields;
-use crate::text::LAST_APPLIED;
 
 const APPLIER: &str = "kubectl-client-side-apply";
 /// A write this near a rollout or a scaling is that one.

@@ -2,7 +2,8 @@
 
 use crate::diagnose::prelude::*;
 use crate::k8s::batch::Job;
-use crate::tools::{GetEvents, last_seen};
+use crate::k8s::events::last_seen;
+use crate::tools::GetEvents;
 
 /// In seconds. A controller tries again at least this often.
 const LONGEST_BACK_OFF: i64 = 1_100;

@@ -1,7 +1,7 @@
 use crate::actions::ScaleWorkload;
 use crate::diagnose::prelude::*;
 use crate::k8s::autoscaling::HorizontalPodAutoscaler;
-use crate::tools::last_seen;
+use crate::k8s::events::last_seen;
 
 cause! {
     id: "scaled-to-zero",
