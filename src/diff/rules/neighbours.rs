@@ -24,6 +24,7 @@ pub struct Neighbours<'a> {
     unchanged: &'a [(Entry<'a>, Node)],
     /// Positions by namespace and kind.
     index: HashMap<(&'a str, &'a str), Vec<usize>>,
+    changed_servers: Vec<&'a Entry<'a>>,
     removed: HashSet<[&'a str; 3]>,
     /// The positions of servers by namespace, label and value, on either side. Those with hidden labels are under no label.
     labelled: OnceCell<HashMap<[String; 3], Vec<usize>>>,
@@ -53,6 +54,9 @@ impl<'a> Neighbours<'a> {
             trees: entries.iter().map(|_| OnceCell::new()).collect(),
             unchanged: unchanged.unwrap_or_default(),
             index,
+            changed_servers: (entries.iter())
+                .filter(|entry| entry.verb == Verb::Changed && listed(SERVERS, &entry.kind))
+                .collect(),
             removed: removed
                 .map(|entry| [&*entry.namespace, &entry.kind, &entry.name])
                 .collect(),
@@ -63,8 +67,8 @@ impl<'a> Neighbours<'a> {
         }
     }
 
-    pub fn entries(&self) -> &'a [Entry<'a>] {
-        self.entries
+    pub fn changed_servers(&self) -> &[&'a Entry<'a>] {
+        &self.changed_servers
     }
 
     /// By namespace, kind and name.

@@ -6,7 +6,6 @@ use super::{
 };
 use crate::diff::{
     Level::*,
-    format::Verb,
     tree::{Pair, rebuild},
 };
 
@@ -276,14 +275,9 @@ pub const RULES: &[Rule] = &[
         about: "The pod templates of 10 or more workloads change at once.",
         on: Changed(Kinds(SERVERS)),
         check: |site| {
-            let servers = site
-                .others
-                .entries()
-                .iter()
-                .filter(|entry| entry.verb == Verb::Changed && listed(SERVERS, &entry.kind));
-            require(std::ptr::eq(servers.clone().next()?, site.entry))?;
-            servers.clone().nth(STORM - 1)?;
-            servers
+            let servers = site.others.changed_servers();
+            require(std::ptr::eq(*servers.first()?, site.entry) && servers.len() >= STORM)?;
+            (servers.iter())
                 .filter(|entry| {
                     rebuild(entry).is_ok_and(|trees| trees.pair().at("spec.template").differs())
                 })
