@@ -96,7 +96,7 @@ impl Edit {
             _ => "",
         };
         let mut variable = json!({"name": name, "value": self.value});
-        text::clean_object(&mut variable);
+        k8s::clean_object(&mut variable);
         json!({"path": self.path, "value": variable["value"]})
     }
 }

@@ -63,7 +63,7 @@ impl Checkup {
 }
 
 pub async fn check(setup: &Setup) -> Vec<Checkup> {
-    let on_cluster = async |setup: Setup| {
+    let on_cluster = |setup: Setup| async move {
         let setup = &setup;
         match setup.connect().await {
             Ok(cluster) => {

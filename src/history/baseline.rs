@@ -15,8 +15,7 @@ use super::draft::Draft;
 use super::managed::{self, Writer};
 use crate::incident::ChangeSource;
 use crate::json::Json;
-use crate::k8s::{FieldChange, Target};
-use crate::text;
+use crate::k8s::{self, FieldChange, Target};
 
 /// Past this, an object's changes are recorded without the values that they replaced.
 const MOST_BYTES: usize = 24 << 20;
@@ -86,7 +85,7 @@ impl Baselines {
             (same.is_awaited, same.stamps) = (false, stamps);
             return None;
         }
-        text::remember_secrets(object);
+        k8s::remember_secrets(object);
         if target.kind == "HorizontalPodAutoscaler" {
             let aim = json!({"metadata": manifest["metadata"], "spec": {"scaleTargetRef": manifest["spec"]["scaleTargetRef"]}});
             self.autoscalers.insert(target.clone(), aim);

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use crate::json::Json;
+use crate::k8s::LAST_APPLIED;
 use crate::k8s::{FieldChange, Resource, fields};
-use crate::text::LAST_APPLIED;
 
 pub const KINDS: [&str; 25] = [
     "Deployment",

@@ -7,7 +7,7 @@ use super::{controlled, words};
 use crate::diff;
 use crate::incident::{ChangeSource, ObjectChange, Tier};
 use crate::json::Json;
-use crate::k8s::{FieldChange, Target, fields};
+use crate::k8s::{self, FieldChange, Target, fields};
 use crate::store::NewChange;
 use crate::text;
 use crate::wording;
@@ -82,10 +82,10 @@ impl Draft {
         let (mut before, mut after) = (self.before.clone(), self.after.clone());
         [&before, &after]
             .into_iter()
-            .for_each(text::remember_secrets);
+            .for_each(k8s::remember_secrets);
         [&mut before, &mut after]
             .into_iter()
-            .for_each(text::clean_object);
+            .for_each(k8s::clean_object);
         let redacted = |change: &FieldChange| {
             let path = text::clean(&change.path);
             let [before, after] = [&before, &after].map(|side| {

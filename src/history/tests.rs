@@ -373,7 +373,7 @@ async fn what_was_last_applied_gives_the_earlier_value_and_nothing_else_does() {
         json!({"f:spec": {"f:ports": {r#"k:{"port":80,"protocol":"TCP"}"#: {"f:targetPort": {}}}}}),
     );
     patched["metadata"]["annotations"] =
-        json!({crate::text::LAST_APPLIED: service(8000).to_string()});
+        json!({crate::k8s::LAST_APPLIED: service(8000).to_string()});
     let upgraded = written(
         config(json!({"A": "1", "B": "2"})),
         "helm",

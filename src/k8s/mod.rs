@@ -1,8 +1,10 @@
 //! The one model of Kubernetes that every other module shares. No I/O.
 
 mod access;
+mod cleaning;
 mod conditions;
 pub mod custom;
+pub mod events;
 pub mod fields;
 pub mod health;
 mod kinds;
@@ -29,6 +31,7 @@ pub use k8s_openapi::apimachinery::pkg::{
 pub use self::access::{
     Meta, PodContainer, Role, containers, declared_containers, items, port_text, text, typed,
 };
+pub use self::cleaning::{LAST_APPLIED, clean_object, remember_secrets};
 pub use self::conditions::{Condition, Conditions};
 pub use self::fields::FieldChange;
 pub use self::kinds::{Resource, group_of, qualified_kind};

@@ -44,7 +44,6 @@ pub use self::silences::{Silence, Silencer};
 pub use self::tempo::Span;
 pub use self::webhook::Webhook;
 use crate::config;
-use crate::text;
 use crate::wording;
 
 pub type Labels = BTreeMap<String, String>;
@@ -228,7 +227,7 @@ fn labels_of(object: &Value) -> Labels {
     const MOST_LABELS: usize = 100;
     const LONGEST_VALUE: usize = 2_000;
     let mut object = object.clone();
-    text::clean_object(&mut object);
+    crate::k8s::clean_object(&mut object);
     let entries = object.as_object().into_iter().flatten().take(MOST_LABELS);
     entries
         .filter_map(|(name, value)| {

@@ -3,7 +3,6 @@
 mod clean;
 mod decode;
 mod escape;
-mod object;
 mod orders;
 mod redact;
 mod sanitize;
@@ -12,10 +11,9 @@ mod spelled;
 pub use clean::{Clean, clean, quoted_words};
 pub use decode::{DecodeError, decode};
 pub use escape::{code_block, escape_markdown, shell_word};
-pub use object::{LAST_APPLIED, clean_object, remember_secrets};
 pub use orders::looks_like_order;
 pub use redact::{
     MASK, find_in_arguments, find_masked, find_secrets, finder, holds_secret, is_distinctive,
-    is_placeholder, is_secret_name, redact,
+    is_placeholder, is_secret_name, redact, remember,
 };
 pub use sanitize::sanitize;

@@ -54,7 +54,7 @@ impl Tool for GetRolloutHistory {
             .revisions(&sources.object(&target).await?)
             .await?
         {
-            text::clean_object(&mut raw.template);
+            crate::k8s::clean_object(&mut raw.template);
             revisions.push(Revision {
                 number: raw.number,
                 created: raw.created,

@@ -8,7 +8,6 @@ use super::render::{self, object, plain, service, workload};
 use super::{Cited, Failure, Field, Page, Sources, Tool, parse};
 use crate::cluster::Selector;
 use crate::k8s::Workload;
-use crate::text;
 use crate::wording;
 
 const PAGE_SIZE: usize = 150;
@@ -48,7 +47,7 @@ impl Tool for ListObjects {
         let mut objects = sources
             .list_raw(&self.kind, namespace, &Selector::labels(labels))
             .await?;
-        objects.iter_mut().for_each(text::clean_object);
+        objects.iter_mut().for_each(crate::k8s::clean_object);
 
         let place = match resource.namespaced {
             true => sources.place(namespace),

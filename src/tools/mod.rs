@@ -42,7 +42,7 @@ pub use self::field::{Cited, Field, Part};
 pub use self::get_alert_rule::GetAlertRule;
 pub use self::get_changes::GetChanges;
 pub use self::get_claims::GetClaims;
-pub use self::get_events::{GetEvents, last_seen};
+pub use self::get_events::GetEvents;
 pub use self::get_graph::GetGraph;
 pub use self::get_logs::{GetLogs, Log};
 pub use self::get_measures::{Disturbance, GetMeasures};

@@ -10,9 +10,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Failure, Page, arguments};
-use crate::cluster::{self, Reader, Scope, Selector, Typed};
+use crate::cluster::{self, PackedEvent, Reader, Scope, Selector, Typed};
 use crate::history::History;
-use crate::k8s::{Resource, Target};
+use crate::k8s::core::Event;
+use crate::k8s::{self, Resource, Target};
 use crate::telemetry::{self, Labels, Telemetry, Window};
 use crate::text;
 use crate::wording;
@@ -43,7 +44,7 @@ pub fn parse<K: DeserializeOwned>(object: &Value) -> Result<K, Failure> {
 /// Cleans objects as the reader gave them, and reads them as their type.
 pub(super) fn typed<K: DeserializeOwned>(objects: Vec<Value>) -> Result<Vec<K>, Failure> {
     let read = |mut object: Value| {
-        text::clean_object(&mut object);
+        k8s::clean_object(&mut object);
         parse(&object)
     };
     objects.into_iter().map(read).collect()
@@ -52,7 +53,7 @@ pub(super) fn typed<K: DeserializeOwned>(objects: Vec<Value>) -> Result<Vec<K>, 
 /// A cleaned copy.
 pub(super) fn cleaned<K: Object>(object: &K) -> Result<K, Failure> {
     let mut object = super::render::json(object);
-    text::clean_object(&mut object);
+    k8s::clean_object(&mut object);
     parse(&object)
 }
 
@@ -142,7 +143,7 @@ impl Sources {
         }
         match self.reader.get(kind, namespace, name).await {
             Ok(mut object) => {
-                text::clean_object(&mut object);
+                k8s::clean_object(&mut object);
                 Ok(object)
             }
             Err(error) if error.is_not_found() => {
@@ -181,6 +182,16 @@ impl Sources {
     ) -> Result<Vec<Arc<Vec<K>>>, Failure> {
         let parts = self.parts(&K::resource(), namespace)?.into_iter();
         Ok(try_join_all(parts.map(|part| self.reader.list_as(part, selector))).await?)
+    }
+
+    /// [`Sources::lists`] for events.
+    pub async fn events(
+        &self,
+        namespace: &str,
+        selector: &Selector,
+    ) -> Result<Vec<Arc<Vec<PackedEvent>>>, Failure> {
+        let parts = self.parts(&Event::resource(), namespace)?.into_iter();
+        Ok(try_join_all(parts.map(|part| self.reader.events(part, selector))).await?)
     }
 
     fn parts<'a>(

@@ -5,8 +5,7 @@ use similar::TextDiff;
 
 use super::state::TargetState;
 use super::write::Write;
-use crate::k8s::{FieldChange, Target, fields};
-use crate::text;
+use crate::k8s::{self, FieldChange, Target, fields};
 use crate::wording;
 
 /// Lines that begin with `+`, `-` or a space.
@@ -90,7 +89,7 @@ pub fn yaml(value: &Value) -> String {
 
 pub fn cleaned(object: &Value) -> Value {
     let mut object = object.clone();
-    text::clean_object(&mut object);
+    k8s::clean_object(&mut object);
     object
 }
 

@@ -279,6 +279,31 @@ async fn the_budget_holds_and_a_suspect_is_read_first() {
 }
 
 #[tokio::test]
+async fn a_log_that_the_kubelet_refuses_is_read_from_loki() {
+    let fake = Fake::new([pod("web")]);
+    fake.refuse_log("shop", "web", "app", 500);
+    let line = |seconds| json!([ago(seconds).as_nanosecond().to_string(), access("/", 500)]);
+    let stream = json!({"stream": {"namespace": "shop", "pod": "web", "container": "app"}, "values": (0..200).map(line).collect::<Vec<_>>()});
+    let answer = json!({"data": {"resultType": "streams", "result": [stream]}});
+    let loki = crate::telemetry::tests::Mock::answering(answer).await;
+    loki.on(
+        "/labels",
+        json!({"data": ["namespace", "pod", "container"]}),
+    );
+    let (watch, sampler) = (
+        Watch::start(&fake.cluster),
+        Sampler::new(&Detection::default()),
+    );
+    watch.synced().await;
+    let plan = sampler.plan(&watch.cache(), now(), &Focus::default());
+    sampler
+        .read(plan, &fake.reader(), &loki.serving_as("loki"))
+        .await;
+    assert_eq!(sampler.signals()[0].effect, Effect::Down);
+    assert_eq!(sampler.coverage().failed, 0);
+}
+
+#[tokio::test]
 async fn only_work_that_succeeds_shows_that_failed_requests_are_over() {
     let fake = Fake::new([pod("web")]);
     fake.log("shop", "web", "app", false, &printed(|_| access("/", 500)));

@@ -17,7 +17,7 @@ mod values;
 
 use std::ops::Range;
 
-pub(super) use known::remember;
+pub use known::remember;
 pub use known::{finder, is_distinctive};
 pub use names::{holds_secret, is_secret_name};
 pub use values::is_placeholder;

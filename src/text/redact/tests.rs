@@ -191,45 +191,6 @@ fn leaves_diagnostic_text_whole() {
     }
 }
 
-/// `@@` in each form stands for a random value of its shape.
-#[test]
-fn no_form_leaks_and_no_harmless_line_is_masked() {
-    use serde_json::{Value, json};
-    let mut random = fastrand::Rng::with_seed(3);
-    let forms = include_str!("../../../tests/fixtures/secret-forms.jsonl");
-    for line in forms.lines() {
-        let form: Value = serde_json::from_str(line).unwrap();
-        let shape = form["value"].as_str().unwrap_or("word");
-        let mut hex = |length| (0..length).map(|_| random.digit(16)).collect::<String>();
-        let secret = match shape.split_at(shape.find(char::is_numeric).unwrap_or(shape.len())) {
-            ("uuid", _) => [8, 4, 4, 4, 12].map(hex).join("-"),
-            ("hex", length) => hex(length.parse().unwrap()),
-            ("mixed", length) => (2..length.parse().unwrap())
-                .map(|_| random.alphanumeric())
-                .chain("7Q".chars())
-                .collect(),
-            _ => format!("AmberFalcon{}", ["Meadow", "Copper"][random.usize(..2)]),
-        };
-        let text: Value =
-            serde_json::from_str(&form["text"].to_string().replacen("@@", &secret, 1)).unwrap();
-        let name = form["name"].as_str().unwrap_or_default();
-        let mut object = match form["place"].as_str().unwrap() {
-            "env" => json!({"env": [{"name": name, "value": text}]}),
-            "args" => json!({"args": text}),
-            "cm" | "ann" => json!({"data": {name: text}}),
-            _ => json!({"message": text}),
-        };
-        crate::text::clean_object(&mut object);
-        match form["place"] == "harmless" {
-            true => assert_eq!(object["message"], text),
-            false => assert!(
-                !object.to_string().contains(&secret[secret.len() - 8..]),
-                "{object}"
-            ),
-        }
-    }
-}
-
 #[test]
 fn generated_text_is_masked_wherever_it_stands() {
     let mut random = fastrand::Rng::with_seed(1);
