@@ -118,7 +118,7 @@ async fn the_pods_own_requests_and_device_claims_count() {
         (
             json!({"resources": {"requests": {"cpu": "12"}}}),
             "1 Insufficient cpu",
-            "requests cpu 12",
+            "requests 12 of cpu",
         ),
         (
             json!({"resourceClaims": [{"name": "gpu", "resourceClaimTemplateName": "one-gpu"}]}),

@@ -176,7 +176,7 @@ fn too_small(cx: &PodContext<'_>, resource: &str, closest: &[Fit<'_>], nodes: &[
     };
     let requests = node_fit::requests(cx.spec, resource).join(" + ");
     Reason::new(
-        format!("it requests {resource} {requests}, and {room}"),
+        format!("it requests {requests} of {resource}, and {room}"),
         "Lower the request to what the program uses, or add capacity.",
         Suspect::Raised("resources"),
     )
