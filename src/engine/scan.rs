@@ -19,6 +19,8 @@ use crate::wording;
 
 /// Victims, their root, its plan, and room for a chain of roots. On a cluster in flux, the rest is left for the next look.
 const MOST_PASSES: usize = 8;
+/// A list that hangs must not hold up an urgent action.
+const LOOK_BEFORE_ACTING: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Default)]
 pub struct Scan {
@@ -155,31 +157,35 @@ pub async fn incident_for_action(
     target: &Target,
 ) -> Result<IncidentId, Error> {
     let (session, reader) = (&runtime.session, runtime.session.cluster.reader());
-    let open_on = |target: &Target| {
-        let mut all = session.incidents.all().into_iter();
-        all.rfind(|it| it.signal.target == *target && !it.state.is_over())
-    };
-    if let Some(incident) = open_on(target) {
-        return Ok(incident.id);
+    let mut all = session.incidents.all().into_iter();
+    if let Some(open) = all.rfind(|it| it.signal.target == *target && !it.state.is_over()) {
+        return Ok(open.id);
     }
     let sources = runtime.sources();
-    let (asked, ..) = tokio::join!(
-        requested::signal(session, &reader, target),
-        sources.watch.synced(),
-        sources.poll_alerts(session)
-    );
-    let asked = asked?;
+    let look = async {
+        let read = async { tokio::join!(sources.watch.synced(), sources.poll_alerts(session)) };
+        Ok(tokio::time::timeout(LOOK_BEFORE_ACTING, read).await)
+    };
+    let (mut asked, _) = tokio::try_join!(requested::signal(session, &reader, target), look)?;
     sources
         .sample_logs(session, &reader, Some(&asked.target))
         .await;
     let _alone = runtime.reconciling.lock();
     let mut seen = sources.observe(session);
-    Ok(match seen.signals.remove(&asked.target) {
-        Some(signal) if open_on(&asked.target).is_none() => {
-            reconcile::open(session, signal, &seen.reading)
+    if let Some(signal) = seen.signals.remove(&asked.target) {
+        match session
+            .incidents
+            .continued_by(&signal, session.cluster.now())
+        {
+            Some(known) if !known.state.is_over() => return Ok(known.id),
+            // One that was closed while it still failed stays closed.
+            Some(known) if known.recovered_at.is_none() => {
+                (asked.symptoms, asked.alerts) = (signal.symptoms, signal.alerts)
+            }
+            _ => return Ok(reconcile::open(session, signal, &seen.reading)),
         }
-        _ => requested::incident(session, &asked),
-    })
+    }
+    Ok(requested::incident(session, &asked))
 }
 
 /// Reads every source but the logs, since which of those to read follows from the rest.

@@ -156,9 +156,9 @@ impl Sources {
             .filter(|incident| incident.recovered_at.is_none() && health.stale_for.is_none())
         {
             let signal = &incident.signal;
-            let is_read = |symptom: &&Symptom| {
-                status::was_read(&cache, &symptom.subject, symptom.kind)
-                    && (symptom.logging_pod().is_none() || self.logs.has_read(symptom, &cache))
+            let is_read = |symptom: &&Symptom| match symptom.logging_pod() {
+                Some(_) => self.logs.has_read(symptom, &cache),
+                None => status::was_read(&cache, &symptom.subject, symptom.kind),
             };
             let subjects = signal.symptoms.iter().map(|symptom| &symptom.subject);
             let silent = subjects.filter(|subject| !signals.contains_key(subject));

@@ -166,6 +166,18 @@ async fn errors_in_a_log_end_only_when_that_log_is_read_again() {
 }
 
 #[tokio::test]
+async fn a_workload_recovers_once_its_failing_pod_is_taken_out_of_it() {
+    let pods = set_of(["api-0", "api-1"].map(serving_pod));
+    let (fake, store) = (Fake::new(pods), Store::in_memory().unwrap());
+    answer(&fake, "api-0", 200);
+    answer(&fake, "api-1", 500);
+    let id = scan(&fake, &store).await.incidents[0].id;
+    fake.put(serving_pod("api-1"));
+    scan(&fake, &store).await;
+    assert!(store.incident(id).unwrap().recovered_at.is_some());
+}
+
+#[tokio::test]
 async fn a_scan_that_could_read_no_log_is_not_complete() {
     let (fake, store) = (Fake::new([serving_pod("api")]), Store::in_memory().unwrap());
     answer(&fake, "api", 200);
@@ -191,6 +203,18 @@ async fn an_action_with_no_scan_before_it_answers_for_the_symptoms_of_its_target
         action.record.grounds.symptoms[0].logging_pod(),
         Some("api-0")
     );
+
+    engine.refuse(action.id, "").await.unwrap();
+    engine
+        .triage(action.incident, Triage::Close("known".into()))
+        .await
+        .unwrap();
+    let again = engine
+        .propose(None, "rollout_restart", &target, &json!({}), "why")
+        .await
+        .unwrap();
+    assert_ne!(again.incident, action.incident);
+    assert_eq!(again.record.grounds.symptoms.len(), 1);
 }
 
 #[tokio::test]

@@ -196,7 +196,8 @@ pub async fn unknown_address(
     let known = hosts(
         &templates
             .chain([state.object.to_string(), history.to_string()])
-            .collect::<String>(),
+            .collect::<String>()
+            .replace("\\n", "\n"),
     );
     for host in new.difference(&known) {
         let service = match host.split('.').collect::<Vec<_>>().as_slice() {

@@ -174,7 +174,10 @@ impl Sampler {
 
     /// Whether the absence of this symptom from [`Self::signals`] shows that it is gone.
     pub fn has_read(&self, symptom: &Symptom, cache: &Cache) -> bool {
-        let state = self.state.lock();
+        let (state, namespace) = (self.state.lock(), &symptom.subject.namespace);
+        if !cache.is_current(Kind::Pod, namespace) {
+            return false;
+        }
         let Some((_, looks)) = state.workloads.get(&symptom.subject) else {
             // It has no Ready pod to print anything, and if that is wrong its status says so.
             return state.budget.is_some();
@@ -186,7 +189,9 @@ impl Sampler {
             look.found.as_ref().is_ok_and(is_settled) && look.at - look.read.started >= YOUNG
         };
         let is_ready = |pod: &&str| {
-            let object = cache.get(Kind::Pod, &symptom.subject.namespace, pod);
+            let object = cache.get(Kind::Pod, namespace, pod);
+            let object =
+                object.filter(|it| cache.top(namespace, it).as_ref() == Some(&symptom.subject));
             object.is_some_and(|it| it.deleted.is_none() && it.pod().is_some_and(|pod| pod.ready))
         };
         let own = symptom.logging_pod().filter(is_ready);
