@@ -40,7 +40,7 @@ pub struct Pass {
     /// The open ones that have none, because what they rest on could not be read.
     pub unread: Vec<IncidentId>,
     /// The open ones that have none and have not recovered: their alerts are muted, or their pods are starting.
-    pub muted: Vec<IncidentId>,
+    pub lingering: Vec<IncidentId>,
     pub started_work: bool,
     pub reading: Reading,
 }
@@ -109,7 +109,7 @@ impl Reconciler {
         let mut pass = Pass {
             seen: ids.collect(),
             unread: Vec::new(),
-            muted: Vec::new(),
+            lingering: Vec::new(),
             started_work: false,
             reading,
         };
@@ -136,7 +136,7 @@ impl Reconciler {
                 ),
                 (None, Absence::Unknown | Absence::Lingering) if incident.state.is_over() => {}
                 (None, Absence::Moved) => close(session, incident.id, Ending::Regrouped),
-                (None, Absence::Lingering) => pass.muted.push(incident.id),
+                (None, Absence::Lingering) => pass.lingering.push(incident.id),
                 (None, Absence::Unknown) => pass.unread.push(incident.id),
                 (None, Absence::Silenced(until)) => {
                     settle(
@@ -147,7 +147,7 @@ impl Reconciler {
                             ..place
                         },
                     );
-                    pass.muted.push(incident.id);
+                    pass.lingering.push(incident.id);
                 }
                 (None, Absence::Gone)
                     if incident.only_victims

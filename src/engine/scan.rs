@@ -73,7 +73,7 @@ async fn scan(runtime: &Arc<ClusterRuntime>, focus: Focus<'_>, afresh: bool) -> 
     let shown = pass
         .seen
         .iter()
-        .chain(&pass.muted)
+        .chain(&pass.lingering)
         .filter_map(|id| session.incidents.get(*id));
     let (mut ignored, mut incidents): (Vec<_>, Vec<_>) = shown
         .filter(|incident| incident.parent.is_none())

@@ -65,7 +65,7 @@ impl Browser {
 
     fn moment(&self) -> Moment {
         let session = &self.0.session;
-        Moment::new(session.cluster.now(), session.config.detection.hold)
+        session.cluster.reader().moment()
     }
 
     /// From the watch's cache, with no request.
